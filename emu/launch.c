@@ -19,6 +19,20 @@ static void make_resident(epu_program *program) {
     device->resident = program;
 }
 
+static void publish_cycle(const struct emu_core *core) {
+    atomic_store_explicit(&core->device->cycles_so_far[core->index], core->state.timing.cycle,
+                          memory_order_relaxed);
+}
+
+uint64_t epu_cycles_so_far(const epu_device *device) {
+    uint64_t furthest = 0;
+    for (uint32_t i = 0; i < device->config.cores; i++) {
+        uint64_t cycle = atomic_load_explicit(&device->cycles_so_far[i], memory_order_relaxed);
+        furthest = cycle > furthest ? cycle : furthest;
+    }
+    return furthest;
+}
+
 bool emu_launch_begin(epu_kernel *kernel, epu_error *error) {
     epu_program *program = kernel->program;
     epu_device *device = program->device;
@@ -26,10 +40,12 @@ bool emu_launch_begin(epu_kernel *kernel, epu_error *error) {
     device->stats = (epu_stats){0};
     device->region_count = 0;
     device->kernel = NULL;
-    for (uint32_t i = 0; i < device->config.cores; i++)
+    for (uint32_t i = 0; i < device->config.cores; i++) {
         if (!emu_core_reset(&device->cores[i], &program->code,
                             emu_code_index(kernel->declared->entry)))
             return emu_fail_for_memory(error, "the profile's regions");
+        publish_cycle(&device->cores[i]);
+    }
     if (!emu_bind_arguments(kernel, error))
         return false;
     if (device->resident != program)
@@ -54,6 +70,7 @@ void emu_core_run(struct emu_core *core, uint64_t steps) {
         }
     }
     fesetenv(&host_environment);
+    publish_cycle(core);
 }
 
 void emu_set_breakpoint(epu_program *program, uint32_t index, bool set) {

@@ -97,6 +97,10 @@ void epu_unload(epu_program *program) {
     release(program);
 }
 
+epu_kernel *epu_program_kernel(epu_program *program, size_t index) {
+    return index < program->binary->kernel_count ? &program->kernels[index] : NULL;
+}
+
 epu_kernel *epu_find_kernel(epu_program *program, const char *name, epu_error *error) {
     const struct isa_program *binary = program->binary;
     struct isa_buffer names = {0};

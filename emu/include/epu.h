@@ -16,6 +16,9 @@
 // A call that can fail returns false or NULL and fills in `error`, which may be NULL. The library
 // never prints or exits, and has no global state. Use a device from one thread at a time. A device
 // owns its programs, kernels and buffers, and epu_close frees them all.
+//
+// Later releases may add values to the enums, and members to the end of epu_argument, epu_trap and
+// epu_region, which only the library makes. The other structs keep their size.
 #ifndef EPU_H
 #define EPU_H
 
@@ -44,8 +47,10 @@ typedef enum epu_status {
     EPU_TRAPPED, // epu_last_trap has the details
     EPU_CYCLE_LIMIT,
     EPU_INTERRUPTED,
+    // Only from epu_host.h:
     EPU_CHECK_FAILED, // the checker has findings
-    EPU_WRONG_USAGE,  // of the options in epu_host.h
+    EPU_WRONG_USAGE,
+    EPU_NOT_ASSEMBLED, // the assembler's errors have been printed
 } epu_status;
 
 typedef struct epu_error {
@@ -89,8 +94,11 @@ const epu_config *epu_device_config(const epu_device *device);
 typedef void epu_print_handler(void *context, const char *text, size_t length);
 void epu_on_print(epu_device *device, epu_print_handler *handler, void *context);
 
-// Makes the running launch fail with EPU_INTERRUPTED. Safe in a signal handler or another thread.
+// These two are safe in a signal handler or another thread.
+// Makes the running launch, or else the next, fail with EPU_INTERRUPTED.
 void epu_interrupt(epu_device *device);
+// The cycle that the furthest core of the running or last launch has reached. It moves in jumps.
+uint64_t epu_cycles_so_far(const epu_device *device);
 
 // ---- Tensors and DDR buffers
 
@@ -154,6 +162,8 @@ epu_program *epu_load(epu_device *device, const void *binary, size_t bytes, cons
 epu_program *epu_load_file(epu_device *device, const char *path, epu_error *error);
 void epu_unload(epu_program *program);
 
+// The program's kernels, and NULL past the last.
+epu_kernel *epu_program_kernel(epu_program *program, size_t index);
 // `name` may be NULL when the program has one kernel.
 epu_kernel *epu_find_kernel(epu_program *program, const char *name, epu_error *error);
 const char *epu_kernel_name(const epu_kernel *kernel);
@@ -231,6 +241,7 @@ typedef struct epu_stats {
     uint64_t cycles, clock_hz, instructions, simd_instructions, macs;
     uint64_t exec[EPU_MAX_CATEGORIES], stall[EPU_MAX_CATEGORIES];
     uint64_t ddr_read, ddr_write, ocm_read, ocm_write;
+    uint64_t reserved[8];
 } epu_stats;
 
 // The names of those categories, and NULL past the last.

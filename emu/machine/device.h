@@ -60,6 +60,7 @@ struct epu_device {
     struct emu_observer *observers;
     struct emu_write_watcher watcher;
     atomic_bool interrupted;
+    _Atomic uint64_t cycles_so_far[EMU_MAX_CORES]; // what other threads may read of each core
 
     epu_kernel *kernel; // running, or last launched
     struct emu_binding bindings[ISA_MAX_BUFFERS];

@@ -1,5 +1,5 @@
 // For ThreadSanitizer: two threads each assemble a kernel and run it on a device of their own,
-// whose cores run on threads too, while a third interrupts their last launch.
+// whose cores run on threads too, while a third watches and interrupts their last launch.
 #include "asm/asm.h"
 
 #include <epu.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEVICES = 2, CORES = 4, TURNS = 3000, LAUNCHES = 5 };
+enum { DEVICES = 2, CORES = 4, TURNS = 3000, LAUNCHES = 5, SPIN_CYCLES = 100000 };
 
 // Every core writes one shared word, and after the barrier its own sum.
 static const char source[] =
@@ -86,7 +86,7 @@ static void run_pair(epu_engine engine) {
     }
     for (int done = 0; done < DEVICES; usleep(20000))
         for (int i = done = 0; i < DEVICES; done += workers[i++].is_done)
-            if (workers[i].is_spinning)
+            if (workers[i].is_spinning && epu_cycles_so_far(workers[i].device) > SPIN_CYCLES)
                 epu_interrupt(workers[i].device);
     for (int i = 0; i < DEVICES; i++) {
         pthread_join(workers[i].thread, NULL);

@@ -173,7 +173,7 @@ bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
     if (list.failed)
         return fail_no_memory(error);
     if (!assign_all(bindings, kernel, words, error))
-        return fail_as_usage(error);
+        return fail_as(EPU_WRONG_USAGE, error);
     return set_all(bindings, kernel, error);
 }
 

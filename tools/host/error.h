@@ -8,12 +8,10 @@ void error_set_no_memory(epu_error *error);
 // Puts "PREFIX: " before the message.
 void error_prefix(epu_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// Starts the message for a source whose errors have been printed already.
-#define NOT_ASSEMBLED "could not assemble "
-
-static inline bool fail_as_usage(epu_error *error) {
+// Gives an error that has been set another status.
+static inline bool fail_as(epu_status status, epu_error *error) {
     if (error)
-        error->status = EPU_WRONG_USAGE;
+        error->status = status;
     return false;
 }
 

@@ -76,7 +76,7 @@ epu_device *epu_host_open(epu_host *host, epu_error *error) {
         return host->device;
     host->device = epu_open(&host->options.config, error);
     if (!host->device && error && error->status == EPU_BAD_INPUT)
-        fail_as_usage(error);
+        fail_as(EPU_WRONG_USAGE, error);
     return host->device && attach_tools(host, error) ? host->device : NULL;
 }
 

@@ -38,10 +38,12 @@ static epu_program *build(epu_device *device, const struct asm_input *input,
     if (output.messages.size)
         fputs(output.messages.data, stderr);
     epu_program *program = NULL;
-    if (built)
+    if (built) {
         program = epu_load(device, output.binary.data, output.binary.size, input->name, error);
-    else
-        epu_error_set(error, NOT_ASSEMBLED "%s", input->name);
+    } else {
+        epu_error_set(error, "could not assemble %s", input->name);
+        fail_as(EPU_NOT_ASSEMBLED, error);
+    }
     asm_output_free(&output);
     return program;
 }

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 static int exit_status(epu_status status) {
     if (status == EPU_TRAPPED || status == EPU_CYCLE_LIMIT || status == EPU_CHECK_FAILED)
@@ -52,9 +51,7 @@ bool host_report_findings(epu_host *host, epu_error *error) {
         return emu_checker_is_complete(host->checker) || fail_no_memory(error);
     epu_error_set(error, "--check has %zu%s finding%s", count,
                   count == EMU_MAX_FINDINGS ? " or more" : "", plural(count));
-    if (error)
-        error->status = EPU_CHECK_FAILED;
-    return false;
+    return fail_as(EPU_CHECK_FAILED, error);
 }
 
 static const struct emu_core *first_core(const epu_device *device, enum emu_status status) {
@@ -104,7 +101,7 @@ int epu_host_report(const epu_host *host, const epu_error *error) {
     int status;
     if (host && host->debugger && debugger_has_quit(host->debugger, &status))
         return status;
-    if (strncmp(error->message, NOT_ASSEMBLED, strlen(NOT_ASSEMBLED)) == 0 ||
+    if (error->status == EPU_NOT_ASSEMBLED ||
         (host && host->device && report_stop(host->device, error->status)))
         return exit_status(error->status);
     style_print(stderr, STYLE_BOLD, "%s: ", name);

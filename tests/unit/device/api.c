@@ -137,3 +137,34 @@ Test(api, translated_code_can_be_interrupted, .timeout = 120) {
     cr_expect_not(epu_launch(kernel, &error));
     cr_expect_eq(error.status, EPU_INTERRUPTED);
 }
+
+Test(api, a_program_lists_its_kernels) {
+    const char *path = scratch_write(
+        "two.s", ".kernel first\nhalt\n.endkernel\n.kernel second\nhalt\n.endkernel\n");
+    epu_program *program = epu_load_source(device, path, NULL, &error);
+    cr_assert(program, "%s", error.message);
+    cr_expect_str_eq(epu_kernel_name(epu_program_kernel(program, 0)), "first");
+    cr_expect_eq(epu_program_kernel(program, 1), epu_find_kernel(program, "second", NULL));
+    cr_expect_null(epu_program_kernel(program, 2));
+}
+
+Test(api, progress_starts_again_and_ends_at_the_cycle_count) {
+    epu_kernel *kernel = load_source(
+        device,
+        ".kernel k\n.param turns, i32\nloop turns\nadd v0, %pe, 1\nendloop\nhalt\n.endkernel\n");
+    cr_expect_eq(epu_cycles_so_far(device), 0);
+    for (uint32_t turns = 200000; turns > 1; turns /= 1000) {
+        set_scalar(kernel, "turns", turns);
+        uint64_t cycles = launch_ok(kernel)->cycles;
+        cr_expect_eq(epu_cycles_so_far(device), cycles);
+    }
+}
+
+// Programs built against the first release allocate these, or hold them inside other structs.
+Test(api, structs_keep_their_size) {
+    cr_expect_eq(sizeof(epu_error), 1028);
+    cr_expect_eq(sizeof(epu_config), 120);
+    cr_expect_eq(sizeof(epu_layout), 44);
+    cr_expect_eq(sizeof(epu_comparison), 24);
+    cr_expect_eq(sizeof(epu_stats), 648);
+}
