@@ -61,6 +61,17 @@ bool asm_disassemble(const void *binary, size_t size, const char *name, struct i
 // where it is installed. Appends the path at which to open a file that a binary names.
 void asm_source_path(const char *file, struct isa_buffer *path);
 
+// A line of source, without its ending.
+struct asm_excerpt {
+    const char *text;
+    size_t length;
+    uint32_t line;
+    uint32_t column, marked; // the first byte to underline, from 1, and how many; 0 for none
+};
+
+// Appends it as every message quotes source: numbered, and safe for a terminal.
+void asm_append_excerpt(struct isa_buffer *out, const struct asm_excerpt *excerpt, bool colour);
+
 // Gives values to the names in an expression: `count`, `s3`, `%pe`, `$cycle`, `sprite.x`. A
 // callback that fails fills in the error. `index` and `size` may be NULL.
 struct asm_names {

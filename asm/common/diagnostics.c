@@ -1,6 +1,7 @@
 // Formats diagnostics as clang does: a heading, the source line with a caret, and a note for each
 // macro call and include that led there. Some faults only show at the end of a file, so messages
 // are kept apart and sorted into source order last.
+#include "asm/common/excerpt.h"
 #include "asm/common/session.h"
 
 #include <stdarg.h>
@@ -8,69 +9,19 @@
 #include <string.h>
 
 enum severity { ERROR, WARNING, NOTE };
-enum { TAB_WIDTH = 8, WIDEST_LINE = 160, LONGEST_MESSAGE = 1024, FRAMES_AT_EACH_END = 2 };
+enum { LONGEST_MESSAGE = 1024, FRAMES_AT_EACH_END = 2 };
 
 static void paint(struct asm_session *session, const char *code) {
     if (session->options.colour)
         isa_buffer_printf(&session->message_text, "\033[%sm", code);
 }
 
-// The bytes in the UTF-8 character at `text`, or 0 if it is malformed or a control character.
-static size_t printable_length(const char *text, size_t left) {
-    uint8_t first = (uint8_t)text[0];
-    if (first < 0x80)
-        return first >= ' ' && first != 0x7f;
-    size_t length = first < 0xc2 || first > 0xf4 ? 0 : 2u + (first >= 0xe0) + (first >= 0xf0);
-    for (size_t i = 1; i < length; i++)
-        if (i >= left || (text[i] & 0xc0) != 0x80)
-            return 0;
-    return length && first == 0xc2 && (uint8_t)text[1] < 0xa0 ? 0 : length;
-}
-
-// Appends text that is safe for a terminal, and returns the column after it.
-static size_t append_visible(struct isa_buffer *out, const char *text, size_t size, size_t column) {
-    for (size_t i = 0; i < size; column++) {
-        size_t length = printable_length(text + i, size - i);
-        if (text[i] == '\t') {
-            size_t spaces = TAB_WIDTH - column % TAB_WIDTH;
-            isa_buffer_printf(out, "%*s", (int)spaces, "");
-            column += spaces - 1;
-        } else {
-            isa_buffer_append(out, length ? text + i : "?", length ? length : 1);
-        }
-        i += length ? length : 1;
-    }
-    return column;
-}
-
-static size_t at_most(size_t value, size_t limit) {
-    return value < limit ? value : limit;
-}
-
 static void show_source(struct asm_session *session, struct asm_location location) {
-    struct isa_buffer *out = &session->message_text;
-    size_t length;
-    const char *line = asm_source_line(session, location.source, location.line, &length);
-    if (!line)
-        return;
-    size_t start = at_most(location.column ? location.column - 1 : 0, length);
-    size_t first = length > WIDEST_LINE && start > WIDEST_LINE / 2 ? start - WIDEST_LINE / 2 : 0;
-    size_t last = at_most(first + WIDEST_LINE, length);
-    size_t end = at_most(start + location.length, last);
-    isa_buffer_printf(out, "%s", first ? "..." : "");
-    size_t caret = append_visible(out, line + first, start - first, first ? 3 : 0);
-    size_t after = append_visible(out, line + start, end - start, caret);
-    append_visible(out, line + end, last - end, after);
-    isa_buffer_printf(out, "%s\n", last < length ? "..." : "");
-    if (!location.column)
-        return;
-    isa_buffer_printf(out, "%*s", (int)caret, "");
-    paint(session, "1;32");
-    isa_buffer_append(out, "^", 1);
-    while (++caret < after)
-        isa_buffer_append(out, "~", 1);
-    paint(session, "0");
-    isa_buffer_append(out, "\n", 1);
+    struct asm_excerpt excerpt = {
+        .line = location.line, .column = location.column, .marked = location.length};
+    excerpt.text = asm_source_line(session, location.source, location.line, &excerpt.length);
+    if (excerpt.text)
+        asm_append_excerpt(&session->message_text, &excerpt, session->options.colour);
 }
 
 static void show(struct asm_session *session, enum severity severity, struct asm_location location,
@@ -81,7 +32,7 @@ static void show(struct asm_session *session, enum severity severity, struct asm
     if (location.source) {
         const char *name = session->sources.items[location.source]->name;
         paint(session, "1");
-        append_visible(out, name, strlen(name), 0);
+        asm_append_visible(out, name, strlen(name), 0);
         if (location.line)
             isa_buffer_printf(out, ":%u", location.line);
         if (location.column)
@@ -91,7 +42,7 @@ static void show(struct asm_session *session, enum severity severity, struct asm
     paint(session, colours[severity]);
     isa_buffer_printf(out, "%s: ", words[severity]);
     paint(session, severity == NOTE ? "0" : "0;1");
-    append_visible(out, text, strlen(text), 0);
+    asm_append_visible(out, text, strlen(text), 0);
     paint(session, "0");
     isa_buffer_append(out, "\n", 1);
     show_source(session, location);

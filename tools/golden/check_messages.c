@@ -26,11 +26,10 @@ static const char *find_in_line(const char *line, const char *part) {
     return memmem(line, (size_t)(line_end(line) - line), part, strlen(part));
 }
 
-// An excerpt of source is numbered, as "12 | text", or has a caret below it. It may hold anything,
-// the directive itself included, so it is never searched.
+// An excerpt of source, "12 | text", may hold anything, the directive itself included, so it is
+// never searched.
 static bool is_excerpt(const char *line) {
-    const char *below = line_after(line);
-    return line[strspn(line, " 0123456789")] == '|' || below[strspn(below, " \t")] == '^';
+    return line[strspn(line, " 0123456789")] == '|';
 }
 
 static bool starts_message(const char *line, struct message *message) {

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SOURCE_BYTES = 256 << 20, MAX_CALL_NOTES = 16, MAX_EXCERPT_BYTES = 200 };
+enum { MAX_SOURCE_BYTES = 256 << 20, MAX_CALL_NOTES = 16 };
 
 struct source_file {
     struct source_file *next;
@@ -118,10 +118,10 @@ static void print_excerpt(struct sources *sources, FILE *stream, const char *fil
     const char *text = sources_line(sources, file, line);
     if (!text)
         return;
-    fprintf(stream, "%5u | ", line);
-    for (size_t i = 0; text[i] && i < MAX_EXCERPT_BYTES; i++)
-        fputc((unsigned char)text[i] < ' ' && text[i] != '\t' ? '?' : text[i], stream);
-    fputc('\n', stream);
+    struct isa_buffer shown = {0};
+    asm_append_excerpt(&shown, &(struct asm_excerpt){text, strlen(text), line, 0, 0}, false);
+    fputs(shown.data ? shown.data : "", stream);
+    isa_buffer_free(&shown);
 }
 
 void sources_report(struct sources *sources, FILE *stream, const struct isa_program *program,
@@ -141,7 +141,7 @@ void sources_report(struct sources *sources, FILE *stream, const struct isa_prog
         const struct isa_expansion *call = &program->expansions[index];
         style_print(stream, STYLE_BOLD, "%s:%u: ", call->file, call->line);
         style_print(stream, STYLE_CYAN, "note: ");
-        fprintf(stream, "in macro `%s`, called here\n", call->macro);
+        fprintf(stream, "in the macro '%s', called here\n", call->macro);
         print_excerpt(sources, stream, call->file, call->line);
         index = call->parent;
     }

@@ -112,20 +112,20 @@ Test(macros, an_error_shows_every_call_and_include) {
     scratch_write("t.s", "nop\n.include \"middle.inc\"\n.equ LATE, 40\n");
     cr_expect_str_eq(shell("epu as -I lib t.s").err,
                      "lib/inner.inc:2:15: error: the value 40 is out of the range 0 to 31\n"
-                     "  ext s0, s0, x, 1\n"
-                     "              ^\n"
+                     "    2 |   ext s0, s0, x, 1\n"
+                     "      |               ^\n"
                      "lib/inner.inc:5:3: note: in the macro 'inner', called here\n"
-                     "  inner LATE\n"
-                     "  ^~~~~\n"
+                     "    5 |   inner LATE\n"
+                     "      |   ^~~~~\n"
                      "lib/inner.inc:7:3: note: in the macro 'outer', called here\n"
-                     "  outer\n"
-                     "  ^~~~~\n"
+                     "    7 |   outer\n"
+                     "      |   ^~~~~\n"
                      "lib/middle.inc:1:10: note: in the file included here\n"
-                     ".include \"inner.inc\"\n"
-                     "         ^~~~~~~~~~~\n"
+                     "    1 | .include \"inner.inc\"\n"
+                     "      |          ^~~~~~~~~~~\n"
                      "t.s:2:10: note: in the file included here\n"
-                     ".include \"middle.inc\"\n"
-                     "         ^~~~~~~~~~~~\n");
+                     "    2 | .include \"middle.inc\"\n"
+                     "      |          ^~~~~~~~~~~~\n");
 }
 
 Test(macros, each_faulty_call_is_reported_once) {

@@ -89,7 +89,8 @@ Test(source_text, all_errors_come_in_one_run_and_in_order) {
 
 Test(source_text, the_caret_allows_for_tabs_and_wide_text) {
     expect_contains(messages_of("\tprint\t\"\xc3\xa9\", 1 / 0"),
-                    "\n        print   \"\xc3\xa9\", 1 / 0\n                     ^~~~~\n");
+                    "\n    1 |         print   \"\xc3\xa9\", 1 / 0\n"
+                    "      |                      ^~~~~\n");
     expect_contains(messages_of("bad s0 ; \033[2J\xff"), "bad s0 ; ?[2J?\n");
     cr_expect_lt(strlen(messages_of(text_of("mov s0, %*s1 / 0", 50000, ""))), 400);
 }

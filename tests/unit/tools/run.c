@@ -102,8 +102,8 @@ Test(run, a_trap_shows_its_line_pe_and_macro_call) {
     expect_failure("trap.s", EPU_EXIT_TRAP,
                    "trap.s:2: trap: misaligned on core 0, PE 11 (row 1, column 3), address 0x6: ");
     expect_failure("trap.s", EPU_EXIT_TRAP,
-                   "\n    2 | \tgather.i32 v1, ocm[at]\n"
-                   "trap.s:7: note: in macro `fetch`, called here\n"
+                   "\n    2 |         gather.i32 v1, ocm[at]\n"
+                   "trap.s:7: note: in the macro 'fetch', called here\n"
                    "    7 | fetch v0\n");
 }
 
