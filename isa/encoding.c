@@ -143,6 +143,19 @@ bool isa_decode(uint64_t word, uint32_t address, struct isa_instruction *instruc
            (position == end || low_bits(word >> position, end - position) == 0);
 }
 
+bool isa_out_of_range(int64_t value, int64_t least, int64_t greatest, const char *remedy,
+                      struct isa_error *error) {
+    // Expressions have 64 bits, so ~ on the top bit of a narrower pattern lands just below it.
+    char mask[80];
+    if (greatest == -2 * least - 1 && value < 0 && value >= 2 * least) {
+        snprintf(mask, sizeof mask, "; for a mask of the low bits, write (...) & %#" PRIx64,
+                 (uint64_t)greatest);
+        remedy = mask;
+    }
+    return isa_fail(error, "the value %" PRId64 " is out of the range %" PRId64 " to %" PRId64 "%s",
+                    value, least, greatest, remedy);
+}
+
 bool isa_set_constant(struct isa_instruction *instruction, uint32_t address, unsigned operand,
                       unsigned part, int64_t value, struct isa_error *error) {
     const struct isa_field *field = isa_field_of(instruction->form, operand, part);
@@ -159,8 +172,10 @@ bool isa_set_constant(struct isa_instruction *instruction, uint32_t address, uns
                             " to %" PRId64,
                             distance, field->least, field->greatest);
     } else if (value < field->least || value > field->greatest) {
-        return isa_fail(error, "the value %" PRId64 " is out of the range %" PRId64 " to %" PRId64,
-                        value, field->least, field->greatest);
+        bool is_paired = field->constant == ISA_CONSTANT_PAIRED;
+        return isa_out_of_range(value, field->least, field->greatest,
+                                is_paired ? " beside another constant; put one in a register" : "",
+                                error);
     }
     instruction->operands[operand].part[part] = (struct isa_value){(uint32_t)value, ISA_ZERO, true};
     return true;

@@ -13,6 +13,7 @@ enum isa_constant_kind {
     ISA_CONSTANT_INLINE,
     ISA_CONSTANT_RELATIVE, // a code address, stored as instructions from this one
     ISA_CONSTANT_WIDE,
+    ISA_CONSTANT_PAIRED,
 };
 
 enum isa_field_kind {

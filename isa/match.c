@@ -160,7 +160,7 @@ enum isa_mismatch isa_match(const struct isa_form *form, unsigned suffix,
     }
     if (!keep_one_wide_constant(&matcher)) {
         isa_error_set(&match->error,
-                      "an instruction holds one 32-bit constant; put this one in a register");
+                      "an instruction holds one 32-bit constant; put the others in registers");
         return ISA_MISMATCH_TWO_CONSTANTS;
     }
     return set_constants(&matcher, address) ? ISA_MATCHED : ISA_MISMATCH_RANGE;

@@ -3,12 +3,23 @@
 
 #include <inttypes.h>
 
-static void print_value(struct isa_value value, struct isa_buffer *text) {
+// A plain 0 here would match one of the mnemonic's earlier forms, as %zero.
+static bool needs_const(const struct isa_field *field) {
+    return !field->registers &&
+           (field->constant == ISA_CONSTANT_WIDE || field->constant == ISA_CONSTANT_PAIRED);
+}
+
+static void print_part(const struct isa_instruction *instruction, unsigned operand, unsigned part,
+                       struct isa_buffer *text) {
+    struct isa_value value = instruction->operands[operand].part[part];
+    const struct isa_field *field = isa_field_of(instruction->form, operand, part);
     char name[ISA_REGISTER_NAME_BYTES];
     int32_t number = (int32_t)value.constant;
     if (!value.is_constant)
         isa_buffer_printf(text, "%s", isa_register_name(value.reg, name));
-    else if (number >= -(1 << 20) && number < 1 << 20)
+    else if (!number && needs_const(field))
+        isa_buffer_printf(text, "const(0)");
+    else if (field->constant != ISA_CONSTANT_WIDE || (number >= -(1 << 20) && number < 1 << 20))
         isa_buffer_printf(text, "%" PRId32, number);
     else
         isa_buffer_printf(text, "%#" PRIx32, value.constant);
@@ -22,17 +33,17 @@ static bool is_zero_register(struct isa_value value) {
 static void print_address(const char *memory, const struct isa_instruction *instruction,
                           unsigned operand, struct isa_buffer *text) {
     const struct isa_value *parts = instruction->operands[operand].part;
-    bool offset_is_implied = isa_field_of(instruction->form, operand, 1)->registers
-                                 ? is_zero_register(parts[1])
-                                 : parts[1].constant == 0;
+    const struct isa_field *offset = isa_field_of(instruction->form, operand, 1);
+    bool offset_is_implied = offset->registers ? is_zero_register(parts[1])
+                                               : parts[1].constant == 0 && !needs_const(offset);
     isa_buffer_printf(text, "%s[", memory);
     if (is_zero_register(parts[0]) && parts[1].is_constant) {
-        print_value(parts[1], text);
+        print_part(instruction, operand, 1, text);
     } else {
-        print_value(parts[0], text);
+        print_part(instruction, operand, 0, text);
         if (!offset_is_implied) {
             isa_buffer_printf(text, " + ");
-            print_value(parts[1], text);
+            print_part(instruction, operand, 1, text);
         }
     }
     isa_buffer_printf(text, "]");
@@ -57,13 +68,13 @@ static void print_operand(const struct isa_instruction *instruction, unsigned op
         print_address("ocm", instruction, operand, text);
         break;
     case ISA_ROLE_DDR:
-        print_value(parts[0], text);
+        print_part(instruction, operand, 0, text);
         isa_buffer_printf(text, "[");
-        print_value(parts[1], text);
+        print_part(instruction, operand, 1, text);
         isa_buffer_printf(text, "]");
         break;
     default:
-        print_value(parts[0], text);
+        print_part(instruction, operand, 0, text);
     }
 }
 

@@ -337,13 +337,6 @@ directive_handler as_region, as_endregion, as_inst;
 // mismatch.c
 void as_report_unknown(struct assembler *as, const struct asm_statement *statement,
                        const struct asm_name *head);
-// Reports a name that has not been declared, if it is `certain` to be wrong or has a near
-// neighbour.
-bool as_report_undeclared(struct assembler *as, const struct asm_name *name,
-                          struct asm_location location, bool certain);
-void as_report_shape(struct assembler *as, const struct asm_statement *statement,
-                     const struct asm_keyword *keyword, const struct asm_value *values,
-                     const struct asm_location *locations, unsigned count, unsigned culprit);
 
 // data.c
 // Room for that many more bytes in a section, or false after an error.

@@ -1,25 +1,12 @@
 // One instruction: evaluate its operands, find the form that takes them, emit the word, and note
 // what must be filled in or checked later.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/draft.h"
 #include "isa/format.h"
-#include "isa/match.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_SUSPECTS = 200 };
-
-struct draft {
-    const struct asm_statement *statement;
-    const struct asm_keyword *keyword;
-    unsigned count;
-    // The guard comes after the operands.
-    struct asm_value values[ISA_MAX_OPERANDS + 1];
-    struct asm_location locations[ISA_MAX_OPERANDS + 1];
-    bool guarded, opens_loop;
-    struct doubt doubt;
-    struct isa_written written;
-};
 
 // The folder that the build runs in must not show in its output.
 static const char *recorded_name(const char *name) {
@@ -233,45 +220,10 @@ static bool write_operands(struct assembler *as, struct draft *draft) {
     return ok;
 }
 
-// ---- Matching
-
-static void report_mismatch(struct assembler *as, const struct draft *draft) {
-    enum isa_mismatch worst = ISA_MISMATCH_SHAPE;
-    struct isa_match best = {0}, match;
-    for (const struct asm_keyword *keyword = draft->keyword; keyword; keyword = keyword->next) {
-        enum isa_mismatch result = isa_match(keyword->form, keyword->suffix, &draft->written,
-                                             ISA_CODE_BASE + code_offset(as), &match);
-        if (result > worst || (result == worst && match.bad_operand > best.bad_operand)) {
-            worst = result;
-            best = match;
-        }
-    }
-    if (worst == ISA_MISMATCH_GUARD) {
-        asm_error(as->session, draft->locations[draft->count], "%s", best.error.message);
-        return;
-    }
-    unsigned count = draft->count - draft->opens_loop;
-    for (unsigned i = 0; i < count && worst != ISA_MISMATCH_RANGE; i++) {
-        // An undeclared name is more likely a misspelt register than a constant still to come.
-        const struct asm_symbol *unknown = asm_unknown_in(draft->values[i].term);
-        if (unknown && unknown->state == ASM_SYMBOL_FORWARD && (int)i != draft->keyword->target &&
-            as_report_undeclared(as, unknown->name, draft->locations[i],
-                                 worst == ISA_MISMATCH_SHAPE))
-            return;
-    }
-    if (worst == ISA_MISMATCH_SHAPE)
-        as_report_shape(as, draft->statement, draft->keyword, draft->values, draft->locations,
-                        count, best.bad_operand);
-    else
-        asm_error(as->session, draft->locations[best.bad_operand], "%s", best.error.message);
-}
-
 static bool find_form(struct assembler *as, const struct draft *draft, struct isa_match *match) {
-    for (const struct asm_keyword *keyword = draft->keyword; keyword; keyword = keyword->next)
-        if (isa_match(keyword->form, keyword->suffix, &draft->written,
-                      ISA_CODE_BASE + code_offset(as), match) == ISA_MATCHED)
-            return true;
-    report_mismatch(as, draft);
+    if (as_find_form(as, draft, &draft->written, match))
+        return true;
+    as_report_mismatch(as, draft);
     return false;
 }
 

@@ -1,5 +1,5 @@
 // Explains a statement that is no instruction: an unknown mnemonic, or operands that fit no form.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/draft.h"
 
 #include <string.h>
 
@@ -53,8 +53,10 @@ static bool is_in_scope(const struct asm_name *name) {
     return name->value != NULL;
 }
 
-bool as_report_undeclared(struct assembler *as, const struct asm_name *name,
-                          struct asm_location location, bool certain) {
+// Reports a name that has not been declared, if it is `certain` to be wrong or has a near
+// neighbour.
+static bool report_undeclared(struct assembler *as, const struct asm_name *name,
+                              struct asm_location location, bool certain) {
     if (as_is_defined(as, (struct scoped_name){(struct asm_name *)name, as->depth}))
         return false;
     if (!certain && !asm_nearest_name(as->session, name->text, is_in_scope))
@@ -89,26 +91,59 @@ static void list_forms(struct assembler *as, const struct asm_keyword *keyword,
                        isa_operand_types[kind].meaning);
 }
 
-void as_report_shape(struct assembler *as, const struct asm_statement *statement,
-                     const struct asm_keyword *keyword, const struct asm_value *values,
-                     const struct asm_location *locations, unsigned count, unsigned culprit) {
+static void report_shape(struct assembler *as, const struct draft *draft, unsigned count,
+                         unsigned culprit) {
+    const struct asm_keyword *keyword = draft->keyword;
     char mnemonic[ISA_MNEMONIC_BYTES];
     bool count_fits = false;
     isa_mnemonic(keyword->form, keyword->suffix, mnemonic);
     for (const struct asm_keyword *other = keyword; other; other = other->next)
         count_fits |= takes_count(other->form, count);
     if (!count_fits || culprit >= count) {
-        asm_error(as->session, statement->location, "no form of '%s' takes %u operand%s", mnemonic,
-                  count, asm_plural(count));
+        asm_error(as->session, draft->statement->location, "no form of '%s' takes %u operand%s",
+                  mnemonic, count, asm_plural(count));
     } else {
-        const struct asm_value *value = &values[culprit];
+        const struct asm_value *value = &draft->values[culprit];
         bool compound =
             value->kind == ASM_VALUE_ADDRESS && (value->has_term || value->register_count > 1);
-        asm_error(as->session, locations[culprit], "no form of '%s' takes %s%s here", mnemonic,
-                  asm_describe(value),
+        asm_error(as->session, draft->locations[culprit], "no form of '%s' takes %s%s here",
+                  mnemonic, asm_describe(value),
                   !compound                ? ""
                   : !value->register_count ? " that is a constant"
                                            : " that is such a sum");
     }
+    as_show_remedy(as, draft);
     list_forms(as, keyword, mnemonic);
+}
+
+void as_report_mismatch(struct assembler *as, const struct draft *draft) {
+    enum isa_mismatch worst = ISA_MISMATCH_SHAPE;
+    struct isa_match best = {0}, match;
+    const struct asm_keyword *keyword = draft->keyword;
+    do {
+        enum isa_mismatch result = isa_match(keyword->form, keyword->suffix, &draft->written,
+                                             ISA_CODE_BASE + code_offset(as), &match);
+        if (result > worst || (result == worst && match.bad_operand > best.bad_operand)) {
+            worst = result;
+            best = match;
+        }
+    } while ((keyword = keyword->next));
+    if (worst == ISA_MISMATCH_GUARD) {
+        asm_error(as->session, draft->locations[draft->count], "%s", best.error.message);
+        return;
+    }
+    unsigned count = draft->count - draft->opens_loop;
+    for (unsigned i = 0; i < count && worst != ISA_MISMATCH_RANGE; i++) {
+        // An undeclared name is more likely a misspelt register than a constant still to come.
+        const struct asm_symbol *unknown = asm_unknown_in(draft->values[i].term);
+        if (unknown && unknown->state == ASM_SYMBOL_FORWARD && (int)i != draft->keyword->target &&
+            report_undeclared(as, unknown->name, draft->locations[i], worst == ISA_MISMATCH_SHAPE))
+            return;
+    }
+    if (worst == ISA_MISMATCH_SHAPE) {
+        report_shape(as, draft, count, best.bad_operand);
+        return;
+    }
+    asm_error(as->session, draft->locations[best.bad_operand], "%s", best.error.message);
+    as_show_remedy(as, draft);
 }

@@ -1,6 +1,5 @@
 #include "asm/common/code.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static isa_register_set span(unsigned first, unsigned count) {
@@ -103,9 +102,7 @@ bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, struct isa_e
     if (bytes < sizeof value) {
         int64_t least = -(INT64_C(1) << (8 * bytes - 1)), greatest = -2 * least - 1;
         if (value < least || value > greatest)
-            return isa_fail(error,
-                            "the value %" PRId64 " is out of the range %" PRId64 " to %" PRId64,
-                            value, least, greatest);
+            return isa_out_of_range(value, least, greatest, "", error);
     }
     memcpy(target, &value, bytes);
     return true;

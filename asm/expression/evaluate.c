@@ -153,6 +153,7 @@ static struct asm_value apply_to_others(struct asm_evaluator *evaluator,
     struct asm_value sum =
         asm_apply(evaluator, where, operation, asm_term_value(a.term), asm_term_value(b.term));
     sum.has_term = a.has_term || b.has_term;
+    sum.stays_constant = a.stays_constant || b.stays_constant;
     for (unsigned i = 0; i < a.register_count + b.register_count; i++)
         sum.registers[sum.register_count++] =
             i < a.register_count ? a.registers[i] : b.registers[i - a.register_count];

@@ -210,9 +210,6 @@ static void write_operand(const struct spelling *spelling, unsigned operand, con
                           has_base ? " + " : "", expression);
     } else if (expression) {
         isa_buffer_printf(text, "%s", expression);
-    } else if (spelling->instruction->form->operands[operand] == ISA_OPERAND_WORD &&
-               !parts[0].constant) {
-        isa_buffer_printf(text, "const(0)"); // a plain 0 would take an earlier form, as %zero
     } else if (role == ISA_ROLE_STRING &&
                literal_of(spelling->dis, spelling->instruction, &string)) {
         dis_quote(string_at(spelling->dis, string), text);

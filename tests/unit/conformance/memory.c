@@ -182,6 +182,9 @@ static void try_scalar(struct trial *trial, const struct type *type, unsigned in
     start(trial);
     emit(trial, ">ld.%s s4, ocm[s0 + 40]", type->name);
     emit(trial, ">st.%s ocm[s0 + s1], s2|>st.%s ocm[s0], 0x89abcdef", type->name, type->name);
+    emit(trial, ">st.%s ocm[s1 - 16], -70000|>st.%s ocm[128], 1048575", type->name, type->name);
+    memcpy(trial->state.ocm + 64, &(int32_t){-70000}, type->size);
+    memcpy(trial->state.ocm + 128, &(int32_t){1048575}, type->size);
     trial->state.s[4] = load(type, ocm);
     memcpy(ocm + 40, &trial->state.s[2], type->size);
     memcpy(ocm - 40, &(uint32_t){0x89abcdef}, type->size);
@@ -214,7 +217,19 @@ static void try_dma(struct trial *trial, const struct transfer *transfer, bool i
         memcpy(to + row * transfer->to_stride, from + row * transfer->from_stride, transfer->bytes);
 }
 
+static void try_constant_dma(struct trial *trial) {
+    trial->state.s[1] = 9;
+    start(trial);
+    emit_tested(trial, "dma.in ocm[3], ddr[s1], 77");
+    emit(trial, "dma.wait|>dma.out ddr[0], ocm[201], 55|dma.wait");
+    memcpy(trial->state.ocm + 3, trial->state.ddr + 9, 77);
+    memcpy(trial->state.ddr, trial->state.ocm + 201, 55);
+}
+
 void dma_trials(struct trial *trial) {
+    shuffle(trial, NANO, UNGUARDED);
+    try_constant_dma(trial);
+    finish(trial);
     for (unsigned i = 0; i < 2 * ISA_COUNT(transfers); i++) {
         shuffle(trial, i % TARGETS, UNGUARDED);
         try_dma(trial, &transfers[i / 2], i % 2);

@@ -226,6 +226,7 @@ start:
         ld.u32  s9, ocm[s23 + 305419896]
         ld.i32  s9, ocm[s23 + 305419896]
         st.i32  ocm[s22 + s33], 305419896
+        st.i16  ocm[s22 - 1193046], -1000
         ld.u8   v9, lrm[s23 + 12]
         st.i8   lrm[s22 + 12], -1000
   @!p2  ld.table.u16 v9, lrm[48], v14, 105
@@ -255,6 +256,8 @@ start:
         dma.wait
         dma.wait.in 305419896
         dma.wait.out 305419896
+        dma.in  ocm[1193046], tensor[s24], 74565
+        dma.out tensor[s22], ocm[1193046], 74565
         print   305419896
         print   !p1
         print   ""
