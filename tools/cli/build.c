@@ -1,20 +1,17 @@
 #include "tools/cli/build.h"
 
-#include "asm/asm.h"
 #include "asm/common/limits.h"
 #include "tools/cli/commands.h"
-#include "tools/host/files/output.h"
+#include "tools/cli/products.h"
+#include "tools/host/options.h"
 #include "tools/host/style.h"
+#include "tools/host/words.h"
 
-#include <epu_host.h>
-
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-enum { CONTINUE = -1 };
-enum { OPTION_LISTING = 256, OPTION_MAP, OPTION_NO_LIBC, OPTION_COLOUR, OPTION_TARGET };
+enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+static const char *const colour_choices[] = {"auto", "always", "never", NULL};
 
 struct request {
     const char *command;
@@ -23,272 +20,106 @@ struct request {
     size_t folder_count, define_count;
     struct asm_input *inputs;
     size_t input_count;
+    struct product_paths products;
+    int colour, target;
     struct isa_buffer standard_input;
-    const char *output, *listing, *map, *rule;
-    bool wants_rule;
+    struct claims claims;
 };
 
-static int fail(const struct request *request, const char *message) {
-    fprintf(stderr, "epu %s: error: %s\n", request->command, message);
-    return EPU_EXIT_BAD_INPUT;
+static bool parse_list_option(struct words *words, const char *name, const char **list,
+                              size_t *count) {
+    bool is_next = words_value(words, name, &list[*count]);
+    *count += is_next;
+    return is_next;
 }
 
-static int take_colour(struct request *request, const char *when) {
-    if (strcmp(when, "auto") != 0 && strcmp(when, "always") != 0 && strcmp(when, "never") != 0)
-        return usage_error(request->command, "--color takes auto, always or never, not '%s'", when);
-    request->options.colour =
-        strcmp(when, "auto") == 0 ? style_has_colour(stderr) : strcmp(when, "always") == 0;
-    return CONTINUE;
+static bool parse_source_option(struct words *words, struct request *request) {
+    return words_switch(words, "-c", &request->options.object_only) ||
+           words_switch(words, "-w", &request->options.no_warnings) ||
+           words_switch(words, "-Werror", &request->options.warnings_are_errors) ||
+           parse_list_option(words, "-I", request->folders, &request->folder_count) ||
+           parse_list_option(words, "-D", request->defines, &request->define_count);
 }
 
-static int take_target(struct request *request, const char *target) {
-    epu_config config;
-    epu_error error;
-    if (!epu_config_preset(&config, target, &error))
-        return usage_error(request->command, "%s", error.message);
-    request->options.n = config.n;
-    request->options.m = config.m;
-    return CONTINUE;
+// The -M options are spelt as C compilers spell them. Rules always have -MP's empty targets.
+static bool parse_product_option(struct words *words, struct product_paths *products) {
+    return words_value(words, "-o", &products->binary) ||
+           words_value(words, "--output", &products->binary) ||
+           words_value(words, "--listing", &products->listing) ||
+           words_value(words, "--map", &products->map) ||
+           words_value(words, "-MF", &products->rule) ||
+           words_switch(words, "-MD", &products->wants_rule) ||
+           words_switch(words, "-MMD", &products->wants_rule) ||
+           words_switch(words, "-MP", &products->wants_rule);
 }
 
-// -MD and -MF FILE are spelt as C compilers spell them. Rules always have -MP's empty targets.
-static int take_rule_option(struct request *request, int argc, char **argv) {
-    request->wants_rule = true;
-    if (optarg[0] == 'F' && (optarg[1] || optind < argc))
-        request->rule = optarg[1] ? optarg + 1 : argv[optind++];
-    else if (strcmp(optarg, "D") != 0 && strcmp(optarg, "MD") != 0 && strcmp(optarg, "P") != 0)
-        return usage_error(request->command, "expected -MD or -MF FILE, not -M%s", optarg);
-    return CONTINUE;
+static bool parse_option(struct words *words, struct request *request) {
+    return parse_product_option(words, &request->products) ||
+           words_switch(words, "--no-libc", &request->options.no_libc) ||
+           words_choice(words, "--color", colour_choices, &request->colour) ||
+           words_choice(words, "--target", target_names, &request->target) ||
+           (!request->options.no_sources && parse_source_option(words, request));
 }
 
-static int take_option(struct request *request, int option, int argc, char **argv) {
-    switch (option) {
-    case 1:
-        request->inputs[request->input_count++].name = optarg;
-        break;
-    case 'o':
-        request->output = optarg;
-        break;
-    case 'c':
-        request->options.object_only = true;
-        break;
-    case 'I':
-        request->folders[request->folder_count++] = optarg;
-        break;
-    case 'D':
-        request->defines[request->define_count++] = optarg;
-        break;
-    case 'w':
-        request->options.no_warnings = true;
-        break;
-    case 'W':
-        request->options.warnings_are_errors = true;
-        return strcmp(optarg, "error") == 0
-                   ? CONTINUE
-                   : usage_error(request->command, "unknown option '-W%s'", optarg);
-    case 'M':
-        return take_rule_option(request, argc, argv);
-    case OPTION_LISTING:
-        request->listing = optarg;
-        break;
-    case OPTION_MAP:
-        request->map = optarg;
-        break;
-    case OPTION_NO_LIBC:
-        request->options.no_libc = true;
-        break;
-    case OPTION_COLOUR:
-        return take_colour(request, optarg);
-    case OPTION_TARGET:
-        return take_target(request, optarg);
-    case ':':
-        return usage_error(request->command, "%s needs a value", argv[optind - 1]);
-    default:
-        return optopt ? usage_error(request->command, "unknown option '-%c'", optopt)
-                      : usage_error(request->command, "unknown option '%s'", argv[optind - 1]);
-    }
-    return CONTINUE;
-}
-
-static int parse(struct request *request, int argc, char **argv, const char *help) {
-    static const struct option names[] = {
-        {"help", no_argument, NULL, 'h'},
-        {"output", required_argument, NULL, 'o'},
-        {"listing", required_argument, NULL, OPTION_LISTING},
-        {"map", required_argument, NULL, OPTION_MAP},
-        {"no-libc", no_argument, NULL, OPTION_NO_LIBC},
-        {"color", required_argument, NULL, OPTION_COLOUR},
-        {"target", required_argument, NULL, OPTION_TARGET},
-        {0},
-    };
-    const char *letters = request->options.no_sources ? "-:ho:M:" : "-:ho:M:cI:D:wW:";
-    int status = CONTINUE;
-    optind = 0;
-    for (int option;
-         status == CONTINUE && (option = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
-        if (option == 'h') {
-            fputs(help, stdout);
-            return EPU_EXIT_OK;
-        }
-        status = take_option(request, option, argc, argv);
-    }
-    while (optind < argc)
-        request->inputs[request->input_count++].name = argv[optind++];
-    return status;
-}
-
-static int check_usage(const struct request *request) {
-    if (!request->input_count) {
-        usage_error(request->command, "no input files");
-        return EPU_EXIT_USAGE;
-    }
-    if (request->options.no_sources && !request->output)
-        return usage_error(request->command, "name the output with -o");
-    if (request->options.object_only && request->map)
-        return usage_error(request->command, "--map needs a link, so it cannot go with -c");
+static void check_usage(struct words *words, const struct request *request) {
+    const struct product_paths *products = &request->products;
+    if (!request->input_count)
+        words_fail(words, "no input files");
+    if (request->options.no_sources && !products->binary)
+        words_fail(words, "name the output with -o");
+    if (request->options.object_only && products->map)
+        words_fail(words, "--map needs a link, so it cannot go with -c");
     if (request->options.object_only && request->input_count > 1 &&
-        (request->output || request->listing || request->rule))
-        return usage_error(request->command,
-                           "with -c, each of -o, --listing and -MF is for one input file");
-    return CONTINUE;
+        (products->binary || products->listing || products->rule))
+        words_fail(words, "with -c, each of -o, --listing and -MF is for one input file");
 }
 
-// ---- Outputs
-
-// `path`, with another ending and perhaps without its folder.
-static const char *renamed(const char *path, const char *ending, bool in_place,
-                           struct isa_buffer *name) {
-    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path,
-               *dot = strrchr(base, '.');
-    const char *start = in_place ? path : base,
-               *end = dot && dot != base ? dot : base + strlen(base);
-    isa_buffer_printf(name, "%.*s%s", (int)(end - start), start, ending);
-    return name->failed ? "" : name->data;
+static void complete_options(struct request *request) {
+    struct asm_options *options = &request->options;
+    epu_config machine;
+    epu_config_preset(&machine, target_names[request->target], NULL);
+    options->n = machine.n;
+    options->m = machine.m;
+    options->include_folders = request->folders;
+    options->defines = request->defines;
+    options->want_listing = request->products.listing;
+    options->want_map = request->products.map;
+    options->colour = request->colour == COLOUR_AUTO ? style_has_colour(stderr)
+                                                     : request->colour == COLOUR_ALWAYS;
 }
 
-static void append_escaped(struct isa_buffer *rule, const char *path) {
-    for (; *path; path++)
-        isa_buffer_printf(rule, "%s%c",
-                          *path == '$'             ? "$"
-                          : strchr(" \t#:", *path) ? "\\"
-                                                   : "",
-                          *path);
+// With -c, one file's outputs are written before the next file is read, so all are claimed first.
+static bool prepare_input(struct request *request, struct asm_input *input, epu_error *error) {
+    if (strcmp(input->name, "-") != 0)
+        return claim_input(&request->claims, input->name, error);
+    struct isa_buffer *text = &request->standard_input;
+    struct isa_error cause;
+    if (!text->data && !isa_buffer_read_file(text, "/dev/stdin", ASM_MAX_FILE_BYTES, &cause))
+        return epu_fail(error, "%s", cause.message);
+    *input = (struct asm_input){"<stdin>", text->data, text->size};
+    return claim_input(&request->claims, "/dev/stdin", error);
 }
 
-#define EACH_PATH(path, list)                                                                      \
-    for (const char *(path) = (list)->data; (path) && (path) < (list)->data + (list)->size;        \
-         (path) += strlen(path) + 1)
-
-// The empty rules keep make going when a file is deleted.
-static void compose_rule(const char *target, const struct isa_buffer *files,
-                         struct isa_buffer *rule) {
-    append_escaped(rule, target);
-    isa_buffer_printf(rule, ":");
-    EACH_PATH (path, files) {
-        isa_buffer_printf(rule, " \\\n  ");
-        append_escaped(rule, path);
-    }
-    isa_buffer_printf(rule, "\n");
-    EACH_PATH (path, files) {
-        append_escaped(rule, path);
-        isa_buffer_printf(rule, ":\n");
-    }
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-struct product {
-    const char *path; // NULL if it is not wanted
-    const struct isa_buffer *contents;
-};
-
-static bool check_products(const struct product *products, size_t count,
-                           const struct isa_buffer *sources, epu_error *error) {
-    for (const struct product *product = products; product < products + count; product++) {
-        if (!product->path || strcmp(product->path, "-") == 0)
-            continue;
-        EACH_PATH (path, sources)
-            if (is_same_file(product->path, path))
-                return epu_fail(error, "%s: this output would overwrite an input", product->path);
-        for (const struct product *other = products; other < product; other++)
-            if (other->path && (strcmp(other->path, product->path) == 0 ||
-                                is_same_file(other->path, product->path)))
-                return epu_fail(error, "%s: two outputs have this name", product->path);
-    }
-    return true;
-}
-
-static bool write_all(const struct product *products, size_t count, epu_error *error) {
-    struct output_batch batch = {0};
-    for (const struct product *product = products; product < products + count; product++) {
-        const struct isa_buffer *contents = product->contents;
-        if (!product->path)
-            continue;
-        if (contents->failed)
-            epu_error_set(error, "out of memory");
-        if (contents->failed ||
-            !output_stage(&batch, product->path, contents->size ? contents->data : "",
-                          contents->size, error)) {
-            output_discard(&batch);
-            return false;
-        }
-    }
-    return output_commit(&batch, error);
-}
-
-static int write_products(const struct request *request, const char *first_input,
-                          const struct asm_output *built) {
-    struct isa_buffer binary_name = {0}, rule_name = {0}, rule = {0};
-    const char *binary = request->output
-                             ? request->output
-                             : renamed(first_input, request->options.object_only ? ".o" : ".epu",
-                                       false, &binary_name);
-    compose_rule(binary, &built->dependencies, &rule);
-    struct product products[] = {
-        {request->listing, &built->listing},
-        {request->map, &built->map},
-        {request->rule || !request->wants_rule ? request->rule
-                                               : renamed(binary, ".d", true, &rule_name),
-         &rule},
-        {binary, &built->binary},
-    };
-    epu_error error;
-    bool ok = check_products(products, ISA_COUNT(products), &built->dependencies, &error) &&
-              write_all(products, ISA_COUNT(products), &error);
-    isa_buffer_free(&binary_name);
-    isa_buffer_free(&rule_name);
-    isa_buffer_free(&rule);
-    return ok ? EPU_EXIT_OK : fail(request, error.message);
-}
-
-static int build(const struct request *request, const struct asm_input *inputs, size_t count) {
+static int build(struct request *request, const struct asm_input *inputs, size_t count) {
     struct asm_output built;
-    bool ok = asm_build(inputs, count, &request->options, &built);
+    epu_error error;
+    bool is_built = asm_build(inputs, count, &request->options, &built);
     if (built.messages.size)
         fputs(built.messages.data, stderr);
-    int status = ok ? write_products(request, inputs->bytes ? "a" : inputs->name, &built)
-                    : EPU_EXIT_BAD_INPUT;
+    int status = is_built ? EPU_EXIT_OK : EPU_EXIT_BAD_INPUT;
+    if (is_built && !products_write(&request->products, inputs->bytes ? "a" : inputs->name,
+                                    request->options.object_only ? ".o" : ".epu", &built,
+                                    &request->claims, &error))
+        status = input_error(request->command, error.message);
     asm_output_free(&built);
     return status;
 }
 
 static int build_all(struct request *request) {
-    struct isa_buffer *text = &request->standard_input;
-    struct isa_error error;
-    for (struct asm_input *input = request->inputs; input < request->inputs + request->input_count;
-         input++) {
-        if (strcmp(input->name, "-") != 0)
-            continue;
-        if (!text->data && !isa_buffer_read_file(text, "/dev/stdin", ASM_MAX_FILE_BYTES, &error))
-            return fail(request, error.message);
-        *input = (struct asm_input){"<stdin>", text->data, text->size};
-    }
-    request->options.want_listing = request->listing;
-    request->options.want_map = request->map;
+    epu_error error;
+    for (size_t i = 0; i < request->input_count; i++)
+        if (!prepare_input(request, &request->inputs[i], &error))
+            return input_error(request->command, error.message);
     if (!request->options.object_only)
         return build(request, request->inputs, request->input_count);
     int status = EPU_EXIT_OK;
@@ -297,28 +128,37 @@ static int build_all(struct request *request) {
     return status;
 }
 
+static int parse_and_build(struct request *request, char **arguments, const char *help) {
+    epu_error error;
+    struct words words = {.next = arguments, .error = &error};
+    while (words_left(&words)) {
+        if (words_help(&words))
+            return fputs(help, stdout) < 0;
+        if (!parse_option(&words, request))
+            request->inputs[request->input_count++].name = words_operand(&words);
+    }
+    check_usage(&words, request);
+    if (words.failed)
+        return usage_error(request->command, "%s", error.message);
+    complete_options(request);
+    return build_all(request);
+}
+
 int build_command(int argc, char **argv, const char *help, bool assembles) {
     struct request request = {
         .command = argv[0],
-        .options = {.no_sources = !assembles,
-                    .want_kernel = true,
-                    .colour = style_has_colour(stderr)},
+        .options = {.no_sources = !assembles, .want_kernel = true},
         .folders = calloc((size_t)argc, sizeof(const char *)),
         .defines = calloc((size_t)argc, sizeof(const char *)),
         .inputs = calloc((size_t)argc, sizeof(struct asm_input)),
     };
-    request.options.include_folders = request.folders;
-    request.options.defines = request.defines;
     int status = request.folders && request.defines && request.inputs
-                     ? parse(&request, argc, argv, help)
-                     : fail(&request, "out of memory");
-    if (status == CONTINUE)
-        status = check_usage(&request);
-    if (status == CONTINUE)
-        status = build_all(&request);
+                     ? parse_and_build(&request, argv + 1, help)
+                     : input_error(request.command, "out of memory");
     free(request.folders);
     free(request.defines);
     free(request.inputs);
     isa_buffer_free(&request.standard_input);
+    claims_free(&request.claims);
     return status;
 }

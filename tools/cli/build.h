@@ -1,4 +1,4 @@
-// What `epu as` and `epu ld` share: their options, and writing what a build makes.
+// What `epu as` and `epu ld` share: their options, and the build that those describe.
 #ifndef TOOLS_CLI_BUILD_H
 #define TOOLS_CLI_BUILD_H
 

@@ -29,25 +29,25 @@ static int report_unknown(const char *mnemonic, struct entry *entries) {
 }
 
 int command_isa(int argc, char **argv) {
+    (void)argc;
     epu_error error;
-    struct words words = {argv + 1, &error, false};
+    struct words words = {.next = argv + 1, .error = &error};
     const char *mnemonic = NULL;
-    bool wants_help = false, wants_page = false;
-    while (words_left(&words))
-        if (!words_switch(&words, "--help", &wants_help) &&
-            !words_switch(&words, "-h", &wants_help) &&
-            !words_switch(&words, "--markdown", &wants_page))
+    bool wants_page = false;
+    while (words_left(&words)) {
+        if (words_help(&words))
+            return fputs(help, stdout) < 0;
+        if (mnemonic || wants_page)
+            words_fail(&words, "give one mnemonic, or --markdown");
+        else if (!words_switch(&words, "--markdown", &wants_page))
             mnemonic = words_operand(&words);
-    if (argc > 2 && !wants_help)
-        words_fail(&words, "give one mnemonic, or --markdown");
+    }
     if (words.failed)
         return usage_error("isa", "%s", error.message);
 
     struct entry entries[ISA_OPCODES];
     size_t count = entries_find(mnemonic, entries);
-    if (wants_help)
-        fputs(help, stdout);
-    else if (wants_page)
+    if (wants_page)
         reference_print_markdown(stdout);
     else if (mnemonic && count == 0)
         return report_unknown(mnemonic, entries);

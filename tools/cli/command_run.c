@@ -8,11 +8,7 @@
 #include "tools/host/style.h"
 #include "tools/host/words.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-enum { PATIENCE_SECONDS = 5 };
 
 static const char run_help[] =
     "Usage: epu run PROGRAM [NAME=VALUE]... [OPTION]...\n"
@@ -31,9 +27,8 @@ static const char arguments_help[] =
     "Program:\n"
     "  --kernel NAME         the kernel, if the program has several\n"
     "  -I DIR, -D NAME[=N]   as for `epu as`\n"
-    "  --out NAME=FILE       write an .inout there, and not back to the file it came from\n"
-    "  --keep-inputs         write no .inout back\n"
-    "  -q, --quiet           leave out the summary\n";
+    "  --out NAME=FILE       save an .inout there, which may be the file it came from\n"
+    "  -q, --quiet           leave out the summary and the progress line\n";
 
 struct request {
     const char *program, *kernel;
@@ -57,12 +52,10 @@ static bool parse_assembler_option(struct words *words, const char *name, struct
 
 static void parse_word(struct words *words, struct request *request) {
     const char *word;
-    if (words_flag(words, "--help") || words_flag(words, "-h"))
+    if (words_help(words))
         request->wants_help = true;
     else if (words_flag(words, "--quiet") || words_flag(words, "-q"))
         request->quiet = true;
-    else if (words_flag(words, "--keep-inputs"))
-        request->arguments.keep_inputs = true;
     else if (words_value(words, "--out", &word))
         request->arguments.outputs[request->output_count++] = word;
     else if (words_value(words, "--kernel", &request->kernel) ||
@@ -81,7 +74,7 @@ static bool parse_request(int argc, char **argv, struct request *request, epu_er
     request->assembler_options = calloc((size_t)argc, sizeof(char *));
     if (!request->arguments.values || !request->arguments.outputs || !request->assembler_options)
         return fail_no_memory(error);
-    struct words words = {argv + 1, error, false};
+    struct words words = {.next = argv + 1, .error = error};
     while (words_left(&words) && !request->wants_help)
         parse_word(&words, request);
     if (!request->program && !request->wants_help)
@@ -109,8 +102,9 @@ static epu_kernel *open_kernel(epu_host *host, const struct request *request, ep
     epu_device *device = epu_host_open(host, error);
     if (!device)
         return NULL;
-    epu_program *program = epu_load_source(device, request->program,
-                                           (const char *const *)request->assembler_options, error);
+    epu_program *program =
+        load_program(device, request->program, (const char *const *)request->assembler_options,
+                     &host->claims, error);
     if (!program)
         return NULL;
     if (!request->quiet && path_ends_with(request->program, ".epu"))
@@ -132,9 +126,11 @@ static void print_summary(const epu_host *host, const epu_kernel *kernel,
             host->options.target, plural(cores));
     for (size_t i = 0; i < bindings->count; i++) {
         const struct binding *each = &bindings->list[i];
-        if (each->argument->kind == EPU_OUT && !each->output_path)
-            fprintf(stderr, "`%s` was not saved; add %s=FILE.npy, or %s=- to print it\n",
-                    each->argument->name, each->argument->name, each->argument->name);
+        const char *name = each->argument->name;
+        const char *option = each->argument->kind == EPU_INOUT ? "--out " : "";
+        if (argument_is_result(each->argument) && !each->output_path)
+            fprintf(stderr, "`%s` was not saved; add %s%s=FILE.npy, or %s%s=- to print it\n", name,
+                    option, name, option, name);
     }
 }
 
@@ -155,31 +151,13 @@ static void save_partial_profile(epu_host *host) {
     output_discard(&batch);
 }
 
-static void explain_long_run(int signal) {
-    static const char hint[] =
-        "Still running. Ctrl-C shows where the kernel is, and --max-cycles sets a limit.\n";
-    (void)signal;
-    (void)!write(STDERR_FILENO, hint, sizeof hint - 1);
-}
-
-// Someone at a terminal should not have to guess whether a silent kernel has hung.
-static bool launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
-    if (!isatty(STDERR_FILENO) || host->options.debug)
-        return epu_host_launch(host, kernel, error);
-    signal(SIGALRM, explain_long_run);
-    alarm(PATIENCE_SECONDS);
-    bool launched = epu_host_launch(host, kernel, error);
-    alarm(0);
-    return launched;
-}
-
 static int run(epu_host *host, const struct request *request) {
     epu_error error;
     struct bindings bindings = {0};
     epu_kernel *kernel = open_kernel(host, request, &error);
     int status = EPU_EXIT_OK;
-    if (!kernel || !bindings_make(&bindings, kernel, &request->arguments, &error) ||
-        !launch(host, kernel, &error) || !save_results(host, &bindings, &error))
+    if (!kernel || !bindings_make(&bindings, kernel, &request->arguments, &host->claims, &error) ||
+        !epu_host_launch(host, kernel, &error) || !save_results(host, &bindings, &error))
         status = epu_host_report(host, &error);
     else if (!request->quiet && !host->options.debug)
         print_summary(host, kernel, &bindings);
@@ -202,6 +180,7 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help) {
     } else {
         host->options.debug |= debug;
         host->launches_once = true;
+        host->shows_progress = !request.quiet;
         status = run(host, &request);
     }
     free_request(&request);

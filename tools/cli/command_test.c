@@ -65,10 +65,10 @@ int command_test(int argc, char **argv) {
                                      .timeout_seconds = 300,
                                      .jobs = processors > 0 ? (uint64_t)processors : 1};
     epu_error error;
-    struct words words = {argv + 1, &error, false};
+    struct words words = {.next = argv + 1, .error = &error};
     const char **paths = (const char **)argv; // the operands move down over the words already read
     for (argc = 0; words_left(&words);) {
-        if (words_flag(&words, "--help") || words_flag(&words, "-h"))
+        if (words_help(&words))
             return fputs(help, stdout) < 0;
         if (!parse_option(&words, &options))
             paths[argc++] = words_operand(&words);
@@ -84,8 +84,6 @@ int command_test(int argc, char **argv) {
     bool all_passed = false;
     if (!(options.epu ? golden_run(paths, &options, &all_passed, &error)
                       : epu_fail(&error, "cannot find the program %s", program)))
-        fprintf(stderr, "epu test: error: %s\n", error.message);
-    else if (all_passed)
-        return EPU_EXIT_OK;
-    return EPU_EXIT_BAD_INPUT;
+        return input_error("test", error.message);
+    return all_passed ? EPU_EXIT_OK : EPU_EXIT_BAD_INPUT;
 }

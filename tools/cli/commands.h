@@ -18,5 +18,7 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help);
 
 // Prints "epu COMMAND: error: ..." and a pointer to --help, and returns EPU_EXIT_USAGE.
 int usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// Prints "epu COMMAND: error: MESSAGE", and returns EPU_EXIT_BAD_INPUT.
+int input_error(const char *command, const char *message);
 
 #endif

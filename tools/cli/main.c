@@ -46,6 +46,11 @@ int usage_error(const char *command, const char *format, ...) {
     return EPU_EXIT_USAGE;
 }
 
+int input_error(const char *command, const char *message) {
+    fprintf(stderr, "epu %s: error: %s\n", command, message);
+    return EPU_EXIT_BAD_INPUT;
+}
+
 static bool asks_for_version(int argc, char **argv) {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
         if (strcmp(argv[i], "--version") == 0)

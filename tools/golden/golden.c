@@ -3,9 +3,12 @@
 
 #include "tools/golden/suite.h"
 #include "tools/host/error.h"
+#include "tools/host/files/claims.h"
+#include "tools/host/progress.h"
 #include "tools/host/style.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +16,8 @@ struct pool {
     const struct golden_options *options;
     struct suite *suites;
     size_t count;
+    struct progress *progress;
+    atomic_size_t finished;
 
     pthread_mutex_t lock; // guards the rest, and standard output
     bool *is_done;
@@ -40,26 +45,21 @@ static void print_result(struct pool *pool, const struct suite *suite,
            result->report.size ? result->report.data : "");
 }
 
-// On a terminal, a last line that later text replaces.
-static void show_progress(const struct pool *pool, bool is_visible) {
-    if (!style_is_terminal(stdout))
-        return;
-    fputs("\r\033[K", stdout);
-    if (is_visible)
-        printf("%zu of %zu files, %zu runs", pool->printed, pool->count,
-               pool->passed + pool->failed);
+static void describe_pool(void *context, char *text, size_t capacity) {
+    const struct pool *pool = context;
+    snprintf(text, capacity, "%zu of %zu files", atomic_load(&pool->finished), pool->count);
 }
 
 static void print_finished_suites(struct pool *pool) {
-    show_progress(pool, false);
+    progress_pause(pool->progress);
     for (; pool->printed < pool->count && pool->is_done[pool->printed]; pool->printed++) {
         const struct suite *suite = &pool->suites[pool->printed];
         for (size_t i = 0; i < suite->result_count; i++)
             print_result(pool, suite, &suite->results[i]);
         pool->failed += suite->is_incomplete;
     }
-    show_progress(pool, pool->printed < pool->count);
     fflush(stdout);
+    progress_resume(pool->progress);
 }
 
 static void *work(void *context) {
@@ -71,6 +71,7 @@ static void *work(void *context) {
         suite_run(&pool->suites[index], pool->options);
         pthread_mutex_lock(&pool->lock);
         pool->is_done[index] = true;
+        pool->finished++;
         print_finished_suites(pool);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -82,6 +83,7 @@ static bool run_pool(struct pool *pool, epu_error *error) {
     pool->is_done = calloc(pool->count + 1, sizeof *pool->is_done);
     bool has_memory = threads && pool->is_done;
     if (has_memory) {
+        pool->progress = progress_start(describe_pool, pool);
         size_t helpers = 0;
         while (helpers + 1 < pool->options->jobs && helpers + 1 < pool->count &&
                pthread_create(&threads[helpers], NULL, work, pool) == 0)
@@ -89,6 +91,7 @@ static bool run_pool(struct pool *pool, epu_error *error) {
         work(pool);
         while (helpers > 0)
             pthread_join(threads[--helpers], NULL);
+        progress_stop(pool->progress);
     }
     free(threads);
     free(pool->is_done);
@@ -110,17 +113,27 @@ static bool summarise(const struct pool *pool, epu_error *error) {
            junit_write(options->junit_path, pool->suites, pool->count, error);
 }
 
+static bool check_junit_path(const struct pool *pool, epu_error *error) {
+    struct claims claims = {0};
+    bool is_free = claim_output(&claims, pool->options->junit_path, error);
+    for (size_t i = 0; is_free && i < pool->count; i++)
+        is_free = claim_input(&claims, pool->suites[i].path, error);
+    claims_free(&claims);
+    return is_free;
+}
+
 bool golden_run(const char *const *paths, const struct golden_options *options, bool *all_passed,
                 epu_error *error) {
     struct isa_buffer suites = {0};
-    bool ran = !options->junit_path || epu_check_output(options->junit_path, error);
+    bool ran = true;
     for (; ran && *paths; paths++)
         ran = suites_find(*paths, &suites, error);
     struct pool pool = {.options = options,
                         .suites = (struct suite *)suites.data,
                         .count = suites.size / sizeof(struct suite),
                         .lock = PTHREAD_MUTEX_INITIALIZER};
-    ran = ran && run_pool(&pool, error) && summarise(&pool, error);
+    ran =
+        ran && check_junit_path(&pool, error) && run_pool(&pool, error) && summarise(&pool, error);
     *all_passed = ran && pool.failed == 0;
     for (size_t i = 0; i < pool.count; i++)
         suite_free(&pool.suites[i]);

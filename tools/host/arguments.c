@@ -12,10 +12,6 @@ static bool is_scalar(const epu_argument *argument) {
     return argument->kind == EPU_PARAM || argument->kind == EPU_DIMENSION;
 }
 
-static bool is_result(const epu_argument *argument) {
-    return argument->kind == EPU_OUT || argument->kind == EPU_INOUT;
-}
-
 // Adds the kernel's declarations to a message about one of them.
 static void list_arguments(const epu_kernel *kernel, epu_error *error) {
     static const char *const directives[] = {".in", ".out", ".inout", ".param"};
@@ -71,7 +67,7 @@ static bool assign(struct bindings *bindings, const epu_kernel *kernel, const ch
     if (!binding)
         return false;
     const epu_argument *argument = binding->argument;
-    if (is_output && !is_result(argument))
+    if (is_output && !argument_is_result(argument))
         return epu_fail(error, "`%s` is not an output", argument->name);
     const char **slot =
         is_output || argument->kind == EPU_OUT ? &binding->output_path : &binding->value;
@@ -99,15 +95,20 @@ static bool assign_all(struct bindings *bindings, const epu_kernel *kernel,
     for (const char **word = words->outputs; *word; word++)
         if (!assign(bindings, kernel, *word, true, error))
             return false;
-    for (size_t i = 0; i < bindings->count; i++) {
-        struct binding *each = &bindings->list[i];
-        if (!check_given(each, kernel, error))
+    for (size_t i = 0; i < bindings->count; i++)
+        if (!check_given(&bindings->list[i], kernel, error))
             return false;
-        if (each->argument->kind == EPU_INOUT && !each->output_path && !words->keep_inputs &&
-            !tensor_is_literal(each->value))
-            each->output_path = each->value;
-    }
     return true;
+}
+
+// An `.inout` may be sent back to its own file, and to no other input.
+static bool claim_files(const struct binding *binding, struct claims *claims, epu_error *error) {
+    const char *value = binding->value, *output = binding->output_path;
+    bool is_kept = value && !is_scalar(binding->argument) && !tensor_is_literal(value) &&
+                   !(output && is_same_file(value, output));
+    return ((!is_kept || claim_input(claims, value, error)) &&
+            claim_output(claims, output, error)) ||
+           fail_in(error, "%s", binding->argument->name);
 }
 
 static bool set_scalar(const struct binding *binding, epu_kernel *kernel, epu_error *error) {
@@ -132,17 +133,12 @@ static bool set_input(struct binding *binding, epu_kernel *kernel, epu_error *er
     return epu_set_buffer(kernel, argument->name, binding->buffer, error);
 }
 
-static bool prepare_output(const struct bindings *bindings, struct binding *binding,
-                           epu_kernel *kernel, epu_error *error) {
+static bool prepare_output(struct binding *binding, epu_kernel *kernel, epu_error *error) {
     if (!binding->buffer)
         binding->buffer = epu_alloc_argument(kernel, binding->argument->name, error);
     const char *path = binding->output_path;
     if (!binding->buffer || !path)
         return binding->buffer != NULL;
-    for (const struct binding *other = bindings->list; other < binding; other++)
-        if (other->output_path && strcmp(other->output_path, path) == 0 && !tensor_is_stream(path))
-            return epu_fail(error, "`%s` and `%s` would both be written to %s",
-                            other->argument->name, binding->argument->name, path);
     return epu_check_tensor_path(path, epu_buffer_layout(binding->buffer), error) ||
            fail_in(error, "%s", binding->argument->name);
 }
@@ -157,14 +153,14 @@ static bool set_all(struct bindings *bindings, epu_kernel *kernel, epu_error *er
     }
     for (size_t i = 0; i < bindings->count; i++) {
         struct binding *each = &bindings->list[i];
-        if (is_result(each->argument) && !prepare_output(bindings, each, kernel, error))
+        if (argument_is_result(each->argument) && !prepare_output(each, kernel, error))
             return false;
     }
     return true;
 }
 
 bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
-                   const struct argument_words *words, epu_error *error) {
+                   const struct argument_words *words, struct claims *claims, epu_error *error) {
     struct isa_buffer list = {0};
     const epu_argument *argument;
     for (size_t i = 0; (argument = epu_kernel_argument(kernel, i)); i++)
@@ -174,6 +170,9 @@ bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
         return fail_no_memory(error);
     if (!assign_all(bindings, kernel, words, error))
         return fail_as(EPU_WRONG_USAGE, error);
+    for (size_t i = 0; i < bindings->count; i++)
+        if (!claim_files(&bindings->list[i], claims, error))
+            return false;
     return set_all(bindings, kernel, error);
 }
 

@@ -2,13 +2,13 @@
 #ifndef TOOLS_HOST_ARGUMENTS_H
 #define TOOLS_HOST_ARGUMENTS_H
 
+#include "tools/host/files/claims.h"
 #include "tools/host/files/output.h"
 
 // Each list ends in NULL.
 struct argument_words {
     const char **values;  // NAME=VALUE; for an `.out`, the value is where it goes
     const char **outputs; // NAME=FILE, for an `.out` or `.inout`
-    bool keep_inputs;     // else an `.inout` that came from a file goes back to it
 };
 
 struct binding {
@@ -23,9 +23,13 @@ struct bindings {
     size_t count;
 };
 
+static inline bool argument_is_result(const epu_argument *argument) {
+    return argument->kind == EPU_OUT || argument->kind == EPU_INOUT;
+}
+
 // Free the bindings whatever the result.
 bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
-                   const struct argument_words *words, epu_error *error);
+                   const struct argument_words *words, struct claims *claims, epu_error *error);
 bool bindings_stage(const struct bindings *bindings, struct output_batch *batch, epu_error *error);
 void bindings_free(struct bindings *bindings);
 

@@ -7,6 +7,7 @@
 #include "tools/host/files/contents.h"
 #include "tools/host/interrupt.h"
 #include "tools/host/stats.h"
+#include "tools/host/style.h"
 #include "tools/profile/profile.h"
 
 #include <errno.h>
@@ -39,6 +40,7 @@ void epu_host_free(epu_host *host) {
     profile_free(host->profile);
     epu_close(host->device);
     sources_free(&host->sources);
+    claims_free(&host->claims);
     isa_buffer_free(&host->stats);
     host_options_free(&host->options);
     free(host);
@@ -46,18 +48,31 @@ void epu_host_free(epu_host *host) {
 
 static void print_kernel_text(void *context, const char *text, size_t length) {
     epu_host *host = context;
-    if (fwrite(text, 1, length, stdout) == length)
-        return;
-    host->print_failure = errno;
-    epu_interrupt(host->device);
+    progress_pause(host->progress);
+    if (fwrite(text, 1, length, stdout) != length) {
+        host->print_failure = errno;
+        epu_interrupt(host->device);
+    }
+    progress_resume(host->progress);
 }
 
-static bool check_report_paths(const struct host_options *options, epu_error *error) {
-    const char *paths[] = {options->stats_path, options->report_path, options->trace_path};
-    for (size_t i = 0; i < ISA_COUNT(paths); i++)
-        if (paths[i] && !epu_check_output(paths[i], error))
+bool epu_host_claim_input(epu_host *host, const char *path, epu_error *error) {
+    return !path || claim_input(&host->claims, path, error);
+}
+
+bool epu_host_claim_output(epu_host *host, const char *path, epu_error *error) {
+    return claim_output(&host->claims, path, error);
+}
+
+static bool claim_option_files(epu_host *host, epu_error *error) {
+    const struct host_options *options = &host->options;
+    for (size_t i = 0; i < options->debugger_input_count; i++)
+        if (options->debugger_inputs[i].is_script &&
+            !claim_input(&host->claims, options->debugger_inputs[i].text, error))
             return false;
-    return true;
+    return claim_output(&host->claims, options->stats_path, error) &&
+           claim_output(&host->claims, options->report_path, error) &&
+           claim_output(&host->claims, options->trace_path, error);
 }
 
 static bool attach_tools(epu_host *host, epu_error *error) {
@@ -72,12 +87,17 @@ static bool attach_tools(epu_host *host, epu_error *error) {
 }
 
 epu_device *epu_host_open(epu_host *host, epu_error *error) {
-    if (host->device || !check_report_paths(&host->options, error))
+    if (host->device || !claim_option_files(host, error))
         return host->device;
     host->device = epu_open(&host->options.config, error);
     if (!host->device && error && error->status == EPU_BAD_INPUT)
         fail_as(EPU_WRONG_USAGE, error);
     return host->device && attach_tools(host, error) ? host->device : NULL;
+}
+
+static void describe_launch(void *kernel, char *text, size_t capacity) {
+    snprintf(text, capacity, "%s: %s cycles", epu_kernel_name(kernel),
+             grouped_text(epu_cycles_so_far(epu_kernel_device(kernel))).text);
 }
 
 static bool launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
@@ -88,7 +108,10 @@ static bool launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
         return debugger_launch(host->debugger, kernel, error);
     struct interrupt_guard guard;
     interrupt_guard_begin(&guard, epu_kernel_device(kernel));
+    host->progress = host->shows_progress ? progress_start(describe_launch, kernel) : NULL;
     bool launched = epu_launch(kernel, error);
+    progress_stop(host->progress);
+    host->progress = NULL;
     return interrupt_guard_end(&guard, error) && launched;
 }
 

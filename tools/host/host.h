@@ -2,8 +2,10 @@
 #ifndef TOOLS_HOST_HOST_H
 #define TOOLS_HOST_HOST_H
 
+#include "tools/host/files/claims.h"
 #include "tools/host/files/output.h"
 #include "tools/host/options.h"
+#include "tools/host/progress.h"
 #include "tools/host/sources.h"
 
 struct epu_host {
@@ -14,10 +16,17 @@ struct epu_host {
     struct profile *profile;     // likewise
     struct debugger *debugger;
     struct sources sources;
-    struct isa_buffer stats; // the JSON of the launches so far, with commas between
-    bool launches_once;      // then --stats is that launch's object, and not a list
-    int print_failure;       // errno, if a kernel's text could not be written
+    struct claims claims;
+    struct progress *progress; // NULL unless a launch is showing it
+    struct isa_buffer stats;   // the JSON of the launches so far, with commas between
+    bool launches_once;        // then --stats is that launch's object, and not a list
+    bool shows_progress;
+    int print_failure; // errno, if a kernel's text could not be written
 };
+
+// epu_load_source, which also claims every file that the program comes from.
+epu_program *load_program(epu_device *device, const char *path, const char *const *options,
+                          struct claims *claims, epu_error *error);
 
 // Prints what the checker found in the last launch, and fails if that is anything.
 bool host_report_findings(epu_host *host, epu_error *error);

@@ -2,6 +2,7 @@
 #include "asm/asm.h"
 #include "tools/host/error.h"
 #include "tools/host/files/contents.h"
+#include "tools/host/host.h"
 #include "tools/host/style.h"
 
 #include <elf.h>
@@ -32,25 +33,28 @@ static const char **values_of(const char *const *options, const char *prefix) {
 }
 
 static epu_program *build(epu_device *device, const struct asm_input *input,
-                          const struct asm_options *options, epu_error *error) {
+                          const struct asm_options *options, struct claims *claims,
+                          epu_error *error) {
     struct asm_output output;
     bool built = asm_build(input, 1, options, &output);
     if (output.messages.size)
         fputs(output.messages.data, stderr);
     epu_program *program = NULL;
-    if (built) {
-        program = epu_load(device, output.binary.data, output.binary.size, input->name, error);
-    } else {
+    if (!built) {
         epu_error_set(error, "could not assemble %s", input->name);
         fail_as(EPU_NOT_ASSEMBLED, error);
+    } else if (claim_inputs(claims, &output.dependencies, error)) {
+        program = epu_load(device, output.binary.data, output.binary.size, input->name, error);
     }
     asm_output_free(&output);
     return program;
 }
 
-epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
-                             epu_error *error) {
+epu_program *load_program(epu_device *device, const char *path, const char *const *options,
+                          struct claims *claims, epu_error *error) {
     size_t size;
+    if (!claim_input(claims, path, error))
+        return NULL;
     char *bytes = epu_read_file(path, MAX_PROGRAM_BYTES, &size, error);
     if (!bytes)
         return NULL;
@@ -61,7 +65,8 @@ epu_program *epu_load_source(epu_device *device, const char *path, const char *c
     if (!folders || !defines)
         error_set_no_memory(error);
     else if (needs_building(path, bytes, size))
-        program = build(device, &(struct asm_input){path, bytes, size}, &asm_options, error);
+        program =
+            build(device, &(struct asm_input){path, bytes, size}, &asm_options, claims, error);
     else if (*folders || *defines)
         epu_error_set(error, "%s is a binary, so -I and -D would have no effect", path);
     else
@@ -69,5 +74,13 @@ epu_program *epu_load_source(epu_device *device, const char *path, const char *c
     free(folders);
     free(defines);
     free(bytes);
+    return program;
+}
+
+epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
+                             epu_error *error) {
+    struct claims claims = {0};
+    epu_program *program = load_program(device, path, options, &claims, error);
+    claims_free(&claims);
     return program;
 }

@@ -68,7 +68,8 @@ static bool parse_machine_option(struct words *words, struct machine_request *re
 }
 
 static bool parse_debugger_input(struct words *words, struct host_options *options) {
-    struct debugger_input input = {.is_script = strcmp(*words->next, "-x") == 0};
+    struct debugger_input input = {.is_script =
+                                       words_left(words) && strcmp(*words->next, "-x") == 0};
     if (!words_value(words, input.is_script ? "-x" : "-ex", &input.text))
         return false;
     options->debugger_inputs[options->debugger_input_count++] = input;
@@ -114,12 +115,10 @@ bool host_options_parse(struct host_options *options, int *argc, char **argv, ep
 
     struct machine_request request = {0};
     int kept = *argc > 0;
-    struct words words = {argv + kept, error, false};
-    bool options_ended = false;
+    struct words words = {.next = argv + kept, .error = error};
     while (words_left(&words)) {
-        options_ended |= strcmp(*words.next, "--") == 0;
-        if (options_ended ||
-            !(parse_machine_option(&words, &request) || parse_tool_option(&words, options)))
+        words.options_ended |= strcmp(*words.next, "--") == 0;
+        if (!parse_machine_option(&words, &request) && !parse_tool_option(&words, options))
             argv[kept++] = *words.next++;
     }
     argv[kept] = NULL;

@@ -21,11 +21,19 @@ void words_fail(struct words *words, const char *format, ...) {
     words->failed = true;
 }
 
+static bool may_be_option(const struct words *words) {
+    return words_left(words) && !words->options_ended;
+}
+
 bool words_flag(struct words *words, const char *name) {
-    if (!words_left(words) || strcmp(*words->next, name) != 0)
+    if (!may_be_option(words) || strcmp(*words->next, name) != 0)
         return false;
     words->next++;
     return true;
+}
+
+bool words_help(struct words *words) {
+    return words_flag(words, "--help") || words_flag(words, "-h");
 }
 
 bool words_switch(struct words *words, const char *name, bool *setting) {
@@ -36,7 +44,7 @@ bool words_switch(struct words *words, const char *name, bool *setting) {
 
 bool words_value(struct words *words, const char *name, const char **value) {
     size_t length = strlen(name);
-    if (!words_left(words) || strncmp(*words->next, name, length) != 0)
+    if (!may_be_option(words) || strncmp(*words->next, name, length) != 0)
         return false;
     const char *rest = *words->next + length;
     bool is_letter = length == 2;
@@ -99,10 +107,13 @@ bool words_choice(struct words *words, const char *name, const char *const *choi
 }
 
 const char *words_operand(struct words *words) {
-    if (!words_left(words))
+    words_switch(words, "--", &words->options_ended);
+    if (!words_left(words)) {
+        words_fail(words, "nothing follows `--`");
         return NULL;
+    }
     const char *word = *words->next++;
-    if (word[0] != '-' || !word[1])
+    if (words->options_ended || word[0] != '-' || !word[1])
         return word;
     words_fail(words, "unknown option `%s`", word);
     return NULL;

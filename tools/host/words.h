@@ -8,7 +8,8 @@
 struct words {
     char **next; // the list ends in NULL
     epu_error *error;
-    bool failed; // then `error` says why, and no word is left
+    bool failed;        // then `error` says why, and no word is left
+    bool options_ended; // by `--`
 };
 
 static inline bool words_left(const struct words *words) {
@@ -17,6 +18,8 @@ static inline bool words_left(const struct words *words) {
 
 // Each of these consumes the option if it comes next, and says whether it did.
 bool words_flag(struct words *words, const char *name);
+// --help or -h.
+bool words_help(struct words *words);
 // A flag that turns `setting` on.
 bool words_switch(struct words *words, const char *name, bool *setting);
 // "--name VALUE" or "--name=VALUE", and for one letter also "-nVALUE".
@@ -33,7 +36,7 @@ bool words_number(struct words *words, const char *name, const struct unit *unit
 // The value's index in a list that ends in NULL.
 bool words_choice(struct words *words, const char *name, const char *const *choices, int *choice);
 
-// Consumes a word that is not an option. Otherwise fails, naming the option, and returns NULL.
+// Consumes a word that is not an option, or the one after `--`. Otherwise fails and returns NULL.
 const char *words_operand(struct words *words);
 
 void words_fail(struct words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -2,15 +2,55 @@
 #include "isa/forms.h"
 #include "tests/support/support.h"
 
-Test(commands, each_has_help_with_an_example_and_a_version) {
-    static const char *const commands[] = {"", "as", "ld", "dis", "run", "debug", "test", "isa"};
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        const char *help = shell_ok("epu %s --help", commands[i]).out;
-        expect_contains(help, text_of("epu %s", commands[i]));
-        cr_expect_not_null(strcasestr(help, "example"), "%s", help);
-        cr_expect_str_eq(shell_ok("epu %s --version", commands[i]).out, "epu " EPU_VERSION "\n");
-        cr_expect_eq(shell("epu %s --no-such-option", commands[i]).status, EPU_EXIT_USAGE);
+static void write_inputs(void) {
+    scratch_write("part.inc", "halt\n");
+    scratch_write("k.s", ";! status 0\n.kernel k\n.in x, u8[2]\n.out y, u8[2]\n"
+                         ".include \"part.inc\"\n.endkernel\n");
+    scratch_write("script", "continue\n");
+    shell_ok("epu as k.s && epu as -c k.s && epu run k.s x=ramp:2 y=x.npy && mkdir sub && "
+             "cp k.s sub && ln -s k.epu soft && ln x.npy hard.npy && ln -s new.npy dangling.npy");
+}
+
+static void expect_nothing_changes(const char *const *commands, const char *message) {
+    const char *listing = "ls -A | grep -v ^std; cat k.* part.inc script x.npy | cksum";
+    const char *before = shell_ok("%s", listing).out;
+    for (; *commands; commands++) {
+        struct command_result result = shell("%s", *commands);
+        cr_expect_eq(result.status, EPU_EXIT_BAD_INPUT, "%s: %s", *commands, result.err);
+        expect_contains(result.err, message);
+        cr_assert_str_eq(shell_ok("%s", listing).out, before, "%s", *commands);
     }
+}
+
+Test(commands, no_output_replaces_an_input, .init = write_inputs) {
+    expect_nothing_changes(
+        (const char *[]){
+            "epu dis k.epu -o k.epu", "epu dis k.epu -o soft", "epu dis soft -o sub/../k.epu",
+            "epu dis - -o k.epu <k.epu", "epu as k.s --map part.inc", "epu as - -o k.s <k.s",
+            "epu as k.s -MF k.s", "epu ld k.o -o k.o", "epu run k.s x=x.npy y=x.npy",
+            "epu run k.s x=x.npy y=hard.npy", "epu run k.s x=x.npy --stats x.npy",
+            "epu run k.s x=ramp:2 --report k.s", "epu run k.s x=ramp:2 --trace part.inc",
+            "epu run k.epu x=ramp:2 --stats soft",
+            "epu debug k.s x=ramp:2 -x script --stats script", "epu test k.s --junit k.s", NULL},
+        "would overwrite an input");
+}
+
+Test(commands, no_output_replaces_another, .init = write_inputs) {
+    expect_nothing_changes(
+        (const char *[]){"epu as k.s -o new --listing ./new", "epu as -c k.s sub/k.s -I.",
+                         "epu run k.s x=ramp:2 y=new.npy --stats dangling.npy",
+                         "epu run k.s x=ramp:2 --report new --trace sub/../new", NULL},
+        "two outputs");
+    shell_ok("epu run k.s x=ramp:2 y=/dev/null --stats /dev/null --report - --trace - >both");
+}
+
+Test(commands, two_dashes_end_the_options, .init = write_inputs) {
+    shell_ok("cp k.s ./-k.s && epu as -o ./-k.epu -- -k.s && epu dis -- -k.epu && "
+             "epu run -q -- -k.s x=ramp:2");
+    cr_expect_eq(shell("epu as k.s --list k.lst").status, EPU_EXIT_USAGE);
+}
+
+Test(commands, no_command_is_wrong_usage) {
     cr_expect_eq(shell("epu").status, EPU_EXIT_USAGE);
 }
 

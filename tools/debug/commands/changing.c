@@ -114,7 +114,7 @@ static bool set_budget(struct debugger *debugger, char *arguments) {
                                         {"M", 1 << 20},   {"KiB", 1 << 10}, {"K", 1 << 10},
                                         {NULL, 0}};
     epu_error error;
-    struct words words = {(char *[]){"history-budget", arguments, NULL}, &error, false};
+    struct words words = {.next = (char *[]){"history-budget", arguments, NULL}, .error = &error};
     uint64_t bytes = 0;
     words_number(&words, "history-budget", units, 1 << 20, UINT64_C(1) << 40, &bytes);
     if (words.failed)

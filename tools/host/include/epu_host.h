@@ -31,6 +31,12 @@ void epu_host_free(epu_host *host); // closes the device too
 // The common options' part of --help.
 const char *epu_host_options_help(void);
 
+// Tell the host of the program's own files before any is written, in any order. These fail if an
+// output is also an input or another output, those of the common options included, by whatever path
+// or link. The second also tests that the file can be written. `path` may be NULL.
+bool epu_host_claim_input(epu_host *host, const char *path, epu_error *error);
+bool epu_host_claim_output(epu_host *host, const char *path, epu_error *error);
+
 // Opens the device that the options describe.
 epu_device *epu_host_open(epu_host *host, epu_error *error);
 // Launches under the checker, profiler or debugger if the options ask, and records the statistics.

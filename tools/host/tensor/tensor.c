@@ -86,17 +86,13 @@ void *epu_make_tensor(const char *value, epu_layout *layout, epu_error *error) {
     return tensor_make(value, layout, NULL, error);
 }
 
-bool tensor_is_stream(const char *path) {
-    return strcmp(path, "-") == 0 || strncmp(path, "/dev/", 5) == 0;
-}
-
 static enum format format_of(const char *path) {
     static const char *const endings[] = {
         [NPY] = ".npy", [PNG] = ".png", [PPM] = ".ppm", [PGM] = ".pgm"};
     for (enum format format = NPY; format <= PGM; format++)
         if (path_has_format(path, endings[format]))
             return format;
-    return !tensor_is_stream(path) ? NO_FORMAT : path[0] == '-' ? LIST : NPY;
+    return strcmp(path, "-") == 0 ? LIST : strncmp(path, "/dev/", 5) == 0 ? NPY : NO_FORMAT;
 }
 
 static bool check_format(const char *path, const epu_layout *layout, epu_error *error) {
