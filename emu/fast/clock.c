@@ -9,7 +9,7 @@
 
 enum {
     ARENA_BYTES = EMU_CLOCK_ARENA_BYTES, // when it fills, the graph is thrown away and learnt again
-    BUCKETS = 1 << 13,
+    BUCKETS = ARENA_BYTES / 2048,
     SLOT_SHIFT = 56,
     SLOTS_AT_ONCE = 14,
 };

@@ -26,6 +26,11 @@ extern bool fuzz_is_running; // true inside fuzz_run
 // Writes a file in the scratch folder, and returns its name. There, `root` is the checkout.
 const char *fuzz_write(const char *name, const void *bytes, size_t size);
 
+// A `nano` of one or two cores with a small OCM and cycle limit, as empty as a new one. It is kept
+// from one input to the next, since under ASan opening a device takes longer than most inputs do.
+epu_device *fuzz_take_device(uint32_t cores);
+void fuzz_return_device(epu_device *device);
+
 _Noreturn void fuzz_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define fuzz_require(condition, ...) ((condition) ? (void)0 : fuzz_fail(__VA_ARGS__))
 
@@ -34,6 +39,8 @@ bool fuzz_explained(bool succeeded, epu_error *error);
 
 // For files full of offsets, which moving bytes would spoil: mostly changes one number in place.
 size_t fuzz_mutate_in_place(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
+// For source text and commands: mostly adds or drops a line, or changes a word or a number.
+size_t fuzz_mutate_text(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
 
 // Declares real_NAME, and fenced_NAME to take its calls. build.mk lists the names for the linker.
 #define FUZZ_WRAP(name)                                                                            \

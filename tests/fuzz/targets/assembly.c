@@ -57,4 +57,4 @@ static void run(const uint8_t *bytes, size_t size) {
     asm_output_free(&output);
 }
 
-const struct fuzz_target fuzz_assembly = {.name = "assembly", .run = run};
+const struct fuzz_target fuzz_assembly = {"assembly", run, fuzz_mutate_text};

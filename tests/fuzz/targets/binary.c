@@ -5,7 +5,7 @@
 #include <ar.h>
 #include <elf.h>
 
-enum { LARGEST_TENSOR = 1 << 16, MAX_CYCLES = 2000, DIMENSION = 4 };
+enum { LARGEST_TENSOR = 1 << 16, DIMENSION = 4 };
 
 static bool set_tensor(epu_kernel *kernel, const epu_argument *argument) {
     epu_layout layout = argument->layout;
@@ -30,26 +30,31 @@ static void launch(epu_kernel *kernel) {
 }
 
 static void load(const void *bytes, size_t size) {
-    epu_config config;
     epu_error error = {0};
-    epu_config_preset(&config, "nano", NULL);
-    config.max_cycles = MAX_CYCLES;
-    config.ocm_bytes = 1 << 16;
-    epu_device *device = epu_open(&config, NULL);
-    fuzz_require(device, "no device");
+    epu_device *device = fuzz_take_device(1);
     epu_program *program = epu_load(device, bytes, size, "fuzz", &error);
     epu_kernel *kernel = program ? epu_find_kernel(program, NULL, &error) : NULL;
     if (fuzz_explained(kernel, &error))
         launch(kernel);
-    epu_close(device);
+    fuzz_return_device(device);
 }
 
 // The seeds' library defines `helper`, so this draws it out of an archive.
-static void link_with_caller(const uint8_t *bytes, size_t size) {
-    static const char caller[] = ".func caller\n.sreg kept\nmov kept, lr\ncall helper\n"
+static struct asm_input caller(void) {
+    static const char source[] = ".func caller\n.sreg kept\nmov kept, lr\ncall helper\n"
                                  "mov lr, kept\nret\n.endfunc\n";
-    struct asm_input inputs[] = {{"fuzz.o", bytes, size}, {"caller.s", caller, sizeof caller - 1}};
-    struct asm_options options = {.no_libc = true, .want_map = true};
+    static struct asm_output object;
+    struct asm_options options = {.no_libc = true, .object_only = true};
+    if (!object.binary.size)
+        fuzz_require(asm_build(&(struct asm_input){"caller.s", source, sizeof source - 1}, 1,
+                               &options, &object),
+                     "%s", object.messages.data);
+    return (struct asm_input){"caller.o", object.binary.data, object.binary.size};
+}
+
+static void link_with_caller(const uint8_t *bytes, size_t size) {
+    struct asm_input inputs[] = {{"fuzz.o", bytes, size}, caller()};
+    struct asm_options options = {.no_libc = true, .no_sources = true, .want_map = true};
     for (size_t count = 1; count <= 2; count++) {
         struct asm_output output;
         if (asm_build(inputs, count, &options, &output))

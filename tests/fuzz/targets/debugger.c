@@ -37,26 +37,23 @@ static epu_kernel *load_sample(epu_device *device) {
     return kernel;
 }
 
-static void debug(const struct host_options *options) {
+static void debug(epu_device *device, const struct host_options *options) {
     epu_error error = {0};
-    epu_device *device = epu_open(&options->config, NULL);
     struct debugger *debugger = debugger_new(options, true);
-    fuzz_require(device && debugger, "out of memory");
+    fuzz_require(debugger, "out of memory");
     commands_left = MAX_COMMANDS;
     fuzz_explained(debugger_launch(debugger, load_sample(device), &error), &error);
     debugger_free(debugger);
-    epu_close(device);
 }
 
 static void run(const uint8_t *bytes, size_t size) {
     struct debugger_input inputs[MAX_LINES] = {{true, "script"}};
-    struct host_options options = {
-        .target = "nano", .debug = true, .batch = true, .debugger_inputs = inputs};
-    epu_config_preset(&options.config, options.target, NULL);
-    options.config.cores = 1 + size % 2;
-    options.config.ocm_bytes = 1 << 14;
-    options.config.max_cycles = 5000;
-    options.config.threads = 1;
+    epu_device *device = fuzz_take_device(1 + size % 2);
+    struct host_options options = {.target = "nano",
+                                   .config = *epu_device_config(device),
+                                   .debug = true,
+                                   .batch = true,
+                                   .debugger_inputs = inputs};
 
     fuzz_write("script", bytes, size);
     char *text = strndup((const char *)bytes, size), *rest = text;
@@ -66,8 +63,9 @@ static void run(const uint8_t *bytes, size_t size) {
         while (rest && options.debugger_input_count < MAX_LINES)
             inputs[options.debugger_input_count++] =
                 (struct debugger_input){false, strsep(&rest, "\n")};
-    debug(&options);
+    debug(device, &options);
+    fuzz_return_device(device);
     free(text);
 }
 
-const struct fuzz_target fuzz_debugger = {.name = "debugger", .run = run};
+const struct fuzz_target fuzz_debugger = {"debugger", run, fuzz_mutate_text};

@@ -1,6 +1,9 @@
-// A PWAD, over an IWAD of the large, plain lumps: its pictures, and its map drawn and walked in.
-#include "kernels/doom/level/level.h"
+// A PWAD, over an IWAD of the large, plain lumps: its pictures, and its map packed, drawn
+// and walked in.
+#include "kernels/doom/level/image.h"
 #include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
 
 enum { WIDTH = 32, HEIGHT = 20, HEADER_BYTES = 12, PLAIN_BYTES = WAD_LIGHT_LEVELS * WAD_COLORS };
 
@@ -35,6 +38,13 @@ static void read_pictures(const struct wad *wad) {
         wad_picture_free(&pictures[i]);
 }
 
+static void pack(const struct level *level) {
+    struct level_header header = level_pack(level, NULL);
+    uint8_t *image = malloc(level_image_bytes(&header));
+    level_pack(level, image);
+    free(image);
+}
+
 static void explore(const struct level *level) {
     uint8_t pixels[WIDTH * HEIGHT];
     epu_error error = {0};
@@ -63,8 +73,10 @@ static void run(const uint8_t *bytes, size_t size) {
     struct level_options options = {WIDTH, HEIGHT, .things = true, .open_doors = true};
     struct level *level = level_load(wad, "E1M1", &options, &error);
     wad_close(wad);
-    if (fuzz_explained(level, &error))
+    if (fuzz_explained(level, &error)) {
+        pack(level);
         explore(level);
+    }
     level_free(level);
 }
 
