@@ -1,6 +1,14 @@
 # Goals that install packages build in a second make, which then sees those packages.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
+# Says once for each build folder what a missing library costs.
+ifneq ($(IS_X86_64),)
+$(call objects,emu/translate/absent.c): | $(BUILD)/obj/no-translator
+$(BUILD)/obj/no-translator:
+	@echo 'Building without Zydis 4: the emulator will interpret, which is exact but slower.' >&2
+	@mkdir -p $(@D) && touch $@
+endif
+
 FILES ?= $(shell find isa asm emu kernels tools tests .ci -type f \
     \( -name '*.[ch]' -o -name '*.sh' -o -name '*.py' -o -path .ci/run \) 2>/dev/null | sort)
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
