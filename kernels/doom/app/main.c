@@ -26,10 +26,19 @@ static bool run_in_world(const struct app *app, epu_error *error) {
     return done && epu_host_finish(app->host, error);
 }
 
+static bool claim_files(const struct options *options, epu_host *host, epu_error *error) {
+    for (size_t i = 0; i < options->wad_count; i++)
+        if (!epu_host_claim_input(host, options->wads[i], error))
+            return false;
+    return epu_host_claim_output(host, options->output, error);
+}
+
 static bool run(const struct options *options, epu_host *host, epu_error *error) {
     static struct canvas canvas;
     canvas.width = options->width;
     canvas.height = options->height;
+    if (!claim_files(options, host, error))
+        return false;
     epu_device *device = options->reference ? NULL : epu_host_open(host, error);
     if (!device && !options->reference)
         return false;

@@ -79,8 +79,7 @@ static bool write_file(const struct llm_runner *runner, const json_t *header, si
 bool llm_export(struct llm_runner *runner, epu_error *error) {
     json_t *header = json_object();
     size_t bytes = 0;
-    bool ok = epu_check_output(runner->options->output, error) && llm_open_model(runner, error) &&
-              describe(&runner->model, header, &bytes, error) &&
+    bool ok = llm_open_model(runner, error) && describe(&runner->model, header, &bytes, error) &&
               write_file(runner, header, bytes, error);
     json_decref(header);
     return ok;

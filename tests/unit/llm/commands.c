@@ -119,6 +119,17 @@ Test(commands, the_roofline_counts_what_a_step_must_read) {
     cr_expect_eq(llm_step_bytes(&model, 1024), weights / 2 + weights / 128 * 2 + cache);
 }
 
+Test(commands, no_output_replaces_an_input) {
+    tiny_write("m", (struct tiny){.family = "llama"});
+    scratch_write("text.npy", "Hello");
+    static const char *const commands[] = {"export m -o m/model.safetensors",
+                                           "score m --text text.npy --tokens text.npy",
+                                           "generate m --prompt Hi --stats m/tokenizer.json",
+                                           "bench m/config.json --stats m/config.json"};
+    for (size_t i = 0; i < LLM_COUNT(commands); i++)
+        expect_contains(shell("epu-llm %s", commands[i]).err, "would overwrite an input");
+}
+
 Test(commands, wrong_usage) {
     static const char *const cases[][2] = {
         {"", "expected a command"},

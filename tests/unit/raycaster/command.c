@@ -100,6 +100,13 @@ Test(command, a_failure_changes_no_file) {
     expect_refusal("epu-doom render -o out.png --max-cycles 1000", EPU_EXIT_TRAP, "cycle");
 }
 
+Test(command, no_output_replaces_an_input_or_another_output) {
+    scratch_write("mine.wad", "PWAD");
+    expect_contains(shell("epu-doom render -o a.png --wad mine.wad --stats ./mine.wad").err,
+                    "would overwrite an input");
+    expect_contains(shell("epu-doom render -o a.png --report a.png").err, "two outputs");
+}
+
 Test(command, play_without_a_display_points_to_render) {
     expect_refusal("env -u DISPLAY -u WAYLAND_DISPLAY -u SDL_VIDEODRIVER "
                    "timeout 60 epu-doom play",
