@@ -87,7 +87,7 @@ static struct emu_core *first_with_status(epu_device *device, enum emu_status st
     return NULL;
 }
 
-static struct emu_core *first_failed(epu_device *device) {
+struct emu_core *emu_failed_core(const epu_device *device) {
     for (uint32_t i = 0; i < device->config.cores; i++)
         if (emu_has_failed(&device->cores[i]))
             return &device->cores[i];
@@ -110,7 +110,7 @@ static void pass_barrier(epu_device *device) {
 }
 
 struct emu_core *emu_next_core(epu_device *device) {
-    if (first_failed(device))
+    if (emu_failed_core(device))
         return NULL;
     struct emu_core *running = first_with_status(device, EMU_RUNNING);
     if (running)
@@ -188,7 +188,7 @@ static bool report_failure(const struct emu_core *core, epu_error *error) {
 }
 
 bool emu_launch_end(epu_device *device, epu_error *error) {
-    struct emu_core *stopped = first_failed(device);
+    struct emu_core *stopped = emu_failed_core(device);
     // On threads, the cores after a failed one stop at no particular point, so they do not count.
     bool has_stats = emu_collect_stats(device, stopped ? stopped->index + 1 : device->config.cores);
     stopped = stopped ? stopped : first_with_status(device, EMU_RUNNING);

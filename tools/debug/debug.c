@@ -5,7 +5,6 @@
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/stop.h"
 #include "tools/host/error.h"
-
 #include "tools/host/style.h"
 
 #include <inttypes.h>
@@ -133,7 +132,7 @@ static void debug(struct debugger *debugger) {
     enum outcome outcome = OUTCOME_ARRIVED;
     if (debugger->state == SESSION_CONTINUING) {
         outcome = travel_from_start(debugger);
-        if (outcome == OUTCOME_ENDED && !stop_failed_core(debugger->device))
+        if (outcome == OUTCOME_ENDED && !emu_failed_core(debugger->device))
             return;
     }
     if (!debugger->launches_once)
@@ -160,7 +159,7 @@ static bool has_outputs(const epu_device *device) {
 
 // A trap has been shown already, so only a launch that finished is left to the host program.
 static bool conclude(struct debugger *debugger, bool has_finished, epu_error *error) {
-    const struct emu_core *failed = stop_failed_core(debugger->device);
+    const struct emu_core *failed = emu_failed_core(debugger->device);
     bool lacked_memory = failed && failed->state.status == EMU_OUT_OF_MEMORY;
     bool is_sound = emu_launch_end(debugger->device, error);
     if (lacked_memory || (debugger->has_failed && debugger->options->batch))

@@ -13,6 +13,7 @@
 #include "tools/debug/input/input.h"
 #include "tools/debug/values/place.h"
 #include "tools/host/interrupt.h"
+#include "tools/host/items.h"
 #include "tools/host/sources.h"
 
 enum session_state {
@@ -68,15 +69,6 @@ struct debugger {
 
 #define debug_fail(debugger, ...) isa_fail(&(debugger)->error, __VA_ARGS__)
 #define debug_fail_for_memory(debugger) debug_fail(debugger, "out of memory")
-
-// Walks a buffer that is used as an array.
-#define EACH_ITEM(type, item, buffer)                                                              \
-    for (__typeof__(type) *(item) = (void *)(buffer)->data, *item##_end = list_end(buffer);        \
-         (item) != item##_end; (item)++)
-
-static inline void *list_end(const struct isa_buffer *list) {
-    return list->data ? list->data + list->size : NULL;
-}
 
 static inline const char *text_in(const struct isa_buffer *buffer) {
     return buffer->data && buffer->size ? buffer->data : "";

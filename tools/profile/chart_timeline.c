@@ -89,7 +89,7 @@ static void draw_track(const struct chart *chart, const struct track *track, siz
     svg_text(chart->html, LEFT - 8, top + 13, "end", cell_of("%.20s", track->name).text);
     uint64_t resolution = chart->cycles / (PLOT_WIDTH / 4);
     struct span pending = {0};
-    FOR_EACH(const struct span, span, track->spans) {
+    EACH_ITEM (const struct span, span, &track->spans) {
         if (pending.count && span_merge(&pending, span, resolution))
             continue;
         if (pending.count)
@@ -103,7 +103,7 @@ static void draw_track(const struct chart *chart, const struct track *track, siz
 static int draw_tracks(const struct chart *chart, uint32_t core, int top) {
     int rows = 0;
     size_t index = 0;
-    FOR_EACH(const struct track, track, chart->profile->timeline.cores[core].tracks) {
+    EACH_ITEM (const struct track, track, &chart->profile->timeline.cores[core].tracks) {
         if (track->spans.size && rows < MAX_ROWS && top >= 0)
             draw_track(chart, track, index, top + rows * ROW_HEIGHT);
         rows += track->spans.size && rows < MAX_ROWS;

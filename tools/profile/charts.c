@@ -111,7 +111,7 @@ void chart_roofline(const struct profile *profile, struct isa_buffer *html) {
     struct roofline chart = {html, {0, 1}, {1, 2}};
     axis_include(&chart.x, 4 * mac_peak / one_way);
     axis_include(&chart.y, mac_peak);
-    FOR_EACH(const struct part_total, kernel, profile->kernels) {
+    EACH_ITEM (const struct part_total, kernel, &profile->kernels) {
         axis_include(&chart.x, point_of(kernel).intensity);
         axis_include(&chart.y, point_of(kernel).rate);
     }
@@ -121,7 +121,7 @@ void chart_roofline(const struct profile *profile, struct isa_buffer *html) {
     draw_roof(&chart, one_way, mac_peak, "roof faint", NULL);
     draw_roof(&chart, both_ways, alu_peak, "roof", "ALU");
     draw_roof(&chart, both_ways, mac_peak, "roof", "int8 MAC");
-    FOR_EACH(const struct part_total, kernel, profile->kernels) {
+    EACH_ITEM (const struct part_total, kernel, &profile->kernels) {
         draw_point(&chart, kernel);
     }
     isa_buffer_printf(html,

@@ -3,10 +3,11 @@
 #include "tools/profile/collect.h"
 
 // Code that has no source stands for itself, one instruction to a line.
-static struct place place_of(struct profile *profile, const struct emu_code *code, uint32_t index) {
+static struct line_number place_of(struct profile *profile, const struct emu_code *code,
+                                   uint32_t index) {
     const struct isa_line *row = isa_program_line(code->program, emu_code_address(index));
-    return (struct place){profile_intern(profile, row ? row->file : "(code)"),
-                          row ? row->line : index + 1};
+    return (struct line_number){profile_intern(profile, row ? row->file : "(code)"),
+                                row ? row->line : index + 1};
 }
 
 static const char *spell(struct profile *profile, const struct emu_op *op) {

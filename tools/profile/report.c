@@ -29,9 +29,9 @@ static void add_element(struct isa_buffer *html, const char *tag, const char *st
 }
 
 // A line's anchor is its index among the profile's lines.
-static size_t anchor_of(const struct page *page, struct place place) {
+static size_t anchor_of(const struct page *page, struct line_number place) {
     size_t index = 0;
-    FOR_EACH(const struct line_total, line, page->profile->lines) {
+    EACH_ITEM (const struct line_total, line, &page->profile->lines) {
         if (line->place.file == place.file && line->place.line == place.line)
             break;
         index++;
@@ -63,7 +63,7 @@ static void add_table(const struct page *page, enum table_name name) {
     for (size_t column = 0; table->columns[column]; column++)
         add_element(html, "th", table->columns[column] == 'r' ? "r" : "", table->headings[column]);
     isa_buffer_printf(html, "</tr>\n");
-    FOR_EACH(const struct row, row, table->rows) {
+    EACH_ITEM (const struct row, row, &table->rows) {
         isa_buffer_printf(html, "<tr>");
         for (size_t column = 0; table->columns[column]; column++)
             add_cell(page, row, column, table->columns[column]);
@@ -90,7 +90,8 @@ static void add_line_costs(const struct page *page, const struct line_total *lin
 }
 
 // `line` is NULL for one that took no cycles.
-static void add_source_line(struct page *page, struct place place, const struct line_total *line) {
+static void add_source_line(struct page *page, struct line_number place,
+                            const struct line_total *line) {
     const char *text = sources_line(&page->sources, place.file, place.line);
     if (!text && !line)
         return;
@@ -111,7 +112,7 @@ static void add_cold_lines(struct page *page, const char *file, uint64_t from, u
                               "<tr class='cold'><td colspan='6'></td><td>...</td></tr>");
             number = to - CONTEXT_LINES;
         }
-        add_source_line(page, (struct place){file, (uint32_t)number}, NULL);
+        add_source_line(page, (struct line_number){file, (uint32_t)number}, NULL);
     }
 }
 
@@ -152,7 +153,7 @@ static int hottest_first(const void *a, const void *b) {
 static void add_sources(struct page *page) {
     struct isa_buffer files = {0};
     struct source_total *current = NULL;
-    FOR_EACH(const struct line_total, line, page->profile->lines) {
+    EACH_ITEM (const struct line_total, line, &page->profile->lines) {
         if (!current || current->first->place.file != line->place.file) {
             if (!(current = isa_buffer_extend(&files, sizeof *current)))
                 break;
@@ -167,7 +168,7 @@ static void add_sources(struct page *page) {
     add_element(page->html, "p", "note",
                 "A stall is charged to the line that waits. A macro call shows, in italics, the "
                 "cycles spent inside it.");
-    FOR_EACH(const struct source_total, source, files) {
+    EACH_ITEM (const struct source_total, source, &files) {
         add_source_file(page, source);
     }
     page->html->failed |= files.failed;

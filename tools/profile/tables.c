@@ -61,7 +61,7 @@ static enum activity main_activity(const uint64_t *stall, uint64_t cycles) {
 
 struct cell line_stall_cell(const struct line_total *line) {
     struct cell stall = stall_cell(line->own.stall, line->own.cycles);
-    const struct place *awaited = &line->awaited;
+    const struct line_number *awaited = &line->awaited;
     if (!awaited->file || !*stall.text)
         return stall;
     if (awaited->file == line->place.file)
@@ -143,7 +143,7 @@ static struct table parts_table(const struct profile *profile, const struct isa_
     struct table table = {.columns = "lrrbrl",
                           .headings = {title, "cycles", "share", "", entries, "main stall"}};
     uint64_t all = profile->all.stats.cycles;
-    FOR_EACH(const struct part_total, part, *parts) {
+    EACH_ITEM (const struct part_total, part, parts) {
         const epu_stats *stats = &part->stats;
         int indent = 2 * (int)(part->depth < 8 ? part->depth : 8);
         add_row(&table, &(struct row){{cell_of("%*s%s", indent, "", part->name),
@@ -201,7 +201,7 @@ static struct table lines_table(const struct profile *profile, struct sources *s
                           .headings = {of_macro_calls ? "Macro call" : "Hottest line", "cycles",
                                        "share", "issued", "PEs on", "stalled on", "source"}};
     struct isa_buffer order = {0};
-    FOR_EACH(const struct line_total, line, profile->lines) {
+    EACH_ITEM (const struct line_total, line, &profile->lines) {
         struct ranked_line ranked = {line, of_macro_calls ? &line->inside : &line->own};
         if (ranked.cost->cycles)
             isa_buffer_append(&order, &ranked, sizeof ranked);
@@ -251,7 +251,7 @@ static double dma_busy_share(const struct profile *profile, enum track_kind kind
         const struct isa_buffer *tracks = &profile->timeline.cores[core].tracks;
         if (tracks->size <= kind * sizeof(struct track))
             continue;
-        FOR_EACH(const struct span, span, ((const struct track *)tracks->data)[kind].spans) {
+        EACH_ITEM (const struct span, span, &((const struct track *)tracks->data)[kind].spans) {
             busy += span->busy;
         }
     }
@@ -315,10 +315,10 @@ static void add_buffers(struct table *table, const struct profile *profile, enum
     static const char *const names[] = {"LRM", "OCM", "DDR"};
     size_t first = table->rows.size / sizeof(struct row);
     uint64_t all = 0;
-    FOR_EACH(const struct buffer_total, buffer, profile->buffers) {
+    EACH_ITEM (const struct buffer_total, buffer, &profile->buffers) {
         all += buffer->memory == memory ? buffer_bytes(buffer) : 0;
     }
-    FOR_EACH(const struct buffer_total, buffer, profile->buffers) {
+    EACH_ITEM (const struct buffer_total, buffer, &profile->buffers) {
         if (buffer->memory == memory)
             add_row(table, &(struct row){{cell_of("%s", buffer->name), cell_of("%s", names[memory]),
                                           bytes_cell(buffer->traffic.read),

@@ -15,7 +15,7 @@ struct row {
     struct cell cells[TABLE_MAX_COLUMNS];
     double bar; // from 0 to 1
     enum activity activity;
-    struct place place; // that the row is about
+    struct line_number place; // that the row is about
 };
 
 struct table {

@@ -62,7 +62,7 @@ static void print_table(const struct table *table, FILE *stream) {
     for (size_t column = 0; table->columns[column]; column++) {
         headings.cells[column] = cell_of("%s", table->headings[column]);
         widths[column] = cell_width(&headings, column, table->columns[column]);
-        FOR_EACH(const struct row, row, table->rows) {
+        EACH_ITEM (const struct row, row, &table->rows) {
             int width = cell_width(row, column, table->columns[column]);
             widths[column] = width > widths[column] ? width : widths[column];
         }
@@ -70,7 +70,7 @@ static void print_table(const struct table *table, FILE *stream) {
     fprintf(stream, "\n%s", style_code(stream, STYLE_BOLD));
     print_row(table, &headings, widths, stream);
     fprintf(stream, "%s\n", style_code(stream, STYLE_PLAIN));
-    FOR_EACH(const struct row, row, table->rows) {
+    EACH_ITEM (const struct row, row, &table->rows) {
         print_row(table, row, widths, stream);
         fputc('\n', stream);
     }

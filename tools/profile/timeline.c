@@ -43,7 +43,7 @@ enum activity activity_of_stall(enum isa_stall cause) {
 
 void timeline_free(struct timeline *timeline) {
     for (size_t core = 0; core < EMU_MAX_CORES; core++) {
-        FOR_EACH(struct track, track, timeline->cores[core].tracks) {
+        EACH_ITEM (struct track, track, &timeline->cores[core].tracks) {
             isa_buffer_free(&track->spans);
         }
         isa_buffer_free(&timeline->cores[core].tracks);
@@ -77,7 +77,7 @@ static void halve_spans(struct timeline *timeline) {
         timeline->resolution = timeline->resolution ? 2 * timeline->resolution : 1;
         timeline->span_count = 0;
         for (size_t core = 0; core < EMU_MAX_CORES; core++) {
-            FOR_EACH(struct track, track, timeline->cores[core].tracks) {
+            EACH_ITEM (struct track, track, &timeline->cores[core].tracks) {
                 timeline->span_count += merge_track(track, timeline->resolution);
             }
         }

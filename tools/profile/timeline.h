@@ -7,6 +7,7 @@
 #define TOOLS_PROFILE_TIMELINE_H
 
 #include "emu/machine/core.h"
+#include "tools/host/items.h"
 
 enum { TIMELINE_MAX_SPANS = 50000, TIMELINE_BUCKETS = 512 };
 
@@ -69,10 +70,5 @@ void timeline_add_activity(struct timeline *timeline, uint32_t core, enum activi
 
 // Merges `next` into `span` if together they are no longer than `resolution`.
 bool span_merge(struct span *span, const struct span *next, uint64_t resolution);
-
-// Walks a buffer of any one type.
-#define FOR_EACH(type, each, buffer)                                                               \
-    for (__typeof__(type) *(each) = (void *)(buffer).data;                                         \
-         (each) && (const char *)(each) < (buffer).data + (buffer).size; (each)++)
 
 #endif

@@ -60,7 +60,7 @@ const char *profile_intern(struct profile *profile, const char *text) {
 struct part_total *profile_part(struct profile *profile, struct isa_buffer *parts,
                                 const char *name) {
     name = profile_intern(profile, name);
-    FOR_EACH(struct part_total, part, *parts) {
+    EACH_ITEM (struct part_total, part, parts) {
         if (part->name == name)
             return part;
     }
@@ -75,7 +75,7 @@ void profile_add_traffic(struct profile *profile, enum emu_memory memory, const 
     if (!traffic.read && !traffic.written)
         return;
     name = profile_intern(profile, name);
-    FOR_EACH(struct buffer_total, buffer, profile->buffers) {
+    EACH_ITEM (struct buffer_total, buffer, &profile->buffers) {
         if (buffer->name == name && buffer->memory == memory) {
             buffer->traffic.read += traffic.read;
             buffer->traffic.written += traffic.written;
@@ -111,7 +111,7 @@ void cost_add(struct cost *total, const struct cost *cost) {
         total->stall[i] += cost->stall[i];
 }
 
-static int compare_places(struct place a, struct place b) {
+static int compare_places(struct line_number a, struct line_number b) {
     return a.file != b.file ? strcmp(a.file, b.file) : (a.line > b.line) - (a.line < b.line);
 }
 

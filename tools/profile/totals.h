@@ -8,7 +8,7 @@
 #include "tools/profile/timeline.h"
 
 // Names are interned, so equal ones are equal pointers.
-struct place {
+struct line_number {
     const char *file; // NULL for no place
     uint32_t line;
 };
@@ -21,11 +21,11 @@ struct cost {
 };
 
 struct line_total {
-    struct place place;
+    struct line_number place;
     struct cost own;
-    struct cost inside;      // of the macro that it calls
-    const char *instruction; // one of its instructions, in case the source is missing
-    struct place awaited;    // what it mostly waits for
+    struct cost inside;         // of the macro that it calls
+    const char *instruction;    // one of its instructions, in case the source is missing
+    struct line_number awaited; // what it mostly waits for
     uint64_t awaited_weight;
 };
 

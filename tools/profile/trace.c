@@ -50,13 +50,13 @@ static void add_span(struct tracer *tracer, int thread, const struct track *trac
 
 static void add_tracks(struct tracer *tracer, const struct core_timeline *core) {
     int thread = 0;
-    FOR_EACH(const struct track, track, core->tracks) {
+    EACH_ITEM (const struct track, track, &core->tracks) {
         thread++;
         if (!track->spans.size)
             continue;
         add_metadata(tracer, thread, "thread_name", "name", json_text(track->name));
         add_metadata(tracer, thread, "thread_sort_index", "sort_index", json_integer(thread));
-        FOR_EACH(const struct span, span, track->spans) {
+        EACH_ITEM (const struct span, span, &track->spans) {
             add_span(tracer, thread, track, span);
         }
     }

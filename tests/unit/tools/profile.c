@@ -143,7 +143,7 @@ Test(profile, the_timeline_is_bounded_and_loses_no_cycle) {
     const struct core_timeline *core = &profile->timeline.cores[0];
     const struct track *track = (const struct track *)core->tracks.data + TRACK_FIRST_REGION;
     uint64_t count = 0, busy = 0, end = 0, active = 0;
-    FOR_EACH(const struct span, span, track->spans) {
+    EACH_ITEM (const struct span, span, &track->spans) {
         cr_assert_geq(span->start, end);
         count += span->count, busy += span->busy, end = span->end;
     }
@@ -168,12 +168,12 @@ Test(profile, several_launches_add_up_to_the_emulators_own_counts) {
     cr_expect_arr_eq(launch_ok(kernel), &plain, sizeof plain);
 
     uint64_t line_cycles = 0, core_cycles = 0, ocm_bytes = 0;
-    FOR_EACH(const struct line_total, line, profile->lines) {
+    EACH_ITEM (const struct line_total, line, &profile->lines) {
         line_cycles += line->own.cycles;
     }
     for (uint32_t i = 0; i < 3; i++)
         core_cycles += profile->cores[i].cycles;
-    FOR_EACH(const struct buffer_total, buffer, profile->buffers) {
+    EACH_ITEM (const struct buffer_total, buffer, &profile->buffers) {
         ocm_bytes += buffer->memory == EMU_OCM ? buffer->traffic.read + buffer->traffic.written : 0;
     }
     cr_expect_eq(profile->all.stats.cycles, 2 * plain.cycles);

@@ -39,18 +39,24 @@ command_function command_restart, command_start, command_continue, command_step,
     command_detach;
 // reversing.c
 command_function command_reverse_continue, command_reverse_step, command_reverse_next,
-    command_reverse_stepi, command_reverse_nexti, command_reverse_finish, command_last_write;
+    command_reverse_stepi, command_reverse_nexti, command_reverse_finish;
+// last_write.c
+command_function command_last_write;
 // points.c
 command_function command_break, command_tbreak, command_watch, command_rwatch, command_awatch,
     command_delete, command_clear, command_enable, command_disable, command_condition,
     command_ignore, command_commands, command_info_breakpoints;
 // printing.c
 command_function command_print, command_x, command_heatmap, command_display, command_undisplay,
-    command_pe, command_info_display;
+    command_info_display;
+// selecting.c
+command_function command_pe;
 // writing.c
 command_function command_echo, command_printf;
 // changing.c
-command_function command_set, command_save;
+command_function command_set;
+// saving.c
+command_function command_save;
 // source.c
 command_function command_backtrace, command_frame, command_up, command_down, command_list,
     command_disassemble, command_core;

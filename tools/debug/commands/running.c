@@ -1,4 +1,5 @@
 // The commands that move forwards.
+#include "emu/launch.h"
 #include "tools/debug/commands/moves.h"
 #include "tools/debug/input/text.h"
 
@@ -149,7 +150,7 @@ bool command_until(struct debugger *debugger, char *arguments) {
 }
 
 static bool has_halted(const struct debugger *debugger) {
-    return !debugger->history.next && !stop_failed_core(debugger->device);
+    return !debugger->history.next && !emu_failed_core(debugger->device);
 }
 
 // As in gdb, `continue 3` stops at the third hit of the breakpoint that it starts from.

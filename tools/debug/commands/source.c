@@ -3,6 +3,7 @@
 #include "tools/debug/input/text.h"
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/stop.h"
+#include "tools/debug/source/spelling.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,7 +128,7 @@ static void list_instruction(struct debugger *debugger, uint32_t pc, bool is_raw
     struct scope scope = debugger->scope;
     names_print_address(&scope, ISA_SPACE_CODE, emu_code_address(pc), &label);
     isa_buffer_printf(&label, ">:");
-    frames_spell_instruction(debugger, pc, is_raw, &text);
+    spell_instruction(debugger, pc, is_raw, &text);
     printf("%s 0x%x <%-16s ", pc == scope.pc ? "=>" : "  ", emu_code_address(pc), text_in(&label));
     if (is_raw)
         printf("%016" PRIx64 "  ", debugger->code->program->code[pc]);

@@ -1,5 +1,6 @@
 #include "tools/debug/input/input.h"
 
+#include "tools/debug/input/encoding.h"
 #include "tools/debug/input/text.h"
 
 #include <stdlib.h>
@@ -7,62 +8,6 @@
 #include <unistd.h>
 
 enum { MAX_SCRIPT_BYTES = 64 << 20 };
-
-// ---- Text as editors save it
-
-// What word processors and web pages put in place of plain characters.
-static const struct {
-    const char *fancy, *plain;
-} plain_spellings[] = {
-    {"\ufeff", ""},   {"\u200b", ""},   {"\x1a", ""},    {"\u00a0", " "}, {"\u202f", " "},
-    {"\u201c", "\""}, {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"}, {"\u2013", "-"},
-    {"\u2212", "-"},  {"\r", ""},       {"\n", " "},     {"\f", " "},
-};
-
-static void append_plain(struct isa_buffer *line, const char *text, size_t length) {
-    isa_buffer_append(line, "", 0);
-    for (size_t at = 0; at < length;) {
-        size_t i = 0;
-        while (i < ISA_COUNT(plain_spellings) &&
-               strncmp(text + at, plain_spellings[i].fancy, strlen(plain_spellings[i].fancy)) != 0)
-            i++;
-        if (i < ISA_COUNT(plain_spellings)) {
-            isa_buffer_printf(line, "%s", plain_spellings[i].plain);
-            at += strlen(plain_spellings[i].fancy);
-        } else {
-            isa_buffer_append(line, text + at++, 1);
-        }
-    }
-}
-
-static void append_utf8(struct isa_buffer *text, uint32_t point) {
-    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    isa_buffer_append(text, &(uint8_t){(uint8_t)(first_bits[more] | point >> 6 * more)}, 1);
-    while (more--)
-        isa_buffer_append(text, &(uint8_t){0x80 | (point >> 6 * more & 0x3f)}, 1);
-}
-
-// PowerShell's `>` and Notepad's "Unicode" write UTF-16.
-static void convert_utf16(struct isa_buffer *text) {
-    const uint8_t *bytes = (const uint8_t *)text->data;
-    if (text->size < 2 || text->size % 2)
-        return;
-    bool is_big_endian = (bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]);
-    if (!is_big_endian && !(bytes[0] == 0xff && bytes[1] == 0xfe) && !(bytes[0] && !bytes[1]))
-        return;
-    struct isa_buffer converted = {0};
-    uint32_t high_half = 0;
-    for (size_t i = 0; i < text->size; i += 2) {
-        uint32_t unit = bytes[i + is_big_endian] | (uint32_t)bytes[i + !is_big_endian] << 8;
-        if (unit >> 10 == 0xd800 >> 10)
-            high_half = 0x10000 + ((unit & 0x3ff) << 10);
-        else
-            append_utf8(&converted, unit >> 10 == 0xdc00 >> 10 ? high_half + (unit & 0x3ff) : unit);
-    }
-    isa_buffer_free(text);
-    *text = converted;
-}
 
 // ---- Scripts
 
@@ -96,7 +41,7 @@ static bool push(struct input *input, const char *name, struct isa_buffer *text,
 static bool read_script(const char *path, struct isa_buffer *text, struct isa_error *error) {
     if (!isa_buffer_read_file(text, path, MAX_SCRIPT_BYTES, error))
         return false;
-    convert_utf16(text);
+    encoding_convert_utf16(text);
     return !text->size || !memchr(text->data, 0, text->size) ||
            isa_fail(error, "%s: this is not a text file of commands", path);
 }
@@ -134,7 +79,7 @@ static void read_script_line(struct script *script, struct isa_buffer *line) {
         script->line++;
         goes_on = length && start[length - 1] == '\\' && start[strspn(start, " \t")] != '#' &&
                   (length == 1 || start[length - 2] != '\\');
-        append_plain(line, start, length - goes_on);
+        encoding_append_plain(line, start, length - goes_on);
     }
 }
 
@@ -153,7 +98,7 @@ static enum input_result read_standard_input(struct input *input, const char *pr
         text = piped;
     enum input_result result = text ? INPUT_LINE : INPUT_ENDED;
     if (text)
-        append_plain(&input->line, text, strcspn(text, "\n"));
+        encoding_append_plain(&input->line, text, strcspn(text, "\n"));
     input->was_typed = input->prompt;
     free(piped);
     return result;
@@ -172,7 +117,7 @@ static enum input_result read_line(struct input *input, const char *prompt,
             return input->options->batch ? INPUT_ENDED : read_standard_input(input, prompt);
         const struct debugger_input *next = &input->options->debugger_inputs[input->options_used++];
         if (!next->is_script) {
-            append_plain(&input->line, next->text, strlen(next->text));
+            encoding_append_plain(&input->line, next->text, strlen(next->text));
             return INPUT_LINE;
         }
         if (!input_push_file(input, next->text, error))

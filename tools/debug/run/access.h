@@ -1,4 +1,4 @@
-// Which elements of a place an instruction reads or writes, and where what it writes comes from.
+// Which elements of a place an instruction reads or writes.
 #ifndef TOOLS_DEBUG_RUN_ACCESS_H
 #define TOOLS_DEBUG_RUN_ACCESS_H
 
@@ -15,6 +15,10 @@ struct access {
     struct change change;
 };
 
+static inline const struct emu_op *access_next_op(const struct emu_core *core) {
+    return &core->code->ops[core->state.pc];
+}
+
 // Whether the instruction could make such an access at all.
 bool access_is_possible(const struct emu_op *op, const struct place *place, unsigned kinds);
 
@@ -25,10 +29,5 @@ void access_list(const struct emu_core *core, const struct place *place, struct 
 // Fills in the new values, once it has run.
 void access_finish(const struct emu_core *core, const struct place *place,
                    struct isa_buffer *accesses);
-
-// Before the instruction runs: the one place that the written value is copied or computed from.
-// False if there are several, or none.
-bool access_origin(const struct emu_core *core, const struct place *place,
-                   const struct access *write, struct place *origin);
 
 #endif

@@ -26,8 +26,4 @@ void frames_print_source(struct debugger *debugger, uint32_t pc, int32_t expansi
 // False if the file or the line is missing.
 bool frames_print_line(struct debugger *debugger, const char *file, uint32_t line);
 
-// Appends an instruction, with the names that its registers have there unless `is_raw`.
-void frames_spell_instruction(const struct debugger *debugger, uint32_t pc, bool is_raw,
-                              struct isa_buffer *text);
-
 #endif

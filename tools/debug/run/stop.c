@@ -1,7 +1,7 @@
 #include "tools/debug/run/stop.h"
 
 #include "emu/footprint.h"
-#include "emu/threads.h"
+#include "emu/launch.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/waits.h"
@@ -151,13 +151,6 @@ static bool report_points(struct debugger *debugger) {
 
 // ---- The end of a launch
 
-const struct emu_core *stop_failed_core(const epu_device *device) {
-    for (uint32_t i = 0; i < device->config.cores; i++)
-        if (emu_has_failed(&device->cores[i]))
-            return &device->cores[i];
-    return NULL;
-}
-
 static void report_trap(const struct debugger *debugger, const epu_trap *trap) {
     style_print(stdout, STYLE_RED, "Trap %s", epu_trap_name(trap->kind));
     printf(" in ");
@@ -169,7 +162,7 @@ static void report_trap(const struct debugger *debugger, const epu_trap *trap) {
 
 static void report_end(const struct debugger *debugger) {
     const epu_device *device = debugger->device;
-    const struct emu_core *failed = stop_failed_core(device);
+    const struct emu_core *failed = emu_failed_core(device);
     uint64_t cycles = 0;
     for (uint32_t i = 0; i < device->config.cores; i++)
         if (device->cores[i].state.timing.cycle > cycles)
@@ -189,7 +182,7 @@ static void report_end(const struct debugger *debugger) {
 
 static void look_at_stop(struct debugger *debugger, enum outcome outcome) {
     const struct emu_core *core = debugger->history.next;
-    if (!core && !(core = stop_failed_core(debugger->device)))
+    if (!core && !(core = emu_failed_core(debugger->device)))
         core = debugger->scope.core;
     uint32_t pc = core->state.pc;
     int32_t expansion = map_expansion(debugger->code, pc);

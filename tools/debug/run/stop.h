@@ -18,9 +18,6 @@ void stop_describe_core(const struct debugger *debugger, const struct emu_core *
 // Prints who made the accesses that a watchpoint has noted, with the old and new values.
 void stop_print_accesses(const struct debugger *debugger, const struct point *point);
 
-// The core that has trapped or met a limit, or NULL.
-const struct emu_core *stop_failed_core(const epu_device *device);
-
 // Prints "PE 29 (row 3, column 5)".
 void stop_print_pe(const struct debugger *debugger, int32_t pe);
 

@@ -2,6 +2,7 @@
 
 #include "asm/asm.h"
 #include "tools/debug/input/text.h"
+#include "tools/debug/values/show.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,8 +38,7 @@ static bool find_variable(struct evaluation *evaluation, const char *name, int64
     } else if (strcmp(name, "$steps") == 0) {
         *value = (int64_t)core->state.steps;
     } else if (strcmp(name, "$on") == 0) {
-        const struct emu_op *op = &core->code->ops[core->state.pc];
-        *value = !op->instruction.form || emu_is_on(core, op, evaluation->pe);
+        *value = show_is_on(core, evaluation->pe);
         evaluation->used_pe = true;
     } else if (strcmp(name, "$old") == 0 && evaluation->change) {
         *value = evaluation->change->old;

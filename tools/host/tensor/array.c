@@ -1,14 +1,12 @@
 #include "tools/host/tensor/array.h"
 
+#include "isa/floats.h"
 #include "tools/host/error.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_FRACTION_BITS = 10 };
-enum { HALF_LEAST_EXPONENT = -14 };
 
 size_t array_elements(const struct array *array) {
     for (uint32_t i = 0; i < array->rank; i++)
@@ -36,7 +34,7 @@ void array_free(struct array *array) {
 
 static long double float_value(uint64_t bits, uint32_t item_bytes) {
     if (item_bytes == 2)
-        return epu_element_value(&(epu_layout){.type = EPU_F16}, &bits, 0);
+        return isa_f16_value((uint16_t)bits);
     union {
         uint64_t bits;
         float single;
@@ -56,23 +54,10 @@ long double array_get(const struct array *array, size_t index) {
     return (long double)((int64_t)(bits << unused) >> unused);
 }
 
-static uint64_t half_bits(double value) {
-    if (isnan(value))
-        return HALF_NAN;
-    uint64_t sign = signbit(value) ? HALF_SIGN : 0;
-    if (fabs(value) >= 65520) // halfway from the greatest to 2^16
-        return sign | HALF_INFINITY;
-    int exponent = fabs(value) < 0x1p-14 ? HALF_LEAST_EXPONENT : ilogb(value);
-    // The leading one, and any carry from rounding, add themselves to the exponent.
-    uint64_t significand = (uint64_t)rint(ldexp(fabs(value), HALF_FRACTION_BITS - exponent));
-    return sign |
-           (((uint64_t)(exponent - HALF_LEAST_EXPONENT) << HALF_FRACTION_BITS) + significand);
-}
-
 static uint64_t float_bits(double value, uint32_t item_bytes) {
     uint64_t bits = 0;
     if (item_bytes == 2)
-        bits = half_bits(value);
+        bits = isa_f16_bits(value);
     else if (item_bytes == 4)
         memcpy(&bits, &(float){(float)value}, 4);
     else

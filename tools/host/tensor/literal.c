@@ -36,7 +36,8 @@ static bool copy_list(const json_t *list, uint32_t depth, struct array *array, s
     return true;
 }
 
-bool tensor_parse_list(const char *text, struct array *array, epu_error *error) {
+// As float64.
+static bool parse_list(const char *text, struct array *array, epu_error *error) {
     *array = (struct array){.kind = ARRAY_FLOAT, .item_bytes = sizeof(double)};
     json_error_t cause;
     json_t *list = json_loads(text, 0, &cause);
@@ -166,7 +167,7 @@ static bool parse_generator(const char *text, const epu_layout *layout, struct a
 bool tensor_parse_literal(const char *value, const epu_layout *layout, struct array *array,
                           epu_error *error) {
     if (value[0] == '[')
-        return tensor_parse_list(value, array, error);
+        return parse_list(value, array, error);
     if (parse_generator(value, layout, array, error))
         return true;
     array_free(array);

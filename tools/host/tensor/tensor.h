@@ -7,8 +7,6 @@
 
 // A failure leaves nothing to free.
 bool tensor_read_array(const char *path, struct array *array, epu_error *error);
-// A list such as "[[1,2],[3,4]]", as float64.
-bool tensor_parse_list(const char *text, struct array *array, epu_error *error);
 
 // Whether the value is a list or a generator, and not a file's name.
 bool tensor_is_literal(const char *value);
