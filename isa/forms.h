@@ -164,6 +164,11 @@ static inline unsigned isa_element_bits(enum isa_element element) {
     return bits[element];
 }
 
+static inline const char *isa_element_name(enum isa_element element) {
+    static const char *const names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "f16", "f32", "i4"};
+    return names[element];
+}
+
 enum { ISA_MNEMONIC_BYTES = 32 };
 
 // Writes the form's name with one of its suffixes, such as "ld.tile.u8", and returns `mnemonic`.

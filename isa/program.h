@@ -103,7 +103,6 @@ struct isa_program {
     size_t register_name_count;
     struct isa_reference *references; // by address
     size_t reference_count;
-    void *storage; // owns the names
 };
 
 // Reads a linked ELF file, and keeps no pointer into `bytes`. `name` is for messages.

@@ -253,12 +253,23 @@ static inline uint32_t code_offset(const struct assembler *as) {
     return isa_object_text(as->object)->size;
 }
 
+static inline struct asm_site site_at(const struct assembler *as, uint32_t site) {
+    return as->session->sites.items[site];
+}
+
 static inline bool warns(struct assembler *as, enum warning warning) {
     return !(current_scope(as)->allowed >> warning & 1) && !as->session->options.no_warnings;
 }
 
 static inline struct asm_value value_of(struct assembler *as, const struct asm_expression *node) {
     return asm_value_of(&as->evaluator, node);
+}
+
+// The list of one `list...` operand.
+static inline struct asm_value spread_of(struct assembler *as, const struct asm_expression *node) {
+    struct asm_expression alone = *node;
+    alone.next = NULL;
+    return asm_values_of(&as->evaluator, &alone, false);
 }
 
 // scopes.c
@@ -271,6 +282,8 @@ void as_end_block(struct assembler *as, const struct asm_statement *statement, i
 struct asm_binding *as_find(struct assembler *as, struct scoped_name name);
 struct asm_binding *as_find_macro(struct assembler *as, struct asm_name *name);
 bool as_is_lexical(const struct assembler *as, const struct asm_binding *binding, uint16_t from);
+void as_report_second(struct assembler *as, const struct asm_name *name,
+                      struct asm_location location, struct asm_location first);
 // NULL after reporting a second declaration.
 struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum binding_kind kind,
                             struct asm_value value, struct asm_location location);
@@ -307,7 +320,12 @@ directive_handler as_struct, as_field, as_endstruct;
 
 // symbols.c
 void as_label(struct assembler *as, const struct asm_statement *statement);
+// Adds to the object's table, and returns the index.
+uint32_t as_add_symbol(struct assembler *as, struct isa_object_symbol symbol,
+                       struct asm_location location);
 void as_list_symbol(struct assembler *as, struct asm_symbol *symbol, unsigned type);
+// False after reporting that the name spells a register.
+bool as_is_declarable(struct assembler *as, struct scoped_name name, struct asm_location location);
 struct asm_value as_keep(struct assembler *as, struct asm_value value, uint16_t depth);
 directive_handler as_equ, as_set, as_global, as_extern, as_buffer;
 

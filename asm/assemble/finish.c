@@ -11,17 +11,6 @@ struct finisher {
     const struct fixup *fixup; // in hand
 };
 
-static struct asm_site site_at(const struct assembler *as, uint32_t site) {
-    return as->session->sites.items[site];
-}
-
-static uint32_t add_symbol(struct assembler *as, struct isa_object_symbol symbol) {
-    if (as->object->symbols.count >= ASM_MAX_SYMBOLS)
-        asm_fatal(as->session, ASM_NOWHERE, "more than the limit of %d symbols", ASM_MAX_SYMBOLS);
-    isa_push(as->pool, &as->object->symbols, symbol);
-    return (uint32_t)as->object->symbols.count - 1;
-}
-
 // ---- Relocations
 
 static void add_relocation(struct finisher *finisher, unsigned type, uint32_t symbol,
@@ -38,13 +27,14 @@ static uint32_t symbol_index(struct finisher *finisher, struct asm_symbol *symbo
     uint32_t *index = placed ? &finisher->section_symbols[symbol->section] : &symbol->index;
     *offset = placed ? symbol->term.number : 0;
     if (!*index)
-        *index = add_symbol(
+        *index = as_add_symbol(
             finisher->as,
             (struct isa_object_symbol){.name = placed ? "" : symbol->name->text,
                                        .section = placed ? symbol->section : ISA_SECTION_UNDEFINED,
                                        .kernel = ISA_NO_INDEX,
                                        .type = placed ? STT_SECTION : STT_NOTYPE,
-                                       .global = !placed});
+                                       .global = !placed},
+            ASM_NOWHERE);
     return *index;
 }
 
@@ -107,13 +97,8 @@ static void relocate(struct finisher *finisher, struct asm_term term) {
 
 static bool patch(struct assembler *as, const struct fixup *fixup, int64_t value,
                   struct isa_error *error) {
-    unsigned field = fixup->type - ISA_RELOCATION_OPERAND;
-    if (fixup->type == ISA_RELOCATION_ASSERT)
-        return value || isa_fail(error, "%s", as->object->assertions.items[fixup->assertion]);
-    if (fixup->type >= ISA_RELOCATION_OPERAND)
-        return asm_patch_operand(as->object, fixup->offset, field / 2, field % 2, value, error);
-    return asm_patch_data(as->object->sections.items[ISA_SECTION_DATA].bytes.items + fixup->offset,
-                          1u << (fixup->type - ISA_RELOCATION_DATA), value, error);
+    return asm_patch(as->object, fixup->section, fixup->offset, fixup->type, fixup->assertion,
+                     value, error);
 }
 
 // A jump out of its unit ties the two together as a call does.
@@ -212,7 +197,7 @@ static bool list_constant(struct assembler *as, const struct constant *constant,
     if (term.number < least || term.number > greatest)
         return false;
     entry.value += term.number;
-    add_symbol(as, entry);
+    as_add_symbol(as, entry, ASM_NOWHERE);
     return true;
 }
 

@@ -2,6 +2,7 @@
 // calls to a label in the same unit. Each starts from a cheap suspicion, so most code is never
 // walked.
 #include "asm/assemble/assembler.h"
+#include "isa/support/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static void check_end(struct walk *walk, const struct open_end *end) {
     walk_from(walk, unit->start);
     walk->end_has_label = false;
     if (walk->seen[unit->end / ISA_WORD_BYTES])
-        asm_warning_at(as->session, as->session->sites.items[end->site],
+        asm_warning_at(as->session, site_at(as, end->site),
                        "'%s' can run past its end; add '%s' [fallthrough]", unit->name,
                        unit->kind == ISA_UNIT_KERNEL ? "halt" : "ret");
 }
@@ -88,7 +89,7 @@ static void check_read(struct walk *walk, const struct suspect *suspect) {
     walk->barrier_is_fixed = !named;
     walk_from(walk, name ? name->start : isa_object_unit(as->object, suspect->offset)->start);
     if (walk->seen[suspect->offset / ISA_WORD_BYTES])
-        asm_warning_at(as->session, as->session->sites.items[suspect->site],
+        asm_warning_at(as->session, site_at(as, suspect->site),
                        "the register '%s' is read before it is written [unwritten]",
                        name ? name->name : isa_register_name(suspect->code, spelling));
 }
@@ -133,16 +134,9 @@ static isa_register_set find_writes(struct walk *walk, struct extent extents[ISA
 // The name that holds a register at an offset. Names are in order of their starts.
 static const struct isa_object_register *holder_at(const struct isa_object *object, unsigned code,
                                                    uint32_t offset) {
-    size_t low = 0, high = object->registers.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (object->registers.items[middle].start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low--) {
-        const struct isa_object_register *name = &object->registers.items[low];
+    size_t begun = isa_rows_up_to(object->registers.items, object->registers.count, start, offset);
+    while (begun--) {
+        const struct isa_object_register *name = &object->registers.items[begun];
         if (name->reg == code && name->naming == ISA_NAMING_OWN && name->end > offset)
             return name;
     }
@@ -161,7 +155,7 @@ static void check_local_call(struct assembler *as, uint32_t index, isa_register_
             continue;
         const struct isa_object_register *other =
             holder_at(as->object, code, writes->first < held->start ? writes->first : writes->last);
-        asm_error_at(as->session, as->session->sites.items[as->call_sites.items[index]],
+        asm_error_at(as->session, site_at(as, as->call_sites.items[index]),
                      "this call would overwrite '%s', whose register is '%s' in the code that it "
                      "calls; make that code a .func",
                      held->name, other ? other->name : "?");

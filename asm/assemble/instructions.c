@@ -80,9 +80,7 @@ static bool add_operand(struct assembler *as, struct draft *draft, struct asm_va
 
 static bool spread_operand(struct assembler *as, struct draft *draft,
                            const struct asm_expression *node) {
-    struct asm_expression alone = *node;
-    alone.next = NULL;
-    struct asm_value list = asm_values_of(&as->evaluator, &alone, false);
+    struct asm_value list = spread_of(as, node);
     bool ok = list.kind != ASM_VALUE_ERROR;
     for (size_t i = 0; ok && i < asm_length(&list); i++)
         ok = add_operand(as, draft, list.items[i], node->location);
@@ -305,7 +303,7 @@ static void close_loop(struct assembler *as, struct asm_location location) {
     if (!as->session->faults &&
         !asm_patch_operand(as->object, loop.offset, 1, 0,
                            ISA_CODE_BASE + code_offset(as) + ISA_WORD_BYTES, &error))
-        asm_error_at(as->session, as->session->sites.items[loop.site], "%s", error.message);
+        asm_error_at(as->session, site_at(as, loop.site), "%s", error.message);
 }
 
 static void add_call(struct assembler *as, isa_register_set held, struct asm_location location) {

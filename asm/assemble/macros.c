@@ -140,9 +140,7 @@ static bool give_operand(struct assembler *as, struct call *call,
         return give_by_name(as, call, node);
     if (node->kind != ASM_EXPRESSION_SPREAD)
         return give(as, call, evaluate_argument(as, node), node->location);
-    struct asm_expression alone = *node;
-    alone.next = NULL;
-    struct asm_value list = asm_values_of(&as->evaluator, &alone, false);
+    struct asm_value list = spread_of(as, node);
     bool ok = list.kind != ASM_VALUE_ERROR;
     for (size_t i = 0; ok && i < asm_length(&list); i++)
         ok = give(as, call, argument_from(as, list.items[i]), node->location);

@@ -150,8 +150,8 @@ struct asm_binding *as_find_macro(struct assembler *as, struct asm_name *name) {
     return name->macro ? choose(as, name->macro, as->depth, false) : NULL;
 }
 
-static void report_second(struct assembler *as, const struct asm_name *name,
-                          struct asm_location location, struct asm_location first) {
+void as_report_second(struct assembler *as, const struct asm_name *name,
+                      struct asm_location location, struct asm_location first) {
     asm_error(as->session, location, "'%s' is already declared in this scope", name->text);
     if (first.source)
         asm_note(as->session, first, "it was declared here");
@@ -163,7 +163,7 @@ struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum 
     while (*link && (*link)->depth > name.depth)
         link = &(*link)->hidden;
     if (*link && (*link)->depth == name.depth && (*link)->kind != BINDING_FREED) {
-        report_second(as, name.name, location, (*link)->site.location);
+        as_report_second(as, name.name, location, (*link)->site.location);
         return NULL;
     }
     struct asm_binding *binding = as->spare_bindings;
@@ -207,7 +207,7 @@ struct asm_symbol *as_place(struct assembler *as, struct scoped_name name, int s
         return NULL;
     }
     if (symbol->state != ASM_SYMBOL_FORWARD) {
-        report_second(as, name.name, location, symbol->location);
+        as_report_second(as, name.name, location, symbol->location);
         return NULL;
     }
     symbol->state = ASM_SYMBOL_PLACED;

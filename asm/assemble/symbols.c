@@ -5,18 +5,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-void as_list_symbol(struct assembler *as, struct asm_symbol *symbol, unsigned type) {
+uint32_t as_add_symbol(struct assembler *as, struct isa_object_symbol symbol,
+                       struct asm_location location) {
     if (as->object->symbols.count >= ASM_MAX_SYMBOLS)
-        asm_fatal(as->session, symbol->location, "more than the limit of %d symbols",
-                  ASM_MAX_SYMBOLS);
-    symbol->index = (uint32_t)as->object->symbols.count;
-    isa_push(as->pool, &as->object->symbols,
-             {symbol->name->text, symbol->term.number, symbol->size, symbol->section,
-              symbol->depth ? as->kernel : ISA_NO_INDEX, (uint8_t)type, false});
+        asm_fatal(as->session, location, "more than the limit of %d symbols", ASM_MAX_SYMBOLS);
+    isa_push(as->pool, &as->object->symbols, symbol);
+    return (uint32_t)as->object->symbols.count - 1;
 }
 
-static bool is_declarable(struct assembler *as, struct scoped_name name,
-                          struct asm_location location) {
+void as_list_symbol(struct assembler *as, struct asm_symbol *symbol, unsigned type) {
+    struct isa_object_symbol entry = {symbol->name->text,
+                                      symbol->term.number,
+                                      symbol->size,
+                                      symbol->section,
+                                      symbol->depth ? as->kernel : ISA_NO_INDEX,
+                                      (uint8_t)type,
+                                      false};
+    symbol->index = as_add_symbol(as, entry, symbol->location);
+}
+
+bool as_is_declarable(struct assembler *as, struct scoped_name name, struct asm_location location) {
     return name.name->reg < 0 ||
            asm_fail(as->session, location, "'%s' is the name of a register", name.name->text);
 }
@@ -66,7 +74,7 @@ void as_label(struct assembler *as, const struct asm_statement *statement) {
         return;
     }
     if (!as_resolve(as, statement->head, statement->location, &name) ||
-        !is_declarable(as, name, statement->location))
+        !as_is_declarable(as, name, statement->location))
         return;
     if (as->section == ISA_SECTION_TEXT) {
         struct asm_symbol *symbol = as_place(as, name, as->section, offset, statement->location);
@@ -106,8 +114,7 @@ static void settle_uses(struct assembler *as, struct scoped_name name,
     if (!symbol || symbol->depth != name.depth)
         return;
     if (symbol->state == ASM_SYMBOL_PLACED) {
-        asm_error(as->session, location, "'%s' is already declared in this scope", name.name->text);
-        asm_note(as->session, symbol->location, "it was declared here");
+        as_report_second(as, name.name, location, symbol->location);
     } else if (symbol->state == ASM_SYMBOL_FORWARD) {
         symbol->location = location;
         if (asm_is_number(value) && !asm_equate(symbol, value->term))
@@ -122,7 +129,7 @@ void as_equ(struct assembler *as, const struct asm_statement *statement, int unu
     (void)unused;
     const struct asm_expression *target = statement->operands;
     struct scoped_name name;
-    if (!as_name_of(as, target, &name) || !is_declarable(as, name, target->location))
+    if (!as_name_of(as, target, &name) || !as_is_declarable(as, name, target->location))
         return;
     struct asm_value value = as_keep(as, value_of(as, target->next), name.depth);
     struct asm_binding *binding = as_bind(as, name, BINDING_CONSTANT, value, target->location);
@@ -138,7 +145,7 @@ void as_set(struct assembler *as, const struct asm_statement *statement, int unu
     (void)unused;
     const struct asm_expression *target = statement->operands;
     struct scoped_name name;
-    if (!as_name_of(as, target, &name) || !is_declarable(as, name, target->location))
+    if (!as_name_of(as, target, &name) || !as_is_declarable(as, name, target->location))
         return;
     struct asm_value value = value_of(as, target->next);
     struct asm_binding *old = as_find(as, name), *own = target->name->value;
@@ -189,7 +196,7 @@ void as_buffer(struct assembler *as, const struct asm_statement *statement, int 
     const struct asm_expression *target = statement->operands, *size = target->next;
     int64_t bytes, alignment = 4, limit = isa_section_limit((size_t)section);
     struct scoped_name name;
-    if (!as_name_of(as, target, &name) || !is_declarable(as, name, target->location))
+    if (!as_name_of(as, target, &name) || !as_is_declarable(as, name, target->location))
         return;
     asm_bounded_of(&as->evaluator, size, "the size", 0, limit, &bytes);
     if (size->next)

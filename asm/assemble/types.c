@@ -5,7 +5,6 @@
 #include <string.h>
 
 bool as_element_type(const struct asm_name *name, struct type *type) {
-    static const char *const names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "f16", "f32"};
     const char *digits = name->text + 2;
     *type = (struct type){ISA_I32, -1, 4, 4};
     if (strncasecmp(name->text, "fx", 2) == 0 && name->length > 2 && name->length <= 4 &&
@@ -13,8 +12,8 @@ bool as_element_type(const struct asm_name *name, struct type *type) {
         type->fraction_bits = (int)strtol(digits, NULL, 10);
         return type->fraction_bits < 32;
     }
-    for (unsigned i = 0; i < ISA_COUNT(names); i++)
-        if (strcasecmp(name->text, names[i]) == 0) {
+    for (unsigned i = 0; i <= ISA_F32; i++)
+        if (strcasecmp(name->text, isa_element_name(i)) == 0) {
             type->element = i;
             type->size = type->alignment = isa_element_bits(i) / 8;
             return true;
@@ -53,10 +52,6 @@ void as_struct(struct assembler *as, const struct asm_statement *statement, int 
         as->structure.binding->alignment = 1;
 }
 
-static uint64_t round_up(uint64_t offset, uint32_t alignment) {
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 static bool field_type(struct assembler *as, const struct asm_expression *node, struct type *type) {
     bool is_array = node->kind == ASM_EXPRESSION_INDEX;
     if (!as_type_of(as, is_array ? node->first : node, true, type))
@@ -74,7 +69,7 @@ static bool field_type(struct assembler *as, const struct asm_expression *node, 
 static void add_field(struct assembler *as, const struct asm_expression *node, struct type type) {
     struct asm_binding *structure = as->structure.binding;
     struct scoped_name name = {node->name, structure->depth};
-    uint64_t offset = round_up(structure->size, type.alignment);
+    uint64_t offset = isa_round_up(structure->size, type.alignment);
     if (!as_name_of(as, node, &name))
         return;
     if (offset + type.size > ISA_MAX_OCM_BYTES) {
@@ -116,6 +111,6 @@ void as_endstruct(struct assembler *as, const struct asm_statement *statement, i
     if (!as->structure.open)
         asm_error(as->session, statement->location, ".endstruct has no .struct to close");
     if (structure)
-        structure->size = (uint32_t)round_up(structure->size, structure->alignment);
+        structure->size = isa_round_up(structure->size, structure->alignment);
     as->structure = (struct structure){0};
 }

@@ -17,10 +17,9 @@ void as_begin_unit(struct assembler *as, enum isa_unit_kind kind, struct asm_loc
 
 static void close_openings(struct assembler *as) {
     ISA_EACH (loop, &as->loops)
-        asm_error_at(as->session, as->session->sites.items[loop->site], "this loop has no endloop");
+        asm_error_at(as->session, site_at(as, loop->site), "this loop has no endloop");
     ISA_EACH (region, &as->regions)
-        asm_error_at(as->session, as->session->sites.items[region->site],
-                     "this .region has no .endregion");
+        asm_error_at(as->session, site_at(as, region->site), "this .region has no .endregion");
     as->loops.count = as->regions.count = 0;
 }
 
@@ -38,10 +37,10 @@ static void check_ending(struct assembler *as) {
                   unit->last_label == unit->emitted.end});
     if (unit->emitted.kind == ISA_UNIT_FUNCTION && unit->first_return && !unit->restores_lr &&
         unit->call_site && warns(as, WARN_RETURN)) {
-        asm_warning_at(as->session, as->session->sites.items[unit->first_return],
+        asm_warning_at(as->session, site_at(as, unit->first_return),
                        "'%s' returns without restoring lr, which its call overwrites [return]",
                        unit->emitted.name);
-        asm_note(as->session, as->session->sites.items[unit->call_site].location,
+        asm_note(as->session, site_at(as, unit->call_site).location,
                  "keep lr in a named register before this call, and move it back before ret");
     }
 }
@@ -68,12 +67,8 @@ void as_end_unit(struct assembler *as) {
 
 static void name_unit(struct assembler *as, const struct asm_expression *node, uint16_t depth) {
     struct scoped_name name;
-    if (!as_name_of(as, node, &name))
+    if (!as_name_of(as, node, &name) || !as_is_declarable(as, name, node->location))
         return;
-    if (name.name->reg >= 0) {
-        asm_error(as->session, node->location, "'%s' is the name of a register", name.name->text);
-        return;
-    }
     // A kernel is global, and a function that a macro defines is for its caller to use.
     name.depth = as->unit.emitted.kind == ISA_UNIT_KERNEL ? 0
                  : name.depth < depth                     ? name.depth

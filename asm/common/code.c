@@ -107,3 +107,14 @@ bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, struct isa_e
     memcpy(target, &value, bytes);
     return true;
 }
+
+bool asm_patch(struct isa_object *object, int section, uint32_t offset, unsigned type,
+               uint32_t assertion, int64_t value, struct isa_error *error) {
+    unsigned field = type - ISA_RELOCATION_OPERAND;
+    if (type == ISA_RELOCATION_ASSERT)
+        return value || isa_fail(error, "%s", object->assertions.items[assertion]);
+    if (type >= ISA_RELOCATION_OPERAND)
+        return asm_patch_operand(object, offset, field / 2, field % 2, value, error);
+    return asm_patch_data(object->sections.items[section].bytes.items + offset,
+                          1u << (type - ISA_RELOCATION_DATA), value, error);
+}

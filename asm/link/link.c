@@ -50,10 +50,6 @@ static void add_members(struct asm_linker *linker) {
     }
 }
 
-static uint32_t round_up(uint32_t offset, uint32_t alignment) {
-    return (offset + alignment - 1) & -alignment;
-}
-
 static void define_ocm_end(struct asm_linker *linker) {
     struct isa_object *program = linker->program;
     struct isa_section *buffers = &program->sections.items[ISA_SECTION_OCM];
@@ -65,7 +61,7 @@ static void define_ocm_end(struct asm_linker *linker) {
                   file_of_symbol(linker, *index));
     *index = (uint32_t)program->symbols.count;
     name->exported = true;
-    buffers->size = round_up(buffers->size, 4);
+    buffers->size = isa_round_up(buffers->size, 4);
     isa_push(&linker->session->pool, &program->symbols,
              {name->text, buffers->size, 0, ISA_SECTION_OCM, ISA_NO_INDEX, STT_NOTYPE, true});
 }
@@ -127,14 +123,14 @@ static void lay_out(struct asm_linker *linker) {
     struct isa_section *sections = linker->program->sections.items,
                        *buffers = &sections[ISA_SECTION_OCM];
     sections[ISA_SECTION_TEXT].address = ISA_CODE_BASE;
-    buffers->address = round_up(sections[ISA_SECTION_DATA].size, buffers->alignment);
+    buffers->address = isa_round_up(sections[ISA_SECTION_DATA].size, buffers->alignment);
     if (buffers->address + buffers->size > ISA_MAX_OCM_BYTES)
         asm_error(linker->session, ASM_NOWHERE,
                   "data and buffers need %u bytes of OCM, and the limit is %d",
                   buffers->address + buffers->size, ISA_MAX_OCM_BYTES);
     for (size_t kernel = 0; kernel < linker->program->kernels.count; kernel++) {
         struct isa_section *own = &sections[ISA_SECTION_KERNEL_LRM + kernel];
-        own->address = round_up(sections[ISA_SECTION_LRM].size, own->alignment);
+        own->address = isa_round_up(sections[ISA_SECTION_LRM].size, own->alignment);
         if (own->address + own->size > ISA_LRM_BYTES)
             report_full_lrm(linker, kernel);
     }

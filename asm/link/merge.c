@@ -43,7 +43,7 @@ static uint32_t append_section(struct asm_linker *linker, const struct isa_objec
                                size_t index) {
     const struct isa_section *from = &object->sections.items[index];
     struct isa_section *to = &linker->program->sections.items[index];
-    uint32_t start = from->size ? (to->size + from->alignment - 1) & -from->alignment : to->size;
+    uint32_t start = from->size ? isa_round_up(to->size, from->alignment) : to->size;
     if ((uint64_t)start + from->size > isa_section_limit(index))
         asm_fatal(linker->session, whole_file(linker->session, object->name),
                   "with this file the program's %s passes the limit of %u bytes",

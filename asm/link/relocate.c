@@ -53,17 +53,8 @@ static bool malformed(struct machine *machine) {
 }
 
 static bool store(struct machine *machine, const struct isa_relocation *relocation, int64_t value) {
-    struct isa_object *program = machine->linker->program;
-    unsigned field = relocation->type - ISA_RELOCATION_OPERAND;
-    if (relocation->type == ISA_RELOCATION_ASSERT)
-        return value ||
-               isa_fail(&machine->error, "%s", program->assertions.items[relocation->addend]);
-    if (relocation->type >= ISA_RELOCATION_OPERAND)
-        return asm_patch_operand(program, relocation->offset, field / 2, field % 2, value,
-                                 &machine->error);
-    return asm_patch_data(program->sections.items[machine->section].bytes.items +
-                              relocation->offset,
-                          1u << (relocation->type - ISA_RELOCATION_DATA), value, &machine->error);
+    return asm_patch(machine->linker->program, machine->section, relocation->offset,
+                     relocation->type, (uint32_t)relocation->addend, value, &machine->error);
 }
 
 static bool run(struct machine *machine, const struct isa_relocation *relocation) {

@@ -119,11 +119,10 @@ void dis_write_data(struct disassembler *dis) {
 }
 
 static void write_type(const struct isa_argument *argument, struct isa_buffer *text) {
-    static const char *const names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "f16", "f32"};
     if (argument->fraction_bits >= 0)
         isa_buffer_printf(text, "fx%d", argument->fraction_bits);
     else
-        isa_buffer_printf(text, "%s", names[argument->element]);
+        isa_buffer_printf(text, "%s", isa_element_name(argument->element));
 }
 
 // A real number is written as a fraction, which is exact and needs no decimal point.

@@ -2,6 +2,7 @@
 #include "asm/assemble/assemble.h"
 #include "asm/print/disassembler.h"
 #include "isa/format.h"
+#include "isa/support/search.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -56,16 +57,9 @@ static void find_routines(struct disassembler *dis) {
 }
 
 static const struct routine *routine_at(const struct disassembler *dis, uint32_t offset) {
-    size_t low = 0, high = dis->routines.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (dis->routines.items[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < dis->routines.count && dis->routines.items[low].start <= offset
-               ? &dis->routines.items[low]
+    size_t ended = isa_rows_up_to(dis->routines.items, dis->routines.count, end, offset);
+    return ended < dis->routines.count && dis->routines.items[ended].start <= offset
+               ? &dis->routines.items[ended]
                : NULL;
 }
 

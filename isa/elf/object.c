@@ -1,4 +1,5 @@
 #include "isa/elf/object.h"
+#include "isa/support/search.h"
 
 struct isa_object *isa_object_new(struct isa_pool *pool, const char *name) {
     struct isa_object *object = isa_pool_array(pool, struct isa_object, 1);
@@ -25,15 +26,8 @@ uint32_t isa_section_limit(size_t section) {
 }
 
 struct isa_unit *isa_object_unit(const struct isa_object *object, uint32_t offset) {
-    size_t low = 0, high = object->units.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (object->units.items[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < object->units.count ? &object->units.items[low] : NULL;
+    size_t ended = isa_rows_up_to(object->units.items, object->units.count, end, offset);
+    return ended < object->units.count ? &object->units.items[ended] : NULL;
 }
 
 int32_t isa_object_expansion_at(const struct isa_object *object,

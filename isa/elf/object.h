@@ -143,6 +143,11 @@ uint32_t isa_section_limit(size_t section);
 // The unit that holds the code at `offset`, or NULL.
 struct isa_unit *isa_object_unit(const struct isa_object *object, uint32_t offset);
 
+// `alignment` is a power of two.
+static inline uint32_t isa_round_up(uint32_t offset, uint32_t alignment) {
+    return (offset + alignment - 1) & -alignment;
+}
+
 static inline struct isa_section *isa_object_text(const struct isa_object *object) {
     return &object->sections.items[ISA_SECTION_TEXT];
 }

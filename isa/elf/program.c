@@ -1,5 +1,6 @@
 // Turns a linked object into the flat tables of isa_program, with addresses in place of offsets.
 #include "isa/elf/object.h"
+#include "isa/support/search.h"
 
 #include <stdlib.h>
 
@@ -98,7 +99,6 @@ static void load(void *context) {
         .string_bytes = sections[ISA_SECTION_STRINGS].size,
         .kernels = object->kernels.items,
         .kernel_count = object->kernels.count,
-        .storage = loader,
     };
     ISA_EACH (kernel, &object->kernels)
         kernel->entry += ISA_CODE_BASE;
@@ -132,13 +132,6 @@ void isa_program_free(struct isa_program *program) {
 const struct isa_line *isa_program_line(const struct isa_program *program, uint32_t address) {
     if ((address - ISA_CODE_BASE) / ISA_WORD_BYTES >= program->code_words)
         return NULL;
-    size_t low = 0, high = program->line_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (program->lines[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && program->lines[low - 1].line ? &program->lines[low - 1] : NULL;
+    size_t begun = isa_rows_up_to(program->lines, program->line_count, address, address);
+    return begun && program->lines[begun - 1].line ? &program->lines[begun - 1] : NULL;
 }
