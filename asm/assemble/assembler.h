@@ -343,14 +343,20 @@ directive_handler as_registers, as_alias, as_free;
 // units.c
 void as_begin_unit(struct assembler *as, enum isa_unit_kind kind, struct asm_location location);
 void as_end_unit(struct assembler *as);
-directive_handler as_unit, as_tensor, as_param;
+directive_handler as_unit;
+
+// arguments.c
+directive_handler as_tensor, as_param;
 
 // instructions.c
 void as_instruction(struct assembler *as, const struct asm_statement *statement,
                     const struct asm_keyword *keyword);
 void as_emit_word(struct assembler *as, uint64_t word, struct asm_location location);
 uint32_t as_file_index(struct assembler *as, uint16_t source);
-directive_handler as_region, as_endregion, as_inst;
+directive_handler as_inst;
+
+// regions.c
+directive_handler as_region, as_endregion;
 
 // mismatch.c
 void as_report_unknown(struct assembler *as, const struct asm_statement *statement,
@@ -368,12 +374,20 @@ directive_handler as_section, as_named_section, as_integers, as_text, as_space, 
     as_incbin, as_strings;
 
 // statements.c
+enum block_role as_role_of(struct assembler *as, const struct asm_statement *statement);
+void as_run(struct assembler *as, const struct asm_statement *statement);
 void as_run_body(struct assembler *as, const struct asm_statement *first,
                  const struct asm_statement *end);
-void as_run_file(struct assembler *as, uint16_t source);
+// These stand around a file or body, since an .if must end in the one that began it.
+size_t as_enter_text(struct assembler *as);
+void as_leave_text(struct assembler *as, size_t outer);
+// Counts work towards the limits on runaways.
 void as_spend(struct assembler *as, uint64_t steps, struct asm_location location);
 directive_handler as_if, as_else, as_endif;
 enum { IF_TRUE, IF_DEFINED, IF_UNDEFINED };
+
+// files.c
+void as_run_file(struct assembler *as, uint16_t source);
 
 // macros.c
 void as_expand(struct assembler *as, const struct asm_statement *call,
