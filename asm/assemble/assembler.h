@@ -62,6 +62,7 @@ enum warning {
     WARN_NESTING,
     WARN_MISALIGNED,
     WARN_UNPAIRED,
+    WARN_FIXED,
     WARNINGS,
 };
 

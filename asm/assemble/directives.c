@@ -71,7 +71,7 @@ static void assertion(struct assembler *as, const struct asm_statement *statemen
 static void allow(struct assembler *as, const struct asm_statement *statement, int unused) {
     (void)unused;
     static const char *const names[WARNINGS] = {"unused",  "unwritten",  "fallthrough", "return",
-                                                "nesting", "misaligned", "unpaired"};
+                                                "nesting", "misaligned", "unpaired",    "fixed"};
     for (const struct asm_expression *node = statement->operands; node; node = node->next) {
         unsigned warning = 0;
         while (warning < WARNINGS &&
@@ -79,9 +79,9 @@ static void allow(struct assembler *as, const struct asm_statement *statement, i
             warning++;
         current_scope(as)->allowed |= 1u << warning;
         if (warning == WARNINGS)
-            asm_error(
-                as->session, node->location,
-                "expected unused, unwritten, fallthrough, return, nesting, misaligned or unpaired");
+            asm_error(as->session, node->location,
+                      "expected unused, unwritten, fallthrough, return, nesting, misaligned, "
+                      "unpaired or fixed");
     }
 }
 
@@ -187,9 +187,13 @@ static void add_form(struct asm_session *session, const struct isa_form *form, u
     keyword->takes_register = keyword->target == 0 && keyword->next;
 }
 
-static void name_arguments(struct asm_session *session, char letter, int first, int end) {
+// sa0, va0, pa0..., in either case like the other registers.
+static void name_arguments(struct asm_session *session, const char *letters, int first, int end) {
     for (int code = first; code < end; code++)
-        asm_intern_format(session, "%ca%d", letter, code - first)->reg = (int16_t)code;
+        for (int capitals = 0; capitals < 4; capitals++)
+            asm_intern_format(session, "%c%c%d", letters[capitals & 1], "aA"[capitals >> 1],
+                              code - first)
+                ->reg = (int16_t)code;
 }
 
 void asm_define_keywords(struct asm_session *session) {
@@ -199,9 +203,9 @@ void asm_define_keywords(struct asm_session *session) {
     for (const struct isa_form *form = isa_forms + ISA_OPCODES - 1; form > isa_forms; form--)
         for (unsigned i = 0; form->name && i < isa_suffix_sets[form->suffixes].count; i++)
             add_form(session, form, i);
-    name_arguments(session, 's', ASM_FIRST_SCALAR_ARGUMENT, ISA_SP);
-    name_arguments(session, 'v', ASM_FIRST_VECTOR_ARGUMENT, ISA_V0 + ISA_VECTOR_REGISTERS);
-    name_arguments(session, 'p', ASM_FIRST_PREDICATE_ARGUMENT, ISA_P0 + ISA_PREDICATES);
+    name_arguments(session, "sS", ASM_FIRST_SCALAR_ARGUMENT, ISA_SP);
+    name_arguments(session, "vV", ASM_FIRST_VECTOR_ARGUMENT, ISA_V0 + ISA_VECTOR_REGISTERS);
+    name_arguments(session, "pP", ASM_FIRST_PREDICATE_ARGUMENT, ISA_P0 + ISA_PREDICATES);
 }
 
 const struct asm_keyword *as_keyword(struct assembler *as, struct asm_name *name) {

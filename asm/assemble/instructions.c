@@ -185,7 +185,8 @@ static bool write_operand(struct assembler *as, struct draft *draft, unsigned in
         return write_string(as, draft, index);
     if (value->kind == ASM_VALUE_LIST)
         return asm_fail(as->session, location,
-                        "this is an array or list; choose one item with [ ]");
+                        "this is an array or list; choose one item with [ ], or write an address "
+                        "as ocm[...] or lrm[...]");
     if (value->term.symbol && !asm_reduce(&value->term, ASM_KEEP_DISTANCES, &error))
         return asm_fail(as->session, location, "%s", error.message);
     *operand = (struct isa_written_operand){

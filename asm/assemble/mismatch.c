@@ -32,6 +32,17 @@ static void list_family(struct assembler *as, const struct asm_name *head) {
                  asm_intern_buffer(session, &session->scratch)->text);
 }
 
+// Loads and stores move bits, so `ld.fx16` is `ld.i32`, though `ld.i16` is spelt more like it.
+static const struct asm_name *with_integer_type(struct assembler *as, const struct asm_name *head) {
+    const char *dot = strrchr(head->text, '.');
+    struct type type;
+    if (!dot || !as_element_type(asm_intern_text(as->session, dot + 1), &type))
+        return NULL;
+    const struct asm_name *name = asm_intern_format(as->session, "%.*s.%s", (int)(dot - head->text),
+                                                    head->text, type.size == 4 ? "i32" : "u16");
+    return (type.element >= ISA_F16 || type.fraction_bits >= 0) && is_operation(name) ? name : NULL;
+}
+
 void as_report_unknown(struct assembler *as, const struct asm_statement *statement,
                        const struct asm_name *head) {
     struct asm_session *session = as->session;
@@ -41,8 +52,9 @@ void as_report_unknown(struct assembler *as, const struct asm_statement *stateme
                   asm_hint(session, asm_nearest_name(session, head->text, is_directive)));
         return;
     }
-    const struct asm_name *nearest =
-        is_directive(dotted) ? dotted : asm_nearest_name(session, head->text, is_operation);
+    const struct asm_name *nearest = is_directive(dotted) ? dotted : with_integer_type(as, head);
+    if (!nearest)
+        nearest = asm_nearest_name(session, head->text, is_operation);
     asm_error(session, statement->location, "unknown instruction or macro '%s'%s", head->text,
               nearest || statement->operands ? asm_hint(session, nearest)
                                              : "; a label ends with ':'");
@@ -102,6 +114,10 @@ static void report_shape(struct assembler *as, const struct draft *draft, unsign
     if (!count_fits || culprit >= count) {
         asm_error(as->session, draft->statement->location, "no form of '%s' takes %u operand%s",
                   mnemonic, count, asm_plural(count));
+    } else if (draft->written.operands[culprit].role == ISA_ROLE_DDR &&
+               keyword->form->cost != ISA_COST_DMA) {
+        asm_error(as->session, draft->locations[culprit],
+                  "only dma.in and dma.out reach a tensor; copy it through an .ocm buffer");
     } else {
         const struct asm_value *value = &draft->values[culprit];
         bool compound =
@@ -129,7 +145,10 @@ void as_report_mismatch(struct assembler *as, const struct draft *draft) {
         }
     } while ((keyword = keyword->next));
     if (worst == ISA_MISMATCH_GUARD) {
-        asm_error(as->session, draft->locations[draft->count], "%s", best.error.message);
+        asm_error(as->session, draft->locations[draft->count], "%s%s", best.error.message,
+                  draft->keyword->form->action == ISA_ACTION_JUMP
+                      ? "; br.any, br.all and br.none branch on a predicate"
+                      : "");
         return;
     }
     unsigned count = draft->count - draft->opens_loop;

@@ -263,6 +263,15 @@ static void *allocate(struct asm_evaluator *evaluator, size_t size) {
     return isa_arena_take(as->pool, &as->lists, size);
 }
 
+static void moves_point(struct asm_evaluator *evaluator, const struct asm_expression *node) {
+    struct assembler *as = assembler_of(evaluator);
+    if (warns(as, WARN_FIXED))
+        asm_warning_at(as->session, asm_here(as->session, node->location),
+                       "this treats fixed-point numbers as integers; put it inside fx() for the "
+                       "real result [fixed]");
+}
+
 void as_init_evaluator(struct assembler *as) {
-    as->evaluator = (struct asm_evaluator){as->session, look_up, special, knows, allocate};
+    as->evaluator =
+        (struct asm_evaluator){as->session, look_up, special, knows, allocate, moves_point};
 }

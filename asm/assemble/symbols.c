@@ -192,13 +192,23 @@ static void list_lrm_buffers(struct assembler *as, int section) {
                        symbol->value);
 }
 
+// Such as i32[16], as a tensor would have it.
+static bool is_shape(const struct asm_expression *node) {
+    return node->kind == ASM_EXPRESSION_INDEX && node->first->kind == ASM_EXPRESSION_NAME &&
+           !node->first->name->value && as_element_type(node->first->name, &(struct type){0});
+}
+
 void as_buffer(struct assembler *as, const struct asm_statement *statement, int section) {
     const struct asm_expression *target = statement->operands, *size = target->next;
-    int64_t bytes, alignment = 4, limit = isa_section_limit((size_t)section);
+    int64_t bytes = 0, alignment = 4, limit = isa_section_limit((size_t)section);
     struct scoped_name name;
     if (!as_name_of(as, target, &name) || !as_is_declarable(as, name, target->location))
         return;
-    asm_bounded_of(&as->evaluator, size, "the size", 0, limit, &bytes);
+    if (is_shape(size))
+        asm_error(as->session, size->location,
+                  "a buffer's size is in bytes, such as 16 * sizeof(%s)", size->first->name->text);
+    else
+        asm_bounded_of(&as->evaluator, size, "the size", 0, limit, &bytes);
     if (size->next)
         as_alignment_of(as, size->next, limit, &alignment);
     if (section == ISA_SECTION_LRM && as->kernel != ISA_NO_INDEX && name.depth)

@@ -1,9 +1,10 @@
 // Walks an expression's tree. An error is reported where it arises, and whatever depends on it
 // fails without another word.
 #include "asm/expression/value.h"
-#include "isa/forms.h"
+#include "isa/elf/object.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 const char *asm_describe(const struct asm_value *value) {
@@ -24,7 +25,8 @@ const char *asm_describe(const struct asm_value *value) {
     if (isa_is_predicate(code))
         return "a predicate";
     if (code >= ISA_PE)
-        return "a special register";
+        return isa_is_per_pe(code) ? "a special register that differs in each PE"
+                                   : "a special register";
     return code >= ISA_V0 ? "a PE register" : "a scalar register";
 }
 
@@ -106,6 +108,12 @@ static void keep_fraction(enum asm_operator operation, const struct asm_value *a
     bool alike = a->fraction_bits == b->fraction_bits;
     if (operation == ASM_NEGATE)
         result->real = -a->real;
+    else if (operation == ASM_MAGNITUDE)
+        result->real = fabs(a->real);
+    else if (operation == ASM_MINIMUM && alike)
+        result->real = fmin(a->real, b->real);
+    else if (operation == ASM_MAXIMUM && alike)
+        result->real = fmax(a->real, b->real);
     else if (operation == ASM_ADD && alike)
         result->real = a->real + b->real;
     else if (operation == ASM_SUBTRACT && alike)
@@ -170,8 +178,13 @@ struct asm_value asm_apply(struct asm_evaluator *evaluator, const struct asm_exp
     struct isa_error error;
     if (!asm_combine(evaluator->session, operation, a.term, b.term, &result.term, &error))
         return asm_failed(evaluator, where, "%s", error.message);
-    if ((is_fixed(&a) || is_fixed(&b)) && is_known(&a) && is_known(&b))
+    if (!is_fixed(&a) && !is_fixed(&b))
+        return result;
+    if (is_known(&a) && is_known(&b))
         keep_fraction(operation, &a, &b, &result);
+    if (is_fixed(&b) && (operation == ASM_DIVIDE || (operation == ASM_MULTIPLY && is_fixed(&a))) &&
+        evaluator->moves_point)
+        evaluator->moves_point(evaluator, where);
     return result;
 }
 
@@ -228,6 +241,12 @@ static struct asm_value ddr_address(struct asm_evaluator *evaluator,
     if (buffer.register_count && buffer.registers[0].code >= ISA_V0)
         return asm_failed(evaluator, node->first, "this is %s, not an array or a tensor",
                           asm_describe(&buffer));
+    const struct asm_symbol *place = buffer.term.symbol;
+    if (place && place->state == ASM_SYMBOL_PLACED && place->section != ISA_SECTION_TEXT)
+        return asm_failed(evaluator, node,
+                          "only a tensor takes an offset in brackets; write %s[%s + OFFSET]",
+                          place->section >= ISA_SECTION_LRM ? "lrm" : "ocm",
+                          place->name ? place->name->text : ".");
     if (!buffer.register_count && !asm_need_known(evaluator, node->first, &buffer))
         return ASM_FAILED;
     struct asm_value address = asm_value_of(evaluator, node->second);

@@ -87,7 +87,7 @@ static void *allocate(struct asm_evaluator *evaluator, size_t size) {
 static void evaluate(struct asm_session *session, void *context) {
     struct standalone *job = context;
     session->plain = job->error;
-    job->evaluator = (struct asm_evaluator){session, look_up, special, knows, allocate};
+    job->evaluator = (struct asm_evaluator){session, look_up, special, knows, allocate, NULL};
     const struct asm_expression *expression = asm_parse_expression(session, 0, job->text);
     if (expression)
         asm_integer_of(&job->evaluator, expression, job->result);

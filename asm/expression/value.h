@@ -53,6 +53,8 @@ struct asm_evaluator {
     bool (*knows)(struct asm_evaluator *, struct asm_name *);
     // For a list's items.
     void *(*allocate)(struct asm_evaluator *, size_t size);
+    // Told of a product or quotient that leaves its operands' fixed-point format. May be NULL.
+    void (*moves_point)(struct asm_evaluator *, const struct asm_expression *);
 };
 
 #define ASM_FAILED ((struct asm_value){.kind = ASM_VALUE_ERROR})

@@ -193,3 +193,16 @@ Test(expressions, take_names_from_a_caller) {
     cr_expect_not(asm_evaluate("", NULL, &value, &error));
     cr_expect_not(asm_evaluate("1\n2", NULL, &value, &error));
 }
+
+Test(expressions, fixed_point_keeps_its_real_value_through_min_max_and_abs) {
+    expect_equivalents({".equ A, max(0.125, 0.25)\nmov s0, fx(A * A)", "mov s0, 0.0625"},
+                       {".equ A, min(0.125, 0.25)\nmov s0, fx(1 / A)", "mov s0, 8.0"},
+                       {".equ A, abs(-0.25)\nmov s0, fx(sqrt(A))", "mov s0, 0.5"});
+}
+
+Test(expressions, a_product_or_quotient_that_moves_the_point_is_warned_of) {
+    expect_warnings({"mov s0, 1.0 / 3.0", "put it inside fx()"}, {"mov s0, 1 / 3.0", "[fixed]"},
+                    {"mov s0, 0.5 * 0.5", "[fixed]"});
+    expect_equivalents({"mov s0, 3 * 0.5 / 2\nmov s0, fx(0.5 * 0.5)", "mov s0, 0.75\nmov s0, 0.25"},
+                       {".allow fixed\nmov s0, 0.5 * 0.5 >> 16", "mov s0, 0.25"});
+}

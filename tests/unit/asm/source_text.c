@@ -189,3 +189,16 @@ Test(source_text, data_directives_emit_their_bytes) {
     expect_contains(shell("printf '.data\\n.incbin \"bytes\", 4, 3' | epu as -").err,
                     "from 0 to 2, not 3");
 }
+
+Test(source_text, habits_from_other_languages_are_shown_the_way) {
+    expect_errors(
+        {".ocm b, 16\nld.i32 s0, b[4]", "write ocm[b + OFFSET]"},
+        {".lrm b, 16\nld.i32 v0, b[4]", "write lrm[b + OFFSET]"},
+        {"ld.i32 s0, [s1]", "write an address as ocm[...]"},
+        {KERNEL(".in x, i32[4]\nld.i32 s0, x[0]"), "only dma.in and dma.out reach a tensor"},
+        {".ocm b, i32[16]", "in bytes, such as 16 * sizeof(i32)"},
+        {"ld.fx16 s0, ocm[0]", "did you mean 'ld.i32'"},
+        {"st.tile.f16 ocm[0], v0", "did you mean 'st.tile.u16'"},
+        {"a: @p0 br a", "br.any, br.all and br.none"}, {"mov s0, %pe", "differs in each PE"});
+    expect_equivalents({"mov VA1, Sa2\nmov pA0, 1", "mov v29, s58\nmov p6, 1"});
+}
