@@ -9,8 +9,14 @@
 
 ; address = `bytes` bytes from the heap. `alignment` is a power of two. Traps if they do not fit.
 .macro  allocate address, bytes, alignment = 4
+        .if     is_sreg(alignment) && alignment == sa0
+        .sreg   kept
+        mov     kept, alignment
+        .else
+        .equ    kept, alignment
+        .endif
         mov     sa0, bytes
-        mov     sa1, alignment
+        mov     sa1, kept
         call    epu_alloc
         mov     address, sa0
 .endm

@@ -30,6 +30,12 @@ Test(heap, allocates_aligned_blocks_and_releases_them) {
                    "5 0 6\n1000 0\n");
 }
 
+Test(heap, takes_its_arguments_in_any_registers) {
+    expect_printed("startup|mov sa0, 4096|mov sa1, 3|allocate x0, sa1, sa0|and x1, x0, 4095|"
+                   "allocate x2, 1, 1|sub x2, x2, x0|print \"%d %d\", x1, x2",
+                   "0 3\n");
+}
+
 Test(heap, refuses_what_it_cannot_do) {
     expect_refusal("allocate x0, 4", "no heap before `startup`");
     expect_refusal("startup %ocm_size", "the stack does not fit");
