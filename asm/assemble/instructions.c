@@ -128,7 +128,7 @@ static void complete(struct assembler *as, struct draft *draft) {
         draft->opens_loop = true;
         add_operand(as, draft, asm_number(0), location);
     }
-    if ((action == ISA_ACTION_ASSERT || action == ISA_ACTION_ASSERT_RELATION) &&
+    if ((action == ISA_ACTION_ASSERT || action == ISA_ACTION_ASSERT_RELATION) && draft->count &&
         draft->count + 1 == isa_operand_count(draft->keyword->form) &&
         draft->values[draft->count - 1].kind == ASM_VALUE_SUM) {
         struct asm_name *message = asm_intern_text(as->session, "assertion failed");
