@@ -23,12 +23,16 @@ static bool is_selectable(const struct isa_field *field) {
     return field->registers && field->constant == ISA_CONSTANT_WIDE;
 }
 
+static unsigned bits_to_select(unsigned choices) {
+    return choices ? 32 - (unsigned)__builtin_clz(choices) : 0;
+}
+
 static unsigned selector_bits(const struct isa_form *form) {
     unsigned choices = 0;
     for (unsigned operand = 0; form->operands[operand]; operand++)
         for (unsigned part = 0; part < 2; part++)
             choices += is_selectable(isa_field_of(form, operand, part));
-    return choices ? 32 - (unsigned)__builtin_clz(choices) : 0;
+    return bits_to_select(choices);
 }
 
 static uint64_t low_bits(uint64_t value, unsigned bits) {
@@ -54,8 +58,9 @@ uint64_t isa_encode(const struct isa_instruction *instruction, uint32_t address)
         word |= (uint64_t)(instruction->guard - ISA_P0) << position;
         position += GUARD_BITS;
     }
-    unsigned selector_position = position, choice = 0;
-    position += selector_bits(form);
+    // The fields follow the selector, whose width is only known once they have all been seen.
+    uint64_t fields = 0;
+    unsigned field_bits = 0, choice = 0;
     for (unsigned operand = 0; form->operands[operand]; operand++) {
         for (unsigned part = 0; part < 2; part++) {
             const struct isa_field *field = isa_field_of(form, operand, part);
@@ -63,14 +68,14 @@ uint64_t isa_encode(const struct isa_instruction *instruction, uint32_t address)
             choice += is_selectable(field);
             if (field->constant == ISA_CONSTANT_WIDE && value.is_constant) {
                 word |= (uint64_t)value.constant << CONSTANT_SHIFT;
-                word |= (uint64_t)(is_selectable(field) ? choice : 0) << selector_position;
+                word |= (uint64_t)(is_selectable(field) ? choice : 0) << position;
             } else if (field->bits) {
-                word |= pack_field(field, value, address) << position;
-                position += field->bits;
+                fields |= pack_field(field, value, address) << field_bits;
+                field_bits += field->bits;
             }
         }
     }
-    return word;
+    return word | fields << (position + bits_to_select(choice));
 }
 
 static uint32_t take(uint64_t word, unsigned *position, unsigned bits) {
