@@ -12,6 +12,7 @@ enum {
     BUCKETS = ARENA_BYTES / 2048,
     SLOT_SHIFT = 56,
     SLOTS_AT_ONCE = 14,
+    COUNTERS = ISA_WORKS + ISA_STALLS + 1,
 };
 
 _Static_assert(ISA_SLOTS % SLOTS_AT_ONCE == 0, "the scoreboard is read in whole steps");
@@ -19,18 +20,24 @@ _Static_assert(ISA_SLOTS % SLOTS_AT_ONCE == 0, "the scoreboard is read in whole 
 struct situation {
     struct situation *next_in_bucket;
     size_t count;
+    uint64_t lasts;     // the cycles until nothing is pending
     uint64_t pending[]; // the slot above its moment, counted from now
 };
 
+// What one run of an edge adds to one of the core's counters.
+struct tally {
+    uint64_t *counter, amount;
+};
+
 struct edge {
-    uint32_t index; // of the block
-    uint32_t trail_words;
+    struct edge *next_in_bucket, *next_uncounted;
+    const struct tally *tallies, *tallies_end;
+    const struct situation *from, *to;
+    struct edge *followers[2]; // the last two taken after this one
     uint64_t cycles;
     uint64_t uncounted_runs;
-    struct edge *followers[2]; // the last two taken after this one
-    const struct situation *from, *to;
-    struct edge *next_in_bucket, *next_uncounted;
-    uint32_t work[ISA_WORKS], stall[ISA_STALLS], simd_instructions;
+    uint32_t index; // of the block, or of the instruction that paused
+    uint32_t trail_words;
     union emu_trail_word demands[];
 };
 
@@ -41,6 +48,7 @@ struct emu_clock {
     struct edge *origin;    // stands for the edge before the first
     struct edge *nowhere;   // matches no block
     struct edge *uncounted; // the edges with runs that the core's counters lack
+    uint64_t *counters[COUNTERS];
     size_t used;
     struct situation *situations[BUCKETS];
     struct edge *edges[BUCKETS];
@@ -49,6 +57,7 @@ struct emu_clock {
 
 enum {
     ROOM_FOR_A_MISS = sizeof(struct edge) + 2 * sizeof(struct situation) +
+                      COUNTERS * sizeof(struct tally) +
                       sizeof(uint64_t) * (EMU_LONGEST_BLOCK + 2 * (ISA_SLOTS + 1))
 };
 
@@ -72,6 +81,12 @@ struct emu_clock *emu_clock_new(struct emu_core *core, const struct emu_block *b
     memset(clock, 0, offsetof(struct emu_clock, arena)); // most of which is never touched
     clock->core = core;
     clock->blocks = blocks;
+    uint64_t **counter = clock->counters;
+    for (unsigned i = 0; i < ISA_WORKS; i++)
+        *counter++ = &core->state.timing.work[i];
+    for (unsigned i = 0; i < ISA_STALLS; i++)
+        *counter++ = &core->state.timing.stall[i];
+    *counter = &core->state.traffic.simd_instructions;
     start_graph(clock);
     return clock;
 }
@@ -91,6 +106,10 @@ static bool any_pending(const isa_moment *slots, isa_moment soon) {
     for (size_t i = 0; i < SLOTS_AT_ONCE; i++)
         all_earlier &= slots[i] - soon;
     return all_earlier >> 63 == 0;
+}
+
+static isa_moment moment_of(uint64_t pending) {
+    return pending & ((UINT64_C(1) << SLOT_SHIFT) - 1);
 }
 
 // The situation that the core's scoreboard is in.
@@ -116,6 +135,10 @@ static const struct situation *read_scoreboard(struct emu_clock *clock) {
         if (known->count == count && memcmp(known->pending, found->pending, bytes) == 0)
             return known;
     found->count = count;
+    found->lasts = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isa_moment_cycle(moment_of(found->pending[i])) > found->lasts)
+            found->lasts = isa_moment_cycle(moment_of(found->pending[i]));
     found->next_in_bucket = *bucket;
     clock->used += sizeof *found + bytes;
     return *bucket = found;
@@ -127,18 +150,14 @@ static void write_scoreboard(struct emu_clock *clock) {
     const struct situation *situation = clock->last->to;
     for (size_t i = 0; i < situation->count; i++)
         timing->ready[situation->pending[i] >> SLOT_SHIFT] =
-            isa_moment_at(timing->cycle, 0) +
-            (situation->pending[i] & ((UINT64_C(1) << SLOT_SHIFT) - 1));
+            isa_moment_at(timing->cycle, 0) + moment_of(situation->pending[i]);
 }
 
 void emu_clock_count(struct emu_clock *clock) {
-    struct emu_state *state = &clock->core->state;
     for (struct edge *edge = clock->uncounted; edge; edge = edge->next_uncounted) {
-        for (unsigned i = 0; i < ISA_WORKS; i++)
-            state->timing.work[i] += edge->uncounted_runs * edge->work[i];
-        for (unsigned i = 0; i < ISA_STALLS; i++)
-            state->timing.stall[i] += edge->uncounted_runs * edge->stall[i];
-        state->traffic.simd_instructions += edge->uncounted_runs * edge->simd_instructions;
+        uint64_t runs = edge->uncounted_runs;
+        for (const struct tally *tally = edge->tallies; tally < edge->tallies_end; tally++)
+            *tally->counter += runs * tally->amount;
         edge->uncounted_runs = 0;
     }
     clock->uncounted = NULL;
@@ -152,8 +171,12 @@ void emu_clock_settle(struct emu_clock *clock) {
     clock->last = NULL;
 }
 
+static bool is_full(const struct emu_clock *clock) {
+    return clock->used + ROOM_FOR_A_MISS > ARENA_BYTES;
+}
+
 static void resume(struct emu_clock *clock) {
-    if (clock->used + ROOM_FOR_A_MISS > ARENA_BYTES) {
+    if (is_full(clock)) {
         memset(clock->situations, 0, sizeof clock->situations);
         memset(clock->edges, 0, sizeof clock->edges);
         start_graph(clock);
@@ -172,35 +195,28 @@ void emu_clock_issue(struct emu_core *core, const union emu_trail_word *entry, u
     }
 }
 
-// Times the block one instruction at a time, and moves what that counted into a new edge.
-static struct edge *learn(struct emu_clock *clock, const union emu_trail_word *entry) {
-    struct emu_core *core = clock->core;
-    struct isa_timing *timing = &core->state.timing;
-    const struct emu_block *block = &clock->blocks[entry->index];
-    struct edge *edge = new_edge(clock, block->demands);
-    edge->index = (uint32_t)entry->index;
-    edge->trail_words = 1u + block->demands;
-    edge->from = clock->last->to;
-    memcpy(edge->demands, entry + 1, block->demands * sizeof *entry);
-
+// Times the block one instruction at a time, and moves what that counted into the edge.
+static void learn_block(struct emu_clock *clock, struct edge *edge,
+                        const union emu_trail_word *entry) {
+    struct isa_timing *timing = &clock->core->state.timing;
+    uint64_t start = timing->cycle, before[COUNTERS];
+    for (unsigned i = 0; i < COUNTERS; i++)
+        before[i] = *clock->counters[i];
     write_scoreboard(clock);
-    uint64_t start = timing->cycle;
-    struct emu_counters before = emu_core_counters(core);
-    emu_clock_issue(core, entry, block->length);
+    emu_clock_issue(clock->core, entry, clock->blocks[entry->index].length);
     edge->to = read_scoreboard(clock);
     edge->cycles = timing->cycle - start;
-    for (unsigned i = 0; i < ISA_WORKS; i++)
-        edge->work[i] = (uint32_t)(timing->work[i] - before.work[i]);
-    for (unsigned i = 0; i < ISA_STALLS; i++)
-        edge->stall[i] = (uint32_t)(timing->stall[i] - before.stall[i]);
-    edge->simd_instructions =
-        (uint32_t)(core->state.traffic.simd_instructions - before.traffic.simd_instructions);
 
     timing->cycle = start;
-    memcpy(timing->work, before.work, sizeof timing->work);
-    memcpy(timing->stall, before.stall, sizeof timing->stall);
-    core->state.traffic = before.traffic;
-    return edge;
+    struct tally *tally = (struct tally *)(clock->arena + clock->used);
+    edge->tallies = tally;
+    for (unsigned i = 0; i < COUNTERS; i++) {
+        if (*clock->counters[i] != before[i])
+            *tally++ = (struct tally){clock->counters[i], *clock->counters[i] - before[i]};
+        *clock->counters[i] = before[i];
+    }
+    edge->tallies_end = tally;
+    clock->used = (size_t)((char *)tally - clock->arena);
 }
 
 static inline bool matches(const struct edge *edge, const union emu_trail_word *entry) {
@@ -212,25 +228,59 @@ static inline bool matches(const struct edge *edge, const union emu_trail_word *
     return true;
 }
 
-static struct edge *look_up(struct emu_clock *clock, const union emu_trail_word *entry) {
-    if (clock->used + ROOM_FOR_A_MISS > ARENA_BYTES) {
-        emu_clock_settle(clock);
-        resume(clock);
-    }
+// The edge from the last one for an entry of that many words. A new one leads nowhere yet.
+static struct edge *find_edge(struct emu_clock *clock, const union emu_trail_word *entry,
+                              uint32_t words) {
     struct edge *last = clock->last;
     uint64_t hash = (uintptr_t)last->to;
-    for (unsigned i = 0; i <= clock->blocks[entry->index].demands; i++)
+    for (unsigned i = 0; i < words; i++)
         hash = mix(hash, entry[i].index);
     struct edge **bucket = &clock->edges[hash % BUCKETS], *edge = *bucket;
     while (edge && (edge->from != last->to || !matches(edge, entry)))
         edge = edge->next_in_bucket;
     if (!edge) {
-        edge = learn(clock, entry);
+        edge = new_edge(clock, words - 1);
+        edge->index = (uint32_t)entry->index;
+        edge->trail_words = words;
+        edge->from = last->to;
+        memcpy(edge->demands, entry + 1, (words - 1) * sizeof *entry);
         edge->next_in_bucket = *bucket;
         *bucket = edge;
     }
     last->followers[1] = last->followers[0];
     return last->followers[0] = edge;
+}
+
+static struct edge *find_block(struct emu_clock *clock, const union emu_trail_word *entry) {
+    if (is_full(clock)) {
+        emu_clock_settle(clock);
+        resume(clock);
+    }
+    struct edge *edge = find_edge(clock, entry, 1u + clock->blocks[entry->index].demands);
+    if (!edge->to)
+        learn_block(clock, edge, entry);
+    return edge;
+}
+
+void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core)) {
+    struct emu_state *state = &clock->core->state;
+    if (is_full(clock))
+        emu_clock_settle(clock);
+    if (!clock->last) {
+        step(clock->core);
+        return;
+    }
+    write_scoreboard(clock);
+    uint64_t index = state->pc, start = state->timing.cycle, lasts = clock->last->to->lasts;
+    step(clock->core);
+    uint64_t cycles = state->timing.cycle - start;
+    const union emu_trail_word entry[] = {{index}, {cycles < lasts ? cycles : lasts}};
+    struct edge *edge = clock->last->followers[0];
+    if (edge->index != index || edge->demands[0].index != entry[1].index)
+        edge = find_edge(clock, entry, ISA_COUNT(entry));
+    if (!edge->to)
+        edge->to = read_scoreboard(clock);
+    clock->last = edge;
 }
 
 void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
@@ -245,7 +295,7 @@ void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start
         if (!matches(edge, entry) && !matches(edge = last->followers[1], entry)) {
             clock->last = last;
             timing->cycle = cycle;
-            edge = look_up(clock, entry);
+            edge = find_block(clock, entry);
         }
         uint64_t runs = 1, words = edge->trail_words;
         // A loop that has settled into its rhythm follows the same edge again and again.

@@ -17,6 +17,9 @@ void emu_clock_free(struct emu_clock *clock);
 void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
                       const union emu_trail_word *end);
 
+// Takes a step that may read the scoreboard and let cycles pass, but changes no slot: one of DMA.
+void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core));
+
 // Brings the counters up to date.
 void emu_clock_count(struct emu_clock *clock);
 

@@ -169,6 +169,21 @@ static void run_batch(struct emu_fast *fast, struct emu_core *core, uint32_t fir
     }
 }
 
+// Brings no more of the clock up to date than the instruction needs.
+static void step_alone(struct emu_fast *fast, struct emu_core *core) {
+    const struct emu_op *op = &core->code->ops[core->state.pc];
+    bool is_system = op->instruction.form && op->kind == EMU_OP_SYSTEM;
+    if (is_system && op->schedule.cost == ISA_COST_DMA) {
+        emu_clock_pause(fast->clock, emu_step);
+        return;
+    }
+    if (is_system && op->schedule.cost == ISA_COST_FREE)
+        emu_clock_count(fast->clock); // a region mark
+    else
+        emu_clock_settle(fast->clock);
+    emu_step(core);
+}
+
 void emu_fast_run(struct emu_core *core, struct emu_code *code, uint64_t steps) {
     struct emu_state *state = &core->state;
     if (!code->fast[core->index])
@@ -183,16 +198,10 @@ void emu_fast_run(struct emu_core *core, struct emu_code *code, uint64_t steps) 
         if (done && code->ops[state->pc].breakpoint)
             break;
         uint32_t length = block_at_pc(fast, core)->length;
-        if (length && length <= steps - done) {
+        if (length && length <= steps - done)
             run_batch(fast, core, length, steps - done);
-            continue;
-        }
-        const struct emu_op *op = &code->ops[state->pc];
-        if (op->instruction.form && op->kind == EMU_OP_SYSTEM && op->schedule.cost == ISA_COST_FREE)
-            emu_clock_count(fast->clock); // a region mark leaves the scoreboard alone
         else
-            emu_clock_settle(fast->clock);
-        emu_step(core);
+            step_alone(fast, core);
     }
     emu_clock_settle(fast->clock);
 }

@@ -84,7 +84,8 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
 
     core->dma.clock = 0;
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
-        core->dma.channels[name].count = core->dma.channels[name].moved = 0;
+        core->dma.channels[name] =
+            (struct emu_channel){.pending = core->dma.channels[name].pending};
     emu_core_update_guards(core);
     isa_buffer_free(&core->ddr_log);
     isa_buffer_free(&core->printed);
@@ -94,29 +95,11 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
     return core->regions;
 }
 
-static struct emu_window larger_side(const struct emu_core *core, struct emu_span guarded) {
-    uint32_t below = (uint32_t)guarded.start & ~3u, above = (uint32_t)(guarded.end + 3) & ~3u;
-    return below > core->ocm_bytes - above ? (struct emu_window){0, below}
-                                           : (struct emu_window){above, core->ocm_bytes - above};
-}
-
-void emu_core_update_windows(struct emu_core *core) {
-    core->readable = larger_side(core, core->guarded_reads);
-    core->writable = larger_side(core, core->guarded_writes);
-}
-
 void emu_core_update_guards(struct emu_core *core) {
-    struct emu_span spans[2] = {0};
-    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++) {
-        const struct emu_channel *channel = &core->dma.channels[name];
-        for (uint32_t i = 0; i < channel->count; i++)
-            emu_span_include(&spans[name], emu_rows_span(emu_ocm_rows(&channel->pending[i].shape)));
-    }
-    core->guarded_reads = core->guarded_writes = spans[EMU_DMA_IN];
-    emu_span_include(&core->guarded_writes, spans[EMU_DMA_OUT]);
+    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
+        core->guarded[name] = emu_window_around(core->dma.channels[name].ocm);
     if (core->device->watcher.before_ocm_write)
-        core->guarded_writes = (struct emu_span){0, core->ocm_bytes};
-    emu_core_update_windows(core);
+        core->guarded[EMU_DMA_OUT] = (struct emu_window){0, core->ocm_bytes};
 }
 
 static void record_trap(struct emu_core *core, epu_trap trap, const char *format,

@@ -52,11 +52,6 @@ struct emu_state {
     epu_trap trap;
 };
 
-// Whole words of OCM.
-struct emu_window {
-    uint32_t start, bytes;
-};
-
 struct emu_core {
     struct emu_state state;
     uint32_t *lanes; // EMU_LANE_ROWS rows of lane_stride. A predicate's lanes are 0 or ~0.
@@ -69,9 +64,9 @@ struct emu_core {
     struct isa_buffer printed;  // not yet handed to the host
 
     uint32_t index, n, pes, lane_stride, ocm_bytes;
-    // Accesses outside these OCM addresses cannot meet a DMA or a write watcher.
-    struct emu_span guarded_reads, guarded_writes;
-    struct emu_window readable, writable; // the larger part of OCM beside each of those
+    // By channel, the OCM around its unfinished transfers. Reads must check inside the first, and
+    // writes inside either. While writes are watched, the second is all of OCM.
+    struct emu_window guarded[2];
     void *ocm_allocation;
     const struct emu_code *code;
     epu_device *device;
@@ -121,10 +116,14 @@ void emu_core_release(struct emu_core *core);
 // Clears everything but OCM, and stands at instruction `entry`.
 bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t entry);
 
-// Recomputes guarded_reads and guarded_writes, after the DMA queues or the watcher have changed.
+// Recomputes `guarded`, after the DMA queues or the watcher have changed.
 void emu_core_update_guards(struct emu_core *core);
-// Only `readable` and `writable`, from the guarded spans.
-void emu_core_update_windows(struct emu_core *core);
+
+static inline bool emu_is_guarded(const struct emu_core *core, uint64_t start, uint64_t end,
+                                  bool writes) {
+    return emu_window_meets(core->guarded[EMU_DMA_IN], start, end) ||
+           (writes && emu_window_meets(core->guarded[EMU_DMA_OUT], start, end));
+}
 
 // Each stops the core and returns false.
 bool emu_trap(struct emu_core *core, epu_trap_kind kind, int32_t pe, const char *format, ...)

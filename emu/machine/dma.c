@@ -7,10 +7,10 @@
 
 const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct emu_span span,
                                             bool writes, uint64_t *address) {
-    if (!emu_span_meets(writes ? core->guarded_writes : core->guarded_reads, span.start, span.end))
-        return NULL;
     for (unsigned name = EMU_DMA_IN; name <= (writes ? EMU_DMA_OUT : EMU_DMA_IN); name++) {
         const struct emu_channel *channel = &core->dma.channels[name];
+        if (!emu_span_meets(channel->ocm, span.start, span.end))
+            continue;
         for (uint32_t i = 0; i < channel->count; i++)
             if (emu_rows_meet(emu_ocm_rows(&channel->pending[i].shape), span.start, span.end,
                               address))
@@ -69,6 +69,24 @@ static bool check_hazard(struct emu_core *core, const struct emu_transfer *trans
     return true;
 }
 
+static uint64_t buffer_bit(const struct emu_core *core, const struct isa_transfer *shape) {
+    return UINT64_C(1) << core->device->bindings[shape->buffer].canonical;
+}
+
+static bool check_hazards(struct emu_core *core, enum emu_channel_name name,
+                          const struct isa_transfer *shape) {
+    const struct emu_channel *channel = &core->dma.channels[name];
+    struct emu_span ocm = emu_rows_span(emu_ocm_rows(shape));
+    bool both_inward = name == EMU_DMA_IN && shape->inward;
+    if (!emu_span_meets(channel->ocm, ocm.start, ocm.end) &&
+        (both_inward || !(channel->buffers & buffer_bit(core, shape))))
+        return true;
+    for (uint32_t i = 0; i < channel->count; i++)
+        if (!check_hazard(core, &channel->pending[i], shape))
+            return false;
+    return true;
+}
+
 // Rows may overlap, but a transfer never moves more bytes than its destination has.
 static bool check_side(struct emu_core *core, epu_trap_kind kind, struct emu_rows rows,
                        uint64_t size, bool is_destination, const char *name) {
@@ -98,10 +116,8 @@ static bool check(struct emu_core *core, const struct isa_transfer *shape) {
         !check_side(core, EPU_TRAP_OCM_RANGE, emu_ocm_rows(shape), core->ocm_bytes, shape->inward,
                     "OCM"))
         return false;
-    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
-        for (uint32_t i = 0; i < core->dma.channels[name].count; i++)
-            if (!check_hazard(core, &core->dma.channels[name].pending[i], shape))
-                return false;
+    if (!check_hazards(core, EMU_DMA_IN, shape) || !check_hazards(core, EMU_DMA_OUT, shape))
+        return false;
     if (core->dma.channels[!shape->inward].count == EMU_DMA_QUEUE_LIMIT)
         return emu_trap(core, EPU_TRAP_DMA_OVERFLOW, EMU_SCALAR_UNIT,
                         "more than %d transfers on a channel without a wait", EMU_DMA_QUEUE_LIMIT);
@@ -167,16 +183,15 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
     uint64_t port = core->device->config.dma_port_bytes, issued = timing->cycle - 1;
     uint64_t padded_row = (shape.row_bytes + port - 1) / port * port;
     struct emu_channel *channel = &core->dma.channels[!shape.inward];
-    channel->pending[channel->count++] = (struct emu_transfer){
+    channel->pending[channel->count] = (struct emu_transfer){
         .shape = shape,
+        .ocm = emu_rows_span(emu_ocm_rows(&shape)),
+        .buffer_bit = buffer_bit(core, &shape),
         .pc = core->state.pc,
         .issued = issued,
         .earliest = earliest_start(timing, shape.inward, issued),
         .work_left = (emu_dma_work)padded_row * shape.rows * core->dma.work_per_byte};
-    struct emu_span span = emu_rows_span(emu_ocm_rows(&shape));
-    emu_span_include(&core->guarded_writes, span);
-    if (shape.inward)
-        emu_span_include(&core->guarded_reads, span);
-    emu_core_update_windows(core);
+    emu_channel_include(channel, &channel->pending[channel->count++]);
+    emu_core_update_guards(core);
     return true;
 }

@@ -15,6 +15,8 @@ typedef unsigned __int128 emu_dma_work;
 
 struct emu_transfer {
     struct isa_transfer shape;
+    struct emu_span ocm; // around its rows there
+    uint64_t buffer_bit;
     uint32_t pc;       // of the instruction that issued it
     uint64_t issued;   // cycle
     uint64_t earliest; // cycle from which it may move
@@ -27,7 +29,9 @@ struct emu_transfer {
 struct emu_channel {
     struct emu_transfer *pending; // oldest first; room for EMU_DMA_QUEUE_LIMIT
     uint32_t count;
-    uint32_t moved; // how many of them have finished moving by `clock`
+    uint32_t moved;      // how many of them have finished moving by `clock`
+    struct emu_span ocm; // around all that they touch there
+    uint64_t buffers;    // a bit for each that they touch, by its canonical number
 };
 
 struct emu_dma {
@@ -42,6 +46,12 @@ static inline struct emu_rows emu_ocm_rows(const struct isa_transfer *shape) {
 
 static inline struct emu_rows emu_ddr_rows(const struct isa_transfer *shape) {
     return (struct emu_rows){shape->ddr, shape->ddr_stride, shape->row_bytes, shape->rows};
+}
+
+static inline void emu_channel_include(struct emu_channel *channel,
+                                       const struct emu_transfer *transfer) {
+    emu_span_include(&channel->ocm, transfer->ocm);
+    channel->buffers |= transfer->buffer_bit;
 }
 
 // Checks, copies, issues and queues a `dma.in` or `dma.out`.

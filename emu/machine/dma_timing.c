@@ -59,5 +59,9 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name name, uint32_t ke
     memmove(channel->pending, channel->pending + done, keep * sizeof *channel->pending);
     channel->count = keep;
     channel->moved -= done;
+    channel->ocm = (struct emu_span){0};
+    channel->buffers = 0;
+    for (uint32_t i = 0; i < keep; i++)
+        emu_channel_include(channel, &channel->pending[i]);
     emu_core_update_guards(core);
 }

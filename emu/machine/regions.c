@@ -9,16 +9,20 @@ struct emu_counters emu_core_counters(const struct emu_core *core) {
     return counters;
 }
 
-// `factor` is 1 or -1.
-static void add_counters(struct emu_counters *total, const struct emu_core *core, int factor) {
-    enum { COUNT = sizeof *total / sizeof(uint64_t) };
-    union {
-        struct emu_counters named;
-        uint64_t all[COUNT];
-    } sum = {*total}, now = {emu_core_counters(core)};
-    for (unsigned i = 0; i < COUNT; i++)
-        sum.all[i] += (uint64_t)factor * now.all[i];
-    *total = sum.named;
+// Subtracts where `sign` has all its bits set.
+static inline void add_all(uint64_t *restrict totals, const uint64_t *restrict counters,
+                           size_t count, uint64_t sign) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        totals[i] += (counters[i] ^ sign) - sign;
+}
+
+static inline void add_counters(struct emu_counters *total, const struct emu_core *core,
+                                uint64_t sign) {
+    const struct emu_state *state = &core->state;
+    add_all(total->work, state->timing.work, ISA_WORKS, sign);
+    add_all(total->stall, state->timing.stall, ISA_STALLS, sign);
+    add_all(total->traffic.all, state->traffic.all, ISA_COUNT(state->traffic.all), sign);
 }
 
 void emu_region_open(struct emu_core *core, uint32_t index) {
@@ -31,19 +35,21 @@ void emu_region_open(struct emu_core *core, uint32_t index) {
     }
     region->is_open = true;
     core->state.open_regions++;
-    add_counters(&region->total, core, -1);
+    add_counters(&region->total, core, UINT64_MAX);
 }
 
 void emu_region_close(struct emu_core *core, uint32_t index) {
     struct emu_region *region = &core->regions[index];
-    region->total = emu_region_total(core, index);
-    core->state.open_regions -= region->is_open;
+    if (!region->is_open)
+        return;
+    add_counters(&region->total, core, 0);
+    core->state.open_regions--;
     region->is_open = false;
 }
 
 struct emu_counters emu_region_total(const struct emu_core *core, uint32_t index) {
     struct emu_counters total = core->regions[index].total;
     if (core->regions[index].is_open)
-        add_counters(&total, core, 1);
+        add_counters(&total, core, 0);
     return total;
 }

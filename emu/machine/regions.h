@@ -10,7 +10,12 @@
 struct emu_core;
 
 struct emu_traffic {
-    uint64_t simd_instructions, macs, ddr_read, ddr_write, ocm_read, ocm_write;
+    union {
+        struct {
+            uint64_t simd_instructions, macs, ddr_read, ddr_write, ocm_read, ocm_write;
+        };
+        uint64_t all[6];
+    };
 };
 
 struct emu_counters {

@@ -23,6 +23,20 @@ static inline void emu_span_include(struct emu_span *span, struct emu_span other
         span->end = other.end;
 }
 
+// Whole words of OCM, in the form that translated code tests. {0} is empty.
+struct emu_window {
+    uint32_t start, bytes;
+};
+
+static inline struct emu_window emu_window_around(struct emu_span span) {
+    uint32_t start = (uint32_t)span.start & ~3u, end = (uint32_t)(span.end + 3) & ~3u;
+    return (struct emu_window){start, end - start};
+}
+
+static inline bool emu_window_meets(struct emu_window window, uint64_t start, uint64_t end) {
+    return start < window.start + window.bytes && window.start < end;
+}
+
 // One side of a DMA transfer.
 struct emu_rows {
     uint32_t start, stride, row_bytes, count;

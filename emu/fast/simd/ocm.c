@@ -103,7 +103,7 @@ bool VARIANT(dense_tile)(struct emu_core *core, const struct emu_op *op) {
 
 // The part of OCM around `address` that no unfinished DMA writes.
 static struct emu_span readable_around(const struct emu_core *core, uint32_t address) {
-    struct emu_span guarded = core->guarded_reads;
+    struct emu_span guarded = core->dma.channels[EMU_DMA_IN].ocm;
     return address >= guarded.end ? (struct emu_span){guarded.end, core->ocm_bytes}
                                   : (struct emu_span){0, guarded.start};
 }

@@ -276,7 +276,7 @@ INLINE bool fits_lrm(uint32_t address, uint64_t bytes, uint32_t size) {
 INLINE bool is_free_ocm(const struct emu_core *core, uint64_t start, uint64_t end, bool writes) {
     uint64_t where;
     return end <= core->ocm_bytes &&
-           (!emu_span_meets(writes ? core->guarded_writes : core->guarded_reads, start, end) ||
+           (!emu_is_guarded(core, start, end, writes) ||
             !emu_dma_conflict(core, (struct emu_span){start, end}, writes, &where));
 }
 

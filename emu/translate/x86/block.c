@@ -12,7 +12,14 @@ x86_operand x86_constant(struct translation *translation, uint32_t value) {
         translation->emitter.failed = true;
     else
         constants[slot] = value;
-    return x86_memory(4, TABLES, 4 * (int64_t)slot);
+    return x86_memory(4, TABLES,
+                      (int64_t)offsetof(struct x86_tables, constants) + 4 * (int64_t)slot);
+}
+
+x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value) {
+    uint32_t known;
+    return is_known(translation, value, &known) ? x86_constant(translation, known)
+                                                : scalar_home(value.reg);
 }
 
 int64_t x86_note_offset(const struct translation *translation, uint32_t index) {

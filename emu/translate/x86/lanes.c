@@ -105,8 +105,17 @@ EMITTER(choose) {
     return slice_select(slice, sources[0].part[0].reg, if_true, if_false);
 }
 
+EMITTER(multiply) {
+    uint32_t factor;
+    if (is_known(slice->translation, sources[1].part[0], &factor) &&
+        __builtin_popcount(factor) == 1)
+        return slice_shift(slice, HOST(VPSLLD), source(slice, sources, 0),
+                           (uint32_t)__builtin_ctz(factor));
+    return binary(slice, code, sources);
+}
+
 EMITTER(multiply_add) {
-    unsigned product = binary(slice, code, sources);
+    unsigned product = multiply(slice, code, sources);
     return slice_combine(slice, HOST(VPADDD), product, source(slice, sources, 2));
 }
 
@@ -153,7 +162,7 @@ static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(ext, bit_field, .is_signed = true),
     CODE(extu, bit_field),
     CODE(sel, choose),
-    CODE(mul, binary, HOST(VPMULLD)),
+    CODE(mul, multiply, HOST(VPMULLD)),
     CODE(mad, multiply_add, HOST(VPMULLD)),
     CODE(mulh, multiply_wide, HOST(VPMULDQ)),
     CODE(mulhu, multiply_wide, HOST(VPMULUDQ)),

@@ -212,48 +212,24 @@ static void arithmetic(struct translation *translation, const struct emu_op *op)
     keep_result(translation, op, result);
 }
 
-// Leaves the address in RDX.
-static void check_address(struct translation *translation, struct detour *detour,
-                          const struct isa_operand *address, uint32_t size, bool stores) {
-    struct x86_emitter *out = &translation->emitter;
-    x86_operand base = x86_scalar(translation, address->part[0]);
-    x86_operand offset = x86_scalar(translation, address->part[1]);
-    EMIT(out, MOV, REG(EDX), base);
-    if (offset.type == ZYDIS_OPERAND_TYPE_REGISTER || offset.imm.s != 0)
-        EMIT(out, ADD, REG(EDX), offset);
-    if (size > 1) {
-        EMIT(out, TEST, REG(DL), IMM(size - 1));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
-    }
-    EMIT(out, MOV, REG(ECX), REG(EDX));
-    EMIT(out, SUB, REG(ECX), stores ? CORE_FIELD(writable.start) : CORE_FIELD(readable.start));
-    EMIT(out, CMP, REG(ECX), stores ? CORE_FIELD(writable.bytes) : CORE_FIELD(readable.bytes));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNB);
-}
-
 static void access(struct translation *translation, uint32_t index) {
     struct x86_emitter *out = &translation->emitter;
     const struct emu_op *op = &translation->ops[index];
-    enum isa_element element = isa_suffix_of(&op->instruction)->first;
-    uint16_t size = (uint16_t)(isa_element_bits(element) / 8);
+    uint16_t size = size_of(op);
     bool stores = op->schedule.writes_ocm;
     struct detour *detour = x86_open_detour(translation, index, 1);
-    check_address(translation, detour, &op->instruction.operands[!stores], size, stores);
+    x86_check_ocm_run(translation, detour, op, size);
 
     x86_operand memory = x86_indexed(size, OCM, ZYDIS_REGISTER_RDX, 1, 0);
     if (stores) {
         combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), op->instruction.operands[1].part[0]);
         EMIT(out, MOV, memory, size == 4 ? REG(EAX) : size == 2 ? REG(AX) : REG(AL));
     } else {
-        bool is_signed = element == ISA_I8 || element == ISA_I16;
-        ZydisMnemonic extend = is_signed ? ZYDIS_MNEMONIC_MOVSX : ZYDIS_MNEMONIC_MOVZX;
+        ZydisMnemonic extend = has_signed_element(op) ? ZYDIS_MNEMONIC_MOVSX : ZYDIS_MNEMONIC_MOVZX;
         x86_operand result = new_result(translation);
         EMIT_AS(out, size == 4 ? ZYDIS_MNEMONIC_MOV : extend, result, memory);
         keep_result(translation, op, result);
     }
-    EMIT(out, ADD,
-         stores ? CORE_FIELD(state.traffic.ocm_write) : CORE_FIELD(state.traffic.ocm_read),
-         IMM(size));
     x86_close_detour(translation, detour);
 }
 

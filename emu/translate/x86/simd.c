@@ -1,134 +1,94 @@
-// Turns a run of SIMD instructions that stay within each PE into one loop over slices of eight PEs.
+// Turns a run of SIMD instructions into one loop over slices of eight PEs.
 //
-// No scalar changes during a run, so its LRM addresses are all checked before the loop. In the
-// loop, RDX points at the slice's LRM, and a spare register holds the offset of each address that
-// is not a constant.
+// All that could trap is checked before the loop. So nothing in a run may change what a later
+// instruction's check reads: no scalar changes, nor does a look-up's index. An instruction that
+// reaches OCM, where PEs see each other's stores, is a run by itself.
 #include "emu/translate/x86/slice.h"
 
-enum { SLICE_BYTES = 32, ROW_BYTES = EMU_GROUP * 4 };
-
-static bool is_lrm_access(const struct isa_form *form) {
-    return form->action == ISA_ACTION_LRM_LOAD || form->action == ISA_ACTION_LRM_STORE;
+static bool reaches_ocm(const struct emu_op *op) {
+    return op->schedule.reads_ocm || op->schedule.writes_ocm;
 }
 
-static const struct isa_operand *address_of(const struct emu_op *op) {
-    return &op->instruction.operands[op->instruction.form->action == ISA_ACTION_LRM_LOAD];
-}
-
-static uint32_t size_of(const struct emu_op *op) {
-    return isa_element_bits(isa_suffix_of(&op->instruction)->first) / 8;
-}
-
-static uint32_t known_address(const struct translation *translation, const struct emu_op *op) {
-    const uint32_t *scalars = translation->core->state.scalars;
-    return isa_scalar(scalars, address_of(op)->part[0]) + address_of(op)->part[1].constant;
-}
-
-static bool fits_in_run(const struct translation *translation, const struct emu_op *op) {
+static bool reaches_lrm(const struct emu_op *op) {
     const struct isa_form *form = op->instruction.form;
-    if (form->action == ISA_ACTION_ARITHMETIC)
+    return isa_operand_role(form, 0) == ISA_ROLE_LRM || isa_operand_role(form, 1) == ISA_ROLE_LRM;
+}
+
+static bool has_slice_code(const struct translation *translation, const struct emu_op *op) {
+    const struct isa_form *form = op->instruction.form;
+    switch (form->action) {
+    case ISA_ACTION_ARITHMETIC:
         return form->simd && x86_has_lane_code(translation, &op->instruction);
-    if (!is_lrm_access(form))
+    case ISA_ACTION_LRM_LOAD:
+    case ISA_ACTION_LRM_STORE:
+    case ISA_ACTION_GATHER:
+        return !reaches_lrm(op) || x86_may_reach_lrm(translation, op);
+    case ISA_ACTION_TABLE_LOAD:
+        return x86_has_sound_table(translation, op);
+    case ISA_ACTION_TILE_LOAD:
+    case ISA_ACTION_TILE_STORE:
+        return isa_operand_count(form) == 2 && op->instruction.guard == ISA_ALWAYS;
+    default:
         return false;
-    uint32_t address = known_address(translation, op);
-    return !op->fixed_demand || (address < ISA_LRM_BYTES && address % size_of(op) == 0);
-}
-
-// Where an access of part of a word keeps how many bits up the word it lies. This is the red zone
-// below the stack pointer, which is safe because a run calls nothing.
-static x86_operand bit_position(unsigned spare) {
-    return x86_memory(4, ZYDIS_REGISTER_RSP, -4 * ((int64_t)spare + 1));
-}
-
-static void check_address(struct translation *translation, struct detour *detour, uint32_t index,
-                          unsigned spare) {
-    struct x86_emitter *out = &translation->emitter;
-    const struct emu_op *op = &translation->ops[index];
-    x86_operand address = x86_register(spare_register(spare));
-    EMIT(out, MOV, address, scalar_home(address_of(op)->part[0].reg));
-    EMIT(out, ADD, address, IMM32(address_of(op)->part[1].constant));
-    EMIT(out, TEST, address, IMM32(~(ISA_LRM_BYTES - size_of(op))));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
-
-    // Its demand: one cycle, and one bank.
-    size_t banks = op->instruction.form->action == ISA_ACTION_LRM_LOAD
-                       ? offsetof(struct isa_demand, banks_read)
-                       : offsetof(struct isa_demand, banks_written);
-    EMIT(out, MOV, REG(ECX), address);
-    EMIT(out, SHR, REG(ECX), IMM(__builtin_ctz(ISA_LRM_BANK_BYTES)));
-    EMIT(out, MOV, REG(RAX), IMM(UINT64_C(1) << 8 * banks));
-    EMIT(out, SHL, REG(RAX), REG(CL));
-    EMIT(out, OR, REG(RAX), IMM(1));
-    EMIT(out, MOV, x86_memory(8, TRAIL, x86_note_offset(translation, index)), REG(RAX));
-
-    if (size_of(op) < 4) {
-        EMIT(out, IMUL, REG(ECX), address, IMM(8));
-        EMIT(out, AND, REG(ECX), IMM(24));
-        EMIT(out, MOV, bit_position(spare), REG(ECX));
-        EMIT(out, AND, address, IMM(-4));
     }
-    EMIT(out, SHL, address, IMM(__builtin_ctz(ROW_BYTES / 4)));
 }
 
-// Shifts by an access's bit position, left or right.
-static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, unsigned spare,
-                                  unsigned a, bool left) {
-    if (op->fixed_demand)
-        return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
-                           known_address(slice->translation, op) % 4 * 8);
-    unsigned count = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VPBROADCASTD, ymm(count), bit_position(spare));
-    return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
+bool x86_needs_check(const struct emu_op *op) {
+    return !op->fixed_demand || reaches_ocm(op) || isa_is_lookup(op->instruction.form);
 }
 
-static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned spare) {
-    if (op->fixed_demand)
-        return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RDX,
-                          known_address(slice->translation, op) / 4 * ROW_BYTES);
-    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(spare)), 1, 0);
+// The rows of lanes that the instruction's check reads, unless it reaches OCM.
+static uint64_t checked_rows(const struct emu_op *op) {
+    const struct isa_instruction *instruction = &op->instruction;
+    return isa_is_lookup(instruction->form)
+               ? row_bit(instruction->operands[2].part[0].reg) | row_bit(instruction->guard)
+               : 0;
 }
 
-static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned spare) {
-    unsigned word = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VMOVDQA, ymm(word), lrm_word(slice, op, spare));
-    return word;
-}
-
-static unsigned load(struct slice *slice, const struct emu_op *op, unsigned spare) {
-    enum isa_element element = isa_suffix_of(&op->instruction)->first;
-    unsigned word = read_word(slice, op, spare);
-    if (size_of(op) == 4)
-        return word;
-    return slice_extract(slice, shift_by_position(slice, op, spare, word, false), 0,
-                         isa_element_bits(element), element == ISA_I8 || element == ISA_I16);
-}
-
-static void store(struct slice *slice, const struct emu_op *op, unsigned spare) {
-    bool is_guarded = op->instruction.guard != ISA_ALWAYS, is_part = size_of(op) < 4;
-    unsigned value = slice_read(slice, op->instruction.operands[1].part[0]);
-    unsigned old = is_guarded || is_part ? read_word(slice, op, spare) : value;
-    if (is_part) {
-        unsigned field = slice_constant(slice, (1u << 8 * size_of(op)) - 1);
-        unsigned changes = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old,
-                                         shift_by_position(slice, op, spare, value, true));
-        changes = slice_combine(slice, ZYDIS_MNEMONIC_VPAND, changes,
-                                shift_by_position(slice, op, spare, field, true));
-        value = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old, changes);
+uint32_t x86_simd_run_length(const struct translation *translation, uint32_t index) {
+    uint32_t end = index, checks = 0;
+    for (uint64_t written = 0; end < translation->end; end++) {
+        const struct emu_op *op = &translation->ops[end];
+        if (!has_slice_code(translation, op) || (written & checked_rows(op)) ||
+            (checks += x86_needs_check(op)) > SLICE_SPARE)
+            break;
+        if (reaches_ocm(op))
+            return end == index ? 1 : end - index;
+        written |= row_bit(op->schedule.registers.written);
     }
-    if (is_guarded)
-        value = slice_select(slice, op->instruction.guard, value, old);
-    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, spare), ymm(value));
+    return end - index;
+}
+
+static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned spare) {
+    switch (op->instruction.form->action) {
+    case ISA_ACTION_LRM_LOAD:
+        return x86_lrm_load(slice, op, spare);
+    case ISA_ACTION_LRM_STORE:
+        return slice_read(slice, op->instruction.operands[1].part[0]);
+    case ISA_ACTION_TABLE_LOAD:
+        return x86_look_up(slice, op);
+    case ISA_ACTION_TILE_LOAD:
+        return x86_tile_load(slice, op);
+    case ISA_ACTION_GATHER:
+        return reaches_lrm(op) ? x86_gather(slice, op)
+                               : slice_element(slice, op, x86_gather(slice, op));
+    default:
+        return x86_lane_code(slice, &op->instruction);
+    }
 }
 
 static void translate_one(struct slice *slice, const struct emu_op *op, unsigned spare) {
     const struct isa_instruction *instruction = &op->instruction;
     slice->instruction++;
-    if (instruction->form->action == ISA_ACTION_LRM_STORE) {
-        store(slice, op, spare);
+    if (op->schedule.writes_ocm) {
+        x86_tile_store(slice, op);
         return;
     }
-    unsigned result = is_lrm_access(instruction->form) ? load(slice, op, spare)
-                                                       : x86_lane_code(slice, instruction);
+    unsigned result = result_of(slice, op, spare);
+    if (isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM) {
+        x86_lrm_store(slice, op, spare, result);
+        return;
+    }
     struct isa_value destination = instruction->operands[0].part[0];
     if (instruction->guard != ISA_ALWAYS)
         result = slice_select(slice, instruction->guard, result, slice_read(slice, destination));
@@ -169,12 +129,20 @@ static void emit_loop(struct translation *translation, uint32_t first, uint32_t 
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
 }
 
-uint32_t x86_simd_run_length(const struct translation *translation, uint32_t index) {
-    uint32_t end = index, addresses = 0;
-    while (end < translation->end && fits_in_run(translation, &translation->ops[end]) &&
-           (addresses += !translation->ops[end].fixed_demand) <= SPARE_REGISTERS)
-        end++;
-    return end - index;
+static void check(struct translation *translation, struct detour *detour, uint32_t index,
+                  unsigned spare) {
+    const struct emu_op *op = &translation->ops[index];
+    if (op->instruction.form->cost == ISA_COST_TILE) {
+        x86_check_ocm_run(translation, detour, op, translation->core->pes * size_of(op));
+        return;
+    }
+    x86_forget_scalars(translation); // the spare registers are the loop's now
+    if (!op->fixed_demand)
+        x86_check_lrm_address(translation, detour, index, spare);
+    if (isa_is_lookup(op->instruction.form))
+        x86_check_indices(translation, detour, op);
+    else if (reaches_ocm(op))
+        x86_check_gather(translation, detour, op);
 }
 
 void x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t length,
@@ -182,11 +150,11 @@ void x86_translate_simd_run(struct translation *translation, uint32_t index, uin
     struct detour *detour = x86_open_detour(translation, index, length);
     bool uses_lrm = false;
     for (uint32_t i = index, spare = 0; i < index + length; i++) {
-        uses_lrm |= is_lrm_access(translation->ops[i].instruction.form);
-        if (!translation->ops[i].fixed_demand) {
-            x86_forget_scalars(translation);
-            check_address(translation, detour, i, spare++);
-        }
+        const struct emu_op *op = &translation->ops[i];
+        uses_lrm |= reaches_lrm(op);
+        if (x86_needs_check(op))
+            check(translation, detour, i, spare);
+        spare += !op->fixed_demand;
     }
     emit_loop(translation, index, index + length, uses_lrm, unstored);
     x86_close_detour(translation, detour);

@@ -1,7 +1,7 @@
 #include "emu/translate/x86/slice.h"
 
 static x86_operand home(const struct slice *slice, unsigned code) {
-    return x86_memory(32, ZYDIS_REGISTER_RAX, lane_offset(slice->translation, code));
+    return lanes_at(slice->translation, code, 0);
 }
 
 static void write_back(struct slice *slice, unsigned host) {
@@ -29,6 +29,11 @@ unsigned slice_scratch(struct slice *slice) {
     return chosen;
 }
 
+unsigned slice_keep_only(struct slice *slice, unsigned host) {
+    slice->hosts[host].last_used = ++slice->instruction;
+    return host;
+}
+
 static int find(const struct slice *slice, struct isa_value value) {
     for (int host = 0; host < VECTOR_REGISTERS; host++)
         if (slice->hosts[host].holds_value && slice->hosts[host].value.reg == value.reg &&
@@ -50,13 +55,11 @@ unsigned slice_read(struct slice *slice, struct isa_value value) {
         return host;
     slice->hosts[host].holds_value = true;
     slice->hosts[host].value = value;
-    uint32_t known;
     if (isa_is_per_pe(value.reg))
         EMIT(&translation->emitter, VMOVDQA, ymm(host), home(slice, value.reg));
     else
         EMIT(&translation->emitter, VPBROADCASTD, ymm(host),
-             is_known(translation, value, &known) ? x86_constant(translation, known)
-                                                  : scalar_home(value.reg));
+             x86_scalar_in_memory(translation, value));
     return host;
 }
 
@@ -115,7 +118,53 @@ unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_
 
 unsigned slice_extract(struct slice *slice, unsigned a, uint32_t position, uint32_t width,
                        bool is_signed) {
+    if (position == 0 && width < 32 && !is_signed)
+        return slice_combine(slice, ZYDIS_MNEMONIC_VPAND, a,
+                             slice_constant(slice, (1u << width) - 1));
     unsigned top = slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, a, 32 - position - width);
     return slice_shift(slice, is_signed ? ZYDIS_MNEMONIC_VPSRAD : ZYDIS_MNEMONIC_VPSRLD, top,
                        32 - width);
+}
+
+unsigned slice_where_on(struct slice *slice, const struct emu_op *op, unsigned a) {
+    unsigned guard = op->instruction.guard;
+    if (guard == ISA_ALWAYS)
+        return a;
+    struct isa_value predicate = {.reg = (uint8_t)(guard & ~(unsigned)ISA_NEGATED)};
+    return slice_combine(slice, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
+                         slice_read(slice, predicate), a);
+}
+
+// Eight plain loads beat the host's gather instruction on most processors.
+unsigned slice_gather(struct slice *slice, unsigned offsets, unsigned base, int64_t displacement,
+                      int64_t lane_bytes) {
+    struct x86_emitter *out = &slice->translation->emitter;
+    const int64_t stored = offsetof(struct x86_tables, offsets);
+    unsigned offset = spare_register(SLICE_SPARE);
+    unsigned words = slice_scratch(slice), word = slice_scratch(slice);
+    EMIT(out, VMOVDQA, x86_memory(SLICE_BYTES, TABLES, stored), ymm(offsets));
+    for (int64_t lane = 0; lane < SLICE_PES; lane++) {
+        EMIT(out, MOV, x86_register(offset), x86_memory(4, TABLES, stored + 4 * lane));
+        EMIT(out, VPBROADCASTD, ymm(lane ? word : words),
+             x86_indexed(4, base, x86_wide(offset), 1, displacement + lane * lane_bytes));
+        if (lane)
+            EMIT(out, VPBLENDD, ymm(words), ymm(words), ymm(word), IMM(1 << lane));
+    }
+    return words;
+}
+
+void x86_visit_slices(struct translation *translation, const struct emu_op *op,
+                      slice_visitor *visit) {
+    struct x86_emitter *out = &translation->emitter;
+    uint32_t pes = translation->core->pes;
+    EMIT(out, MOV, REG(RAX), x86_register(LANES));
+    int64_t next_group = (int64_t)out->size;
+    for (int64_t offset = 0; offset < ROW_BYTES; offset += SLICE_BYTES)
+        visit(translation, op, offset);
+    if (pes == EMU_GROUP)
+        return;
+    EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));
+    EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, pes * 4));
+    EMIT(out, CMP, REG(RAX), REG(RCX));
+    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
 }

@@ -5,7 +5,10 @@
 
 #include "emu/translate/x86/translation.h"
 
-enum { VECTOR_REGISTERS = 16 };
+enum { VECTOR_REGISTERS = 16, SLICE_PES = 8, SLICE_BYTES = 32, ROW_BYTES = EMU_GROUP * 4 };
+
+// The spare register that a slice may use as scratch. The others hold LRM addresses.
+enum { SLICE_SPARE = SPARE_REGISTERS - 1 };
 
 struct slice {
     struct translation *translation;
@@ -22,8 +25,15 @@ static inline x86_operand ymm(unsigned host) {
     return x86_register(ZYDIS_REGISTER_YMM0 + host);
 }
 
+static inline x86_operand lanes_at(const struct translation *translation, unsigned code,
+                                   int64_t offset) {
+    return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RAX, lane_offset(translation, code) + offset);
+}
+
 // A host register for the current instruction to overwrite.
 unsigned slice_scratch(struct slice *slice);
+// Gives up all that the current instruction has used so far, but for one host register.
+unsigned slice_keep_only(struct slice *slice, unsigned host);
 // A host register with the value, to read only.
 unsigned slice_read(struct slice *slice, struct isa_value value);
 unsigned slice_constant(struct slice *slice, uint32_t value);
@@ -41,6 +51,52 @@ unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_
 // The `width` bits of each lane from bit `position` up, which lie within the word.
 unsigned slice_extract(struct slice *slice, unsigned a, uint32_t position, uint32_t width,
                        bool is_signed);
+
+// The instruction's element, from the low bits of each word.
+static inline unsigned slice_element(struct slice *slice, const struct emu_op *op, unsigned words) {
+    return slice_extract(slice, words, 0, 8u * size_of(op), has_signed_element(op));
+}
+
+// Zero in the PEs that the instruction's guard switches off.
+unsigned slice_where_on(struct slice *slice, const struct emu_op *op, unsigned a);
+
+// The words at base + displacement + lane x lane_bytes + each lane's offset.
+unsigned slice_gather(struct slice *slice, unsigned offsets, unsigned base, int64_t displacement,
+                      int64_t lane_bytes);
+
+// Emits a loop over the array's groups, in which `visit` emits code for each slice of a group. It
+// finds the slice's lanes at RAX + `offset`.
+typedef void slice_visitor(struct translation *translation, const struct emu_op *op,
+                           int64_t offset);
+void x86_visit_slices(struct translation *translation, const struct emu_op *op,
+                      slice_visitor *visit);
+
+// ---- lrm.c. In the loop, RDX points at the slice's LRM.
+
+// Whether the access is in LRM, or its address will be checked.
+bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op);
+// Notes the demand too, and leaves the address's offset in a spare register.
+void x86_check_lrm_address(struct translation *translation, struct detour *detour, uint32_t index,
+                           unsigned spare);
+unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned spare);
+void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned spare, unsigned value);
+
+bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op);
+void x86_check_indices(struct translation *translation, struct detour *detour,
+                       const struct emu_op *op);
+unsigned x86_look_up(struct slice *slice, const struct emu_op *op);
+
+// ---- ocm.c
+
+// Checks every PE's address. An unguarded gather's bytes are counted here.
+void x86_check_gather(struct translation *translation, struct detour *detour,
+                      const struct emu_op *op);
+// The word at each PE's address.
+unsigned x86_gather(struct slice *slice, const struct emu_op *op);
+
+// RDX holds the slice's address in OCM, and these move it on.
+unsigned x86_tile_load(struct slice *slice, const struct emu_op *op);
+void x86_tile_store(struct slice *slice, const struct emu_op *op);
 
 // ---- lanes.c
 

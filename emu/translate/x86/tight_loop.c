@@ -11,11 +11,7 @@ static bool may_repeat(const struct translation *translation) {
     bool branches_back = last->form->action == ISA_ACTION_BRANCH &&
                          last->operands[2].part[0].constant == emu_code_address(translation->first);
     return (branches_back || last->form->action == ISA_ACTION_END_LOOP) &&
-           translation->trail_words == 1 && !translation->ops[translation->first].breakpoint;
-}
-
-static uint64_t row_bit(unsigned code) {
-    return isa_is_per_pe(code) ? UINT64_C(1) << emu_lane_row(code) : 0;
+           !translation->ops[translation->first].breakpoint;
 }
 
 // Returns the temporaries' rows, and notes which scalar registers are read.
@@ -43,6 +39,9 @@ bool x86_translate_tight_loop(struct translation *translation) {
     if (!may_repeat(translation))
         return false;
     uint32_t length = x86_simd_run_length(translation, first);
+    for (uint32_t index = first; index < first + length; index++)
+        if (x86_needs_check(&ops[index]))
+            return false;
     uint64_t scalars_read = 0, temporaries = find_temporaries(ops + first, length, &scalars_read);
     for (uint32_t index = first + length; index < last; index++)
         if (!x86_has_scalar_code(ops[index].instruction.form) ||

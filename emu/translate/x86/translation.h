@@ -19,9 +19,10 @@ enum {
     TABLES = ZYDIS_REGISTER_R15,
 };
 
-enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = SPARE_REGISTERS + 1 };
+enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = SPARE_REGISTERS };
 
 struct x86_tables {
+    _Alignas(32) uint32_t offsets[8];   // of one slice's words, on their way to scalar loads
     uint32_t constants[CONSTANT_SLOTS]; // a hash set; 0 marks a free slot, and lives in slot 0
     const void *entries[];              // where to go for each instruction index
 };
@@ -66,9 +67,25 @@ static inline int64_t lane_offset(const struct translation *translation, unsigne
     return (int64_t)emu_lane_row(code) * translation->core->lane_stride * 4;
 }
 
+static inline uint64_t row_bit(unsigned code) {
+    return isa_is_per_pe(code) ? UINT64_C(1) << emu_lane_row(code) : 0;
+}
+
 // The 32-bit name of a spare host register.
 static inline unsigned spare_register(unsigned index) {
     return index < 2 ? ZYDIS_REGISTER_ESI + index : ZYDIS_REGISTER_R8D + index - 2;
+}
+
+static inline enum isa_element element_of(const struct emu_op *op) {
+    return isa_suffix_of(&op->instruction)->first;
+}
+
+static inline uint16_t size_of(const struct emu_op *op) {
+    return (uint16_t)(isa_element_bits(element_of(op)) / 8);
+}
+
+static inline bool has_signed_element(const struct emu_op *op) {
+    return element_of(op) == ISA_I8 || element_of(op) == ISA_I16;
 }
 
 // Whether a value is known now. The special registers never change for a core.
@@ -82,6 +99,8 @@ static inline bool is_known(const struct translation *translation, struct isa_va
 
 void x86_translate_block(struct translation *translation);
 x86_operand x86_constant(struct translation *translation, uint32_t value);
+// Where a scalar register or a constant can be read.
+x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value);
 // Where an instruction's demand goes in the trail.
 int64_t x86_note_offset(const struct translation *translation, uint32_t index);
 // Calls a function of the core and an op, and leaves if it returns false.
@@ -108,10 +127,18 @@ bool x86_has_scalar_code(const struct isa_form *form);
 // False, with nothing emitted, if the instruction needs its handler.
 bool x86_translate_scalar(struct translation *translation, uint32_t index);
 
+// ---- ocm.c
+
+// Checks a scalar access or a dense tile of `bytes`, counts them, and leaves its address in RDX.
+void x86_check_ocm_run(struct translation *translation, struct detour *detour,
+                       const struct emu_op *op, uint32_t bytes);
+
 // ---- simd.c
 
 // How many SIMD instructions from `index` on fit in one loop.
 uint32_t x86_simd_run_length(const struct translation *translation, uint32_t index);
+// Whether a run with this instruction has a check that may fail.
+bool x86_needs_check(const struct emu_op *op);
 // `unstored` has a bit for each row of lanes whose new value nothing will read.
 void x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t length,
                             uint64_t unstored);

@@ -62,7 +62,7 @@ static uint64_t digest_queues(uint64_t hash, const struct emu_core *core) {
         }
     }
     hash = digest(DIGEST(hash, core->dma.clock), core->ddr_log.data, core->ddr_log.size);
-    return DIGEST(DIGEST(hash, core->ddr_logged), core->guarded_reads);
+    return DIGEST(DIGEST(hash, core->ddr_logged), core->guarded[EMU_DMA_IN]);
 }
 
 static uint64_t digest_machine(const epu_device *device) {

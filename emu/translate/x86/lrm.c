@@ -1,0 +1,159 @@
+// A slice's loads, stores and look-ups in LRM. An address that is not a constant is checked before
+// the loop, and its offset from RDX then stays in a spare register.
+#include "emu/translate/x86/slice.h"
+
+static const struct isa_operand *address_of(const struct emu_op *op) {
+    return &op->instruction.operands[isa_operand_role(op->instruction.form, 1) == ISA_ROLE_LRM];
+}
+
+static uint32_t known_address(const struct translation *translation, const struct emu_op *op) {
+    const uint32_t *scalars = translation->core->state.scalars;
+    return isa_scalar(scalars, address_of(op)->part[0]) + address_of(op)->part[1].constant;
+}
+
+static bool is_in_lrm(const struct translation *translation, const struct emu_op *op,
+                      uint64_t elements) {
+    uint32_t address = known_address(translation, op);
+    return address + elements * size_of(op) <= ISA_LRM_BYTES && address % size_of(op) == 0;
+}
+
+bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op) {
+    return !op->fixed_demand || is_in_lrm(translation, op, 1);
+}
+
+// Where an access of part of a word keeps how many bits up the word it lies. This is the red zone
+// below the stack pointer, which is safe because a run calls nothing.
+static x86_operand bit_position(unsigned spare) {
+    return x86_memory(4, ZYDIS_REGISTER_RSP, -4 * ((int64_t)spare + 1));
+}
+
+void x86_check_lrm_address(struct translation *translation, struct detour *detour, uint32_t index,
+                           unsigned spare) {
+    struct x86_emitter *out = &translation->emitter;
+    const struct emu_op *op = &translation->ops[index];
+    x86_operand address = x86_register(spare_register(spare));
+    EMIT(out, MOV, address, scalar_home(address_of(op)->part[0].reg));
+    EMIT(out, ADD, address, IMM32(address_of(op)->part[1].constant));
+    EMIT(out, TEST, address, IMM32(~(ISA_LRM_BYTES - size_of(op))));
+    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+
+    // Its demand has one bank.
+    size_t banks = op->instruction.form->action == ISA_ACTION_LRM_LOAD
+                       ? offsetof(struct isa_demand, banks_read)
+                       : offsetof(struct isa_demand, banks_written);
+    EMIT(out, MOV, REG(ECX), address);
+    EMIT(out, SHR, REG(ECX), IMM(__builtin_ctz(ISA_LRM_BANK_BYTES)));
+    EMIT(out, MOV, REG(RAX), IMM(UINT64_C(1) << 8 * banks));
+    EMIT(out, SHL, REG(RAX), REG(CL));
+    EMIT(out, OR, REG(RAX), IMM(op->demand.cycles));
+    EMIT(out, MOV, x86_memory(8, TRAIL, x86_note_offset(translation, index)), REG(RAX));
+
+    if (size_of(op) < 4) {
+        EMIT(out, IMUL, REG(ECX), address, IMM(8));
+        EMIT(out, AND, REG(ECX), IMM(24));
+        EMIT(out, MOV, bit_position(spare), REG(ECX));
+        EMIT(out, AND, address, IMM(-4));
+    }
+    EMIT(out, SHL, address, IMM(__builtin_ctz(ROW_BYTES / 4)));
+}
+
+// Shifts by an access's bit position, left or right.
+static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, unsigned spare,
+                                  unsigned a, bool left) {
+    if (op->fixed_demand)
+        return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
+                           known_address(slice->translation, op) % 4 * 8);
+    unsigned count = slice_scratch(slice);
+    EMIT(&slice->translation->emitter, VPBROADCASTD, ymm(count), bit_position(spare));
+    return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
+}
+
+static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned spare) {
+    if (op->fixed_demand)
+        return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RDX,
+                          known_address(slice->translation, op) / 4 * ROW_BYTES);
+    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(spare)), 1, 0);
+}
+
+static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned spare) {
+    unsigned word = slice_scratch(slice);
+    EMIT(&slice->translation->emitter, VMOVDQA, ymm(word), lrm_word(slice, op, spare));
+    return word;
+}
+
+unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned spare) {
+    unsigned word = read_word(slice, op, spare);
+    return size_of(op) == 4
+               ? word
+               : slice_element(slice, op, shift_by_position(slice, op, spare, word, false));
+}
+
+void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned spare, unsigned value) {
+    bool is_guarded = op->instruction.guard != ISA_ALWAYS, is_part = size_of(op) < 4;
+    unsigned old = is_guarded || is_part ? read_word(slice, op, spare) : value;
+    if (is_part) {
+        unsigned field = slice_constant(slice, (1u << 8 * size_of(op)) - 1);
+        unsigned changes = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old,
+                                         shift_by_position(slice, op, spare, value, true));
+        changes = slice_combine(slice, ZYDIS_MNEMONIC_VPAND, changes,
+                                shift_by_position(slice, op, spare, field, true));
+        value = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old, changes);
+    }
+    if (is_guarded)
+        value = slice_select(slice, op->instruction.guard, value, old);
+    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, spare), ymm(value));
+}
+
+static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
+    return isa_operand_scalar(&op->instruction, 3, translation->core->state.scalars);
+}
+
+bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op) {
+    uint32_t entries = entries_of(translation, op);
+    return op->fixed_demand && entries > 0 && is_in_lrm(translation, op, entries);
+}
+
+// YMM0 keeps the greatest index in each lane.
+static void note_indices(struct translation *translation, const struct emu_op *op, int64_t offset) {
+    struct x86_emitter *out = &translation->emitter;
+    unsigned guard = op->instruction.guard;
+    x86_operand indices = lanes_at(translation, op->instruction.operands[2].part[0].reg, offset);
+    if (guard != ISA_ALWAYS) {
+        EMIT(out, VMOVDQA, REG(YMM1), lanes_at(translation, guard, offset));
+        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND, REG(YMM1),
+                REG(YMM1), indices);
+        indices = REG(YMM1);
+    }
+    EMIT(out, VPMAXUD, REG(YMM0), REG(YMM0), indices);
+}
+
+void x86_check_indices(struct translation *translation, struct detour *detour,
+                       const struct emu_op *op) {
+    struct x86_emitter *out = &translation->emitter;
+    EMIT(out, VPBROADCASTD, REG(YMM2), x86_constant(translation, entries_of(translation, op) - 1));
+    EMIT(out, VMOVDQA, REG(YMM0), REG(YMM2));
+    x86_visit_slices(translation, op, note_indices);
+    EMIT(out, VPXOR, REG(YMM0), REG(YMM0), REG(YMM2));
+    EMIT(out, VPTEST, REG(YMM0), REG(YMM0));
+    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+}
+
+unsigned x86_look_up(struct slice *slice, const struct emu_op *op) {
+    const uint32_t table = known_address(slice->translation, op);
+    const uint32_t to_row = (uint32_t)__builtin_ctz(ROW_BYTES), row = table / 4 * ROW_BYTES;
+    unsigned index =
+        slice_where_on(slice, op, slice_read(slice, op->instruction.operands[2].part[0]));
+    if (size_of(op) == 4)
+        return slice_gather(slice, slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, to_row),
+                            ZYDIS_REGISTER_RDX, row, 4);
+    unsigned byte = slice_combine(slice, ZYDIS_MNEMONIC_VPADDD,
+                                  slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, size_of(op) / 2),
+                                  slice_constant(slice, table % 4));
+    unsigned word = slice_shift(slice, ZYDIS_MNEMONIC_VPSRLD, slice_keep_only(slice, byte), 2);
+    word = slice_gather(slice, slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, word, to_row),
+                        ZYDIS_REGISTER_RDX, row, 4);
+    unsigned position =
+        slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, slice_extract(slice, byte, 0, 2, false), 3);
+    word = slice_combine(slice, ZYDIS_MNEMONIC_VPSRLVD, word, position);
+    return slice_element(slice, op, slice_keep_only(slice, word));
+}
