@@ -9,8 +9,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "memories are kept in 
 
 enum { CACHE_LINE = 64 };
 
-static size_t lane_bytes(const struct emu_core *core) {
-    return (size_t)EMU_LANE_ROWS * core->lane_stride * sizeof *core->lanes;
+static size_t lane_bytes(const struct emu_core *core, size_t rows) {
+    return rows * core->lane_stride * sizeof *core->lanes;
 }
 
 static void set_dma_rates(struct emu_dma *dma, const epu_config *config) {
@@ -42,7 +42,7 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
                               .ocm_bytes = config->ocm_bytes};
     // Rows a multiple of 1 KB apart would crowd into a few sets of the host's cache.
     core->lane_stride = core->pes + (core->pes > EMU_GROUP ? CACHE_LINE / 4 : 0);
-    core->lanes = aligned_alloc(CACHE_LINE, lane_bytes(core));
+    core->lanes = aligned_alloc(CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
     core->lrm = aligned_alloc(CACHE_LINE, (size_t)core->pes * ISA_LRM_BYTES);
     core->ocm =
         emu_allocate_memory((size_t)core->ocm_bytes + EMU_OCM_PADDING, &core->ocm_allocation);
@@ -74,7 +74,7 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
     set_specials(core);
 
     memset(core->lrm, 0, (size_t)core->pes * ISA_LRM_BYTES);
-    memset(core->lanes, 0, lane_bytes(core));
+    memset(core->lanes, 0, lane_bytes(core, EMU_LANE_ROWS));
     for (uint32_t pe = 0; pe < core->pes; pe++) {
         emu_lanes(core, ISA_PE)[pe] = pe;
         emu_lanes(core, ISA_ROW)[pe] = pe >> core->state.scalars[ISA_LOG_N];

@@ -19,6 +19,7 @@ enum {
     // The rows of `lanes`: v0 to v31, %pe, %row, %col, p0 to p6, and one that is always true.
     EMU_FIRST_PREDICATE_ROW = ISA_COL + 1 - ISA_V0,
     EMU_LANE_ROWS = EMU_FIRST_PREDICATE_ROW + ISA_PREDICATES + 1,
+    EMU_SCRATCH_ROWS = 5, // after those, for translated code; no part of the machine's state
     EMU_OCM_PADDING = 64, // vector loads may read this far past the end
     EMU_SCALAR_UNIT = -1, // in place of a PE's index
 };

@@ -45,23 +45,34 @@ static bool neighbour(struct emu_core *core, const struct emu_op *op) {
 }
 
 // Gives each PE the value for its row or column.
-static void write_lines(struct emu_core *core, const struct emu_op *op, const uint32_t *values) {
+INLINE void write_lines(struct emu_core *core, const struct emu_op *op, const uint32_t *values,
+                        size_t n) {
     bool along_row = isa_suffix_of(&op->instruction)->first == ISA_ALONG_ROW;
     uint32_t *destination = operand_lanes(core, op, 0);
     struct guard guard = guard_of(core, op);
-    for (size_t row = 0, pe = 0, n = core->n; row < n; row++)
+    for (size_t row = 0, pe = 0; row < n; row++)
         for (size_t column = 0; column < n; column += WIDTH, pe += WIDTH)
             store_where_on(destination + pe, along_row ? splat(values[row]) : load(values + column),
                            guard, pe);
 }
 
-static bool spread(struct emu_core *core, const struct emu_op *op) {
+INLINE void spread_lines(struct emu_core *core, const struct emu_op *op, uint32_t n) {
     bool along_row = isa_suffix_of(&op->instruction)->first == ISA_ALONG_ROW;
-    uint32_t n = core->n, index = scalar_operand(core, op, 2) & (n - 1), values[MAX_N] = {0};
+    uint32_t index = scalar_operand(core, op, 2) & (n - 1), values[MAX_N];
     const uint32_t *source = operand_lanes(core, op, 1);
-    for (uint32_t line = 0; line < n; line++)
-        values[line] = source[along_row ? line * n + index : index * n + line];
-    write_lines(core, op, values);
+    for (uint32_t line = 0; along_row && line < n; line++)
+        values[line] = source[line * n + index];
+    for (uint32_t line = 0; !along_row && line < n; line += WIDTH)
+        store(values + line, load(source + index * n + line));
+    write_lines(core, op, values, n);
+}
+
+// The smallest array has its own copy, without loops.
+static bool spread(struct emu_core *core, const struct emu_op *op) {
+    if (core->n == WIDTH)
+        spread_lines(core, op, WIDTH);
+    else
+        spread_lines(core, op, core->n);
     return true;
 }
 
@@ -94,14 +105,14 @@ static uint32_t identity_of(enum isa_function function) {
 }
 
 // Works through the array in 8 x 8 squares, transposed first when the reduction is along rows.
-static bool reduce(struct emu_core *core, const struct emu_op *op) {
-    const struct isa_suffix *suffix = isa_suffix_of(&op->instruction);
-    bool along_row = suffix->first == ISA_ALONG_ROW;
+INLINE void reduce_lines(struct emu_core *core, const struct emu_op *op, enum isa_function function,
+                         size_t n) {
+    bool along_row = isa_suffix_of(&op->instruction)->first == ISA_ALONG_ROW;
     const uint32_t *source = operand_lanes(core, op, 1);
     struct guard guard = guard_of(core, op);
-    vector identity = splat(identity_of(suffix->second));
-    uint32_t values[MAX_N] = {0};
-    for (size_t line = 0, n = core->n; line < n; line += WIDTH) {
+    vector identity = splat(identity_of(function));
+    uint32_t values[MAX_N];
+    for (size_t line = 0; line < n; line += WIDTH) {
         vector total = identity;
         for (size_t along = 0; along < n; along += WIDTH) {
             vector square[WIDTH];
@@ -112,19 +123,38 @@ static bool reduce(struct emu_core *core, const struct emu_op *op) {
             if (along_row)
                 transpose(square);
             for (size_t i = 0; i < WIDTH; i++)
-                total = combine(suffix->second, total, square[i]);
+                total = combine(function, total, square[i]);
         }
         store(values + line, total);
     }
-    write_lines(core, op, values);
-    return true;
+    write_lines(core, op, values, n);
 }
+
+#define REDUCTIONS(X) X(add) X(min) X(max) X(minu) X(maxu) X(and) X(or) X(xor)
+
+#define X(name)                                                                                    \
+    static bool reduce_##name(struct emu_core *core, const struct emu_op *op) {                    \
+        if (core->n == WIDTH)                                                                      \
+            reduce_lines(core, op, ISA_FUNCTION_##name, WIDTH);                                    \
+        else                                                                                       \
+            reduce_lines(core, op, ISA_FUNCTION_##name, core->n);                                  \
+        return true;                                                                               \
+    }
+REDUCTIONS(X)
+#undef X
+
+static emu_handler *const reductions[ISA_FUNCTIONS] = {
+#define X(name) [ISA_FUNCTION_##name] = reduce_##name,
+    REDUCTIONS(X)
+#undef X
+};
 
 emu_handler *VARIANT(choose_exchange)(const struct isa_instruction *instruction) {
     static emu_handler *const handlers[] = {[ISA_ACTION_VOTE] = vote,
                                             [ISA_ACTION_PICK] = pick,
                                             [ISA_ACTION_NEIGHBOUR] = neighbour,
-                                            [ISA_ACTION_REDUCE] = reduce,
                                             [ISA_ACTION_SPREAD] = spread};
-    return handlers[instruction->form->action];
+    enum isa_action action = instruction->form->action;
+    return action == ISA_ACTION_REDUCE ? reductions[isa_suffix_of(instruction)->second]
+                                       : handlers[action];
 }

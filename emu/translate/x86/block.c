@@ -12,8 +12,7 @@ x86_operand x86_constant(struct translation *translation, uint32_t value) {
         translation->emitter.failed = true;
     else
         constants[slot] = value;
-    return x86_memory(4, TABLES,
-                      (int64_t)offsetof(struct x86_tables, constants) + 4 * (int64_t)slot);
+    return x86_memory(4, TABLES, 4 * (int64_t)slot);
 }
 
 x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value) {

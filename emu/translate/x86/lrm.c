@@ -23,15 +23,15 @@ bool x86_may_reach_lrm(const struct translation *translation, const struct emu_o
 
 // Where an access of part of a word keeps how many bits up the word it lies. This is the red zone
 // below the stack pointer, which is safe because a run calls nothing.
-static x86_operand bit_position(unsigned spare) {
-    return x86_memory(4, ZYDIS_REGISTER_RSP, -4 * ((int64_t)spare + 1));
+static x86_operand bit_position(unsigned check) {
+    return x86_memory(4, ZYDIS_REGISTER_RSP, -4 * ((int64_t)check + 1));
 }
 
 void x86_check_lrm_address(struct translation *translation, struct detour *detour, uint32_t index,
-                           unsigned spare) {
+                           unsigned check) {
     struct x86_emitter *out = &translation->emitter;
     const struct emu_op *op = &translation->ops[index];
-    x86_operand address = x86_register(spare_register(spare));
+    x86_operand address = x86_register(spare_register(check));
     EMIT(out, MOV, address, scalar_home(address_of(op)->part[0].reg));
     EMIT(out, ADD, address, IMM32(address_of(op)->part[1].constant));
     EMIT(out, TEST, address, IMM32(~(ISA_LRM_BYTES - size_of(op))));
@@ -51,57 +51,57 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
     if (size_of(op) < 4) {
         EMIT(out, IMUL, REG(ECX), address, IMM(8));
         EMIT(out, AND, REG(ECX), IMM(24));
-        EMIT(out, MOV, bit_position(spare), REG(ECX));
+        EMIT(out, MOV, bit_position(check), REG(ECX));
         EMIT(out, AND, address, IMM(-4));
     }
     EMIT(out, SHL, address, IMM(__builtin_ctz(ROW_BYTES / 4)));
 }
 
 // Shifts by an access's bit position, left or right.
-static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, unsigned spare,
+static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, unsigned check,
                                   unsigned a, bool left) {
     if (op->fixed_demand)
         return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
                            known_address(slice->translation, op) % 4 * 8);
     unsigned count = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VPBROADCASTD, ymm(count), bit_position(spare));
+    EMIT(&slice->translation->emitter, VPBROADCASTD, ymm(count), bit_position(check));
     return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
 }
 
-static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned spare) {
+static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned check) {
     if (op->fixed_demand)
         return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RDX,
                           known_address(slice->translation, op) / 4 * ROW_BYTES);
-    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(spare)), 1, 0);
+    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(check)), 1, 0);
 }
 
-static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned spare) {
+static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned check) {
     unsigned word = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VMOVDQA, ymm(word), lrm_word(slice, op, spare));
+    EMIT(&slice->translation->emitter, VMOVDQA, ymm(word), lrm_word(slice, op, check));
     return word;
 }
 
-unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned spare) {
-    unsigned word = read_word(slice, op, spare);
+unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned check) {
+    unsigned word = read_word(slice, op, check);
     return size_of(op) == 4
                ? word
-               : slice_element(slice, op, shift_by_position(slice, op, spare, word, false));
+               : slice_element(slice, op, shift_by_position(slice, op, check, word, false));
 }
 
-void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned spare, unsigned value) {
+void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check, unsigned value) {
     bool is_guarded = op->instruction.guard != ISA_ALWAYS, is_part = size_of(op) < 4;
-    unsigned old = is_guarded || is_part ? read_word(slice, op, spare) : value;
+    unsigned old = is_guarded || is_part ? read_word(slice, op, check) : value;
     if (is_part) {
         unsigned field = slice_constant(slice, (1u << 8 * size_of(op)) - 1);
         unsigned changes = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old,
-                                         shift_by_position(slice, op, spare, value, true));
+                                         shift_by_position(slice, op, check, value, true));
         changes = slice_combine(slice, ZYDIS_MNEMONIC_VPAND, changes,
-                                shift_by_position(slice, op, spare, field, true));
+                                shift_by_position(slice, op, check, field, true));
         value = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old, changes);
     }
     if (is_guarded)
         value = slice_select(slice, op->instruction.guard, value, old);
-    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, spare), ymm(value));
+    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, check), ymm(value));
 }
 
 static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
@@ -113,47 +113,52 @@ bool x86_has_sound_table(const struct translation *translation, const struct emu
     return op->fixed_demand && entries > 0 && is_in_lrm(translation, op, entries);
 }
 
-// YMM0 keeps the greatest index in each lane.
-static void note_indices(struct translation *translation, const struct emu_op *op, int64_t offset) {
+// The host registers of a look-up's check. SKIPPED is how many elements share the table's first
+// word and lie before it.
+enum { HIGHEST, LIMIT, SKIPPED, INDEX };
+
+// Leaves the offsets of the words from the table's first. A PE that is off reads that one.
+static void note_indices(struct translation *translation, const struct emu_op *op, unsigned check,
+                         int64_t offset) {
     struct x86_emitter *out = &translation->emitter;
     unsigned guard = op->instruction.guard;
     x86_operand indices = lanes_at(translation, op->instruction.operands[2].part[0].reg, offset);
-    if (guard != ISA_ALWAYS) {
-        EMIT(out, VMOVDQA, REG(YMM1), lanes_at(translation, guard, offset));
-        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND, REG(YMM1),
-                REG(YMM1), indices);
-        indices = REG(YMM1);
+    EMIT(out, VMOVDQA, ymm(INDEX),
+         guard == ISA_ALWAYS ? indices : lanes_at(translation, guard, offset));
+    if (guard != ISA_ALWAYS)
+        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND, ymm(INDEX),
+                ymm(INDEX), indices);
+    EMIT(out, VPMAXUD, ymm(HIGHEST), ymm(HIGHEST), ymm(INDEX));
+    if (size_of(op) < 4) {
+        EMIT(out, VPADDD, ymm(INDEX), ymm(INDEX), ymm(SKIPPED));
+        EMIT(out, VPSRLD, ymm(INDEX), ymm(INDEX), IMM(2 / size_of(op)));
     }
-    EMIT(out, VPMAXUD, REG(YMM0), REG(YMM0), indices);
+    EMIT(out, VPSLLD, ymm(INDEX), ymm(INDEX), IMM(__builtin_ctz(ROW_BYTES)));
+    EMIT(out, VMOVDQA, scratch_at(translation, check, SLICE_BYTES, offset), ymm(INDEX));
 }
 
 void x86_check_indices(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op) {
+                       const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &translation->emitter;
-    EMIT(out, VPBROADCASTD, REG(YMM2), x86_constant(translation, entries_of(translation, op) - 1));
-    EMIT(out, VMOVDQA, REG(YMM0), REG(YMM2));
-    x86_visit_slices(translation, op, note_indices);
-    EMIT(out, VPXOR, REG(YMM0), REG(YMM0), REG(YMM2));
-    EMIT(out, VPTEST, REG(YMM0), REG(YMM0));
+    EMIT(out, VPBROADCASTD, ymm(LIMIT), x86_constant(translation, entries_of(translation, op) - 1));
+    EMIT(out, VMOVDQA, ymm(HIGHEST), ymm(LIMIT));
+    if (size_of(op) < 4)
+        EMIT(out, VPBROADCASTD, ymm(SKIPPED),
+             x86_constant(translation, known_address(translation, op) % 4 / size_of(op)));
+    x86_visit_slices(translation, op, check, note_indices);
+    EMIT(out, VPXOR, ymm(HIGHEST), ymm(HIGHEST), ymm(LIMIT));
+    EMIT(out, VPTEST, ymm(HIGHEST), ymm(HIGHEST));
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
 }
 
-unsigned x86_look_up(struct slice *slice, const struct emu_op *op) {
-    const uint32_t table = known_address(slice->translation, op);
-    const uint32_t to_row = (uint32_t)__builtin_ctz(ROW_BYTES), row = table / 4 * ROW_BYTES;
-    unsigned index =
-        slice_where_on(slice, op, slice_read(slice, op->instruction.operands[2].part[0]));
+unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned check) {
+    uint32_t table = known_address(slice->translation, op);
+    unsigned words = slice_gather(slice, check, ZYDIS_REGISTER_RDX, table / 4 * ROW_BYTES, 4);
     if (size_of(op) == 4)
-        return slice_gather(slice, slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, to_row),
-                            ZYDIS_REGISTER_RDX, row, 4);
-    unsigned byte = slice_combine(slice, ZYDIS_MNEMONIC_VPADDD,
-                                  slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, size_of(op) / 2),
-                                  slice_constant(slice, table % 4));
-    unsigned word = slice_shift(slice, ZYDIS_MNEMONIC_VPSRLD, slice_keep_only(slice, byte), 2);
-    word = slice_gather(slice, slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, word, to_row),
-                        ZYDIS_REGISTER_RDX, row, 4);
-    unsigned position =
-        slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, slice_extract(slice, byte, 0, 2, false), 3);
-    word = slice_combine(slice, ZYDIS_MNEMONIC_VPSRLVD, word, position);
-    return slice_element(slice, op, slice_keep_only(slice, word));
+        return words;
+    unsigned index = slice_read(slice, op->instruction.operands[2].part[0]);
+    unsigned bit = slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, 2u + size_of(op));
+    bit = slice_combine(slice, ZYDIS_MNEMONIC_VPADDD, bit, slice_constant(slice, table % 4 * 8));
+    bit = slice_extract(slice, bit, 0, 5, false);
+    return slice_element(slice, op, slice_combine(slice, ZYDIS_MNEMONIC_VPSRLVD, words, bit));
 }

@@ -95,7 +95,7 @@ void x86_tile_store(struct slice *slice, const struct emu_op *op) {
 // The host registers of a gather's check. NEAREST is the least distance past the window's start.
 enum { BASE, WINDOW_START, ONES, HIGHEST, NEAREST, ALL_BITS, ADDRESS, OFF, LIMIT };
 
-static void note_addresses(struct translation *translation, const struct emu_op *op,
+static void note_addresses(struct translation *translation, const struct emu_op *op, unsigned check,
                            int64_t offset) {
     struct x86_emitter *out = &translation->emitter;
     unsigned guard = op->instruction.guard;
@@ -108,6 +108,7 @@ static void note_addresses(struct translation *translation, const struct emu_op 
             EMIT(out, VPXOR, ymm(OFF), ymm(ONES), lanes_at(translation, guard, offset));
         EMIT(out, VPANDN, ymm(ADDRESS), ymm(OFF), ymm(ADDRESS));
     }
+    EMIT(out, VMOVDQA, scratch_at(translation, check, SLICE_BYTES, offset), ymm(ADDRESS));
     EMIT(out, VPMAXUD, ymm(HIGHEST), ymm(HIGHEST), ymm(ADDRESS));
     if (size_of(op) > 1)
         EMIT(out, VPOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(ADDRESS));
@@ -119,7 +120,7 @@ static void note_addresses(struct translation *translation, const struct emu_op 
 
 // HIGHEST and NEAREST start at their limits, and an address that fails moves one of them.
 void x86_check_gather(struct translation *translation, struct detour *detour,
-                      const struct emu_op *op) {
+                      const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &translation->emitter;
     x86_operand last = x86_constant(translation, translation->core->ocm_bytes - size_of(op));
     EMIT(out, VPBROADCASTD, ymm(BASE),
@@ -129,7 +130,7 @@ void x86_check_gather(struct translation *translation, struct detour *detour,
     EMIT(out, VPBROADCASTD, ymm(HIGHEST), last);
     EMIT(out, VPBROADCASTD, ymm(NEAREST), WINDOW(EMU_DMA_IN, bytes));
     EMIT(out, VPXOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(ALL_BITS));
-    x86_visit_slices(translation, op, note_addresses);
+    x86_visit_slices(translation, op, check, note_addresses);
 
     EMIT(out, VPBROADCASTD, ymm(LIMIT), x86_constant(translation, size_of(op) - 1u));
     EMIT(out, VPAND, ymm(ALL_BITS), ymm(ALL_BITS), ymm(LIMIT));
@@ -147,7 +148,7 @@ void x86_check_gather(struct translation *translation, struct detour *detour,
 
 static void count_guarded_bytes(struct slice *slice, const struct emu_op *op) {
     struct x86_emitter *out = &slice->translation->emitter;
-    unsigned count = spare_register(SLICE_SPARE);
+    unsigned count = spare_register(RUN_CHECKS);
     unsigned on = slice_read(slice, (struct isa_value){.reg = op->instruction.guard});
     EMIT(out, VMOVMSKPS, x86_register(count), ymm(on));
     EMIT(out, POPCNT, x86_register(count), x86_register(count));
@@ -157,12 +158,8 @@ static void count_guarded_bytes(struct slice *slice, const struct emu_op *op) {
 }
 
 // A PE that is off reads address 0. OCM is padded, so the last byte can be read as a word.
-unsigned x86_gather(struct slice *slice, const struct emu_op *op) {
-    const struct isa_value *parts = op->instruction.operands[1].part;
+unsigned x86_gather(struct slice *slice, const struct emu_op *op, unsigned check) {
     if (op->instruction.guard != ISA_ALWAYS)
         count_guarded_bytes(slice, op);
-    unsigned own = slice_read(slice, parts[0]), base = slice_read(slice, parts[1]);
-    unsigned address = slice_combine(slice, ZYDIS_MNEMONIC_VPADDD, own, base);
-    return slice_keep_only(slice,
-                           slice_gather(slice, slice_where_on(slice, op, address), OCM, 0, 0));
+    return slice_gather(slice, check, OCM, 0, 0);
 }

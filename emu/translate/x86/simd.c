@@ -50,7 +50,7 @@ uint32_t x86_simd_run_length(const struct translation *translation, uint32_t ind
     for (uint64_t written = 0; end < translation->end; end++) {
         const struct emu_op *op = &translation->ops[end];
         if (!has_slice_code(translation, op) || (written & checked_rows(op)) ||
-            (checks += x86_needs_check(op)) > SLICE_SPARE)
+            (checks += x86_needs_check(op)) > RUN_CHECKS)
             break;
         if (reaches_ocm(op))
             return end == index ? 1 : end - index;
@@ -59,34 +59,34 @@ uint32_t x86_simd_run_length(const struct translation *translation, uint32_t ind
     return end - index;
 }
 
-static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned spare) {
+static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned check) {
     switch (op->instruction.form->action) {
     case ISA_ACTION_LRM_LOAD:
-        return x86_lrm_load(slice, op, spare);
+        return x86_lrm_load(slice, op, check);
     case ISA_ACTION_LRM_STORE:
         return slice_read(slice, op->instruction.operands[1].part[0]);
     case ISA_ACTION_TABLE_LOAD:
-        return x86_look_up(slice, op);
+        return x86_look_up(slice, op, check);
     case ISA_ACTION_TILE_LOAD:
         return x86_tile_load(slice, op);
     case ISA_ACTION_GATHER:
-        return reaches_lrm(op) ? x86_gather(slice, op)
-                               : slice_element(slice, op, x86_gather(slice, op));
+        return reaches_lrm(op) ? x86_gather(slice, op, check)
+                               : slice_element(slice, op, x86_gather(slice, op, check));
     default:
         return x86_lane_code(slice, &op->instruction);
     }
 }
 
-static void translate_one(struct slice *slice, const struct emu_op *op, unsigned spare) {
+static void translate_one(struct slice *slice, const struct emu_op *op, unsigned check) {
     const struct isa_instruction *instruction = &op->instruction;
     slice->instruction++;
     if (op->schedule.writes_ocm) {
         x86_tile_store(slice, op);
         return;
     }
-    unsigned result = result_of(slice, op, spare);
+    unsigned result = result_of(slice, op, check);
     if (isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM) {
-        x86_lrm_store(slice, op, spare, result);
+        x86_lrm_store(slice, op, check, result);
         return;
     }
     struct isa_value destination = instruction->operands[0].part[0];
@@ -110,9 +110,9 @@ static void emit_loop(struct translation *translation, uint32_t first, uint32_t 
 
     int64_t next_slice = (int64_t)out->size;
     struct slice slice = {.translation = translation};
-    for (uint32_t index = first, spare = 0; index < end; index++) {
-        translate_one(&slice, &translation->ops[index], spare);
-        spare += !translation->ops[index].fixed_demand;
+    for (uint32_t index = first, check = 0; index < end; index++) {
+        translate_one(&slice, &translation->ops[index], check);
+        check += x86_needs_check(&translation->ops[index]);
     }
     slice_flush(&slice, unstored);
     if (uses_lrm)
@@ -129,8 +129,8 @@ static void emit_loop(struct translation *translation, uint32_t first, uint32_t 
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
 }
 
-static void check(struct translation *translation, struct detour *detour, uint32_t index,
-                  unsigned spare) {
+static void emit_check(struct translation *translation, struct detour *detour, uint32_t index,
+                       unsigned check) {
     const struct emu_op *op = &translation->ops[index];
     if (op->instruction.form->cost == ISA_COST_TILE) {
         x86_check_ocm_run(translation, detour, op, translation->core->pes * size_of(op));
@@ -138,23 +138,22 @@ static void check(struct translation *translation, struct detour *detour, uint32
     }
     x86_forget_scalars(translation); // the spare registers are the loop's now
     if (!op->fixed_demand)
-        x86_check_lrm_address(translation, detour, index, spare);
+        x86_check_lrm_address(translation, detour, index, check);
     if (isa_is_lookup(op->instruction.form))
-        x86_check_indices(translation, detour, op);
+        x86_check_indices(translation, detour, op, check);
     else if (reaches_ocm(op))
-        x86_check_gather(translation, detour, op);
+        x86_check_gather(translation, detour, op, check);
 }
 
 void x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t length,
                             uint64_t unstored) {
     struct detour *detour = x86_open_detour(translation, index, length);
     bool uses_lrm = false;
-    for (uint32_t i = index, spare = 0; i < index + length; i++) {
+    for (uint32_t i = index, check = 0; i < index + length; i++) {
         const struct emu_op *op = &translation->ops[i];
         uses_lrm |= reaches_lrm(op);
         if (x86_needs_check(op))
-            check(translation, detour, i, spare);
-        spare += !op->fixed_demand;
+            emit_check(translation, detour, i, check++);
     }
     emit_loop(translation, index, index + length, uses_lrm, unstored);
     x86_close_detour(translation, detour);

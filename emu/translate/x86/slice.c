@@ -29,7 +29,8 @@ unsigned slice_scratch(struct slice *slice) {
     return chosen;
 }
 
-unsigned slice_keep_only(struct slice *slice, unsigned host) {
+// Gives up all that the current instruction has used so far, but for one host register.
+static unsigned keep_only(struct slice *slice, unsigned host) {
     slice->hosts[host].last_used = ++slice->instruction;
     return host;
 }
@@ -126,41 +127,34 @@ unsigned slice_extract(struct slice *slice, unsigned a, uint32_t position, uint3
                        32 - width);
 }
 
-unsigned slice_where_on(struct slice *slice, const struct emu_op *op, unsigned a) {
-    unsigned guard = op->instruction.guard;
-    if (guard == ISA_ALWAYS)
-        return a;
-    struct isa_value predicate = {.reg = (uint8_t)(guard & ~(unsigned)ISA_NEGATED)};
-    return slice_combine(slice, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
-                         slice_read(slice, predicate), a);
-}
-
-// Eight plain loads beat the host's gather instruction on most processors.
-unsigned slice_gather(struct slice *slice, unsigned offsets, unsigned base, int64_t displacement,
+// Eight plain loads beat the host's gather instruction on most processors. They are blended as a
+// tree, whose subtrees wait in `partial`.
+unsigned slice_gather(struct slice *slice, unsigned check, unsigned base, int64_t displacement,
                       int64_t lane_bytes) {
+    static const uint8_t upper_halves[] = {0xaa, 0xcc, 0xf0};
     struct x86_emitter *out = &slice->translation->emitter;
-    const int64_t stored = offsetof(struct x86_tables, offsets);
-    unsigned offset = spare_register(SLICE_SPARE);
-    unsigned words = slice_scratch(slice), word = slice_scratch(slice);
-    EMIT(out, VMOVDQA, x86_memory(SLICE_BYTES, TABLES, stored), ymm(offsets));
+    unsigned offset = spare_register(RUN_CHECKS), partial[4], count = 0;
+    for (size_t i = 0; i < ISA_COUNT(partial); i++)
+        partial[i] = slice_scratch(slice);
     for (int64_t lane = 0; lane < SLICE_PES; lane++) {
-        EMIT(out, MOV, x86_register(offset), x86_memory(4, TABLES, stored + 4 * lane));
-        EMIT(out, VPBROADCASTD, ymm(lane ? word : words),
+        EMIT(out, MOV, x86_register(offset), scratch_at(slice->translation, check, 4, 4 * lane));
+        EMIT(out, VPBROADCASTD, ymm(partial[count++]),
              x86_indexed(4, base, x86_wide(offset), 1, displacement + lane * lane_bytes));
-        if (lane)
-            EMIT(out, VPBLENDD, ymm(words), ymm(words), ymm(word), IMM(1 << lane));
+        for (unsigned level = 0; lane >> level & 1; level++, count--)
+            EMIT(out, VPBLENDD, ymm(partial[count - 2]), ymm(partial[count - 2]),
+                 ymm(partial[count - 1]), IMM(upper_halves[level]));
     }
-    return words;
+    return keep_only(slice, partial[0]);
 }
 
-void x86_visit_slices(struct translation *translation, const struct emu_op *op,
+void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,
                       slice_visitor *visit) {
     struct x86_emitter *out = &translation->emitter;
     uint32_t pes = translation->core->pes;
     EMIT(out, MOV, REG(RAX), x86_register(LANES));
     int64_t next_group = (int64_t)out->size;
     for (int64_t offset = 0; offset < ROW_BYTES; offset += SLICE_BYTES)
-        visit(translation, op, offset);
+        visit(translation, op, check, offset);
     if (pes == EMU_GROUP)
         return;
     EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));

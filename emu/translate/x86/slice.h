@@ -7,8 +7,10 @@
 
 enum { VECTOR_REGISTERS = 16, SLICE_PES = 8, SLICE_BYTES = 32, ROW_BYTES = EMU_GROUP * 4 };
 
-// The spare register that a slice may use as scratch. The others hold LRM addresses.
-enum { SLICE_SPARE = SPARE_REGISTERS - 1 };
+// A run has at most this many checks. Each leaves what it found in the spare register and the
+// scratch row of its own number. The slice itself may use the next spare register.
+enum { RUN_CHECKS = EMU_SCRATCH_ROWS };
+_Static_assert(RUN_CHECKS + 1 == SPARE_REGISTERS, "a run needs a register for each check");
 
 struct slice {
     struct translation *translation;
@@ -30,10 +32,14 @@ static inline x86_operand lanes_at(const struct translation *translation, unsign
     return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RAX, lane_offset(translation, code) + offset);
 }
 
+static inline x86_operand scratch_at(const struct translation *translation, unsigned check,
+                                     uint16_t bytes, int64_t offset) {
+    int64_t row = (int64_t)(EMU_LANE_ROWS + check) * translation->core->lane_stride * 4;
+    return x86_memory(bytes, ZYDIS_REGISTER_RAX, row + offset);
+}
+
 // A host register for the current instruction to overwrite.
 unsigned slice_scratch(struct slice *slice);
-// Gives up all that the current instruction has used so far, but for one host register.
-unsigned slice_keep_only(struct slice *slice, unsigned host);
 // A host register with the value, to read only.
 unsigned slice_read(struct slice *slice, struct isa_value value);
 unsigned slice_constant(struct slice *slice, uint32_t value);
@@ -57,18 +63,15 @@ static inline unsigned slice_element(struct slice *slice, const struct emu_op *o
     return slice_extract(slice, words, 0, 8u * size_of(op), has_signed_element(op));
 }
 
-// Zero in the PEs that the instruction's guard switches off.
-unsigned slice_where_on(struct slice *slice, const struct emu_op *op, unsigned a);
-
-// The words at base + displacement + lane x lane_bytes + each lane's offset.
-unsigned slice_gather(struct slice *slice, unsigned offsets, unsigned base, int64_t displacement,
+// The words at base + displacement + lane x lane_bytes + each lane's offset in a scratch row.
+unsigned slice_gather(struct slice *slice, unsigned check, unsigned base, int64_t displacement,
                       int64_t lane_bytes);
 
 // Emits a loop over the array's groups, in which `visit` emits code for each slice of a group. It
 // finds the slice's lanes at RAX + `offset`.
-typedef void slice_visitor(struct translation *translation, const struct emu_op *op,
+typedef void slice_visitor(struct translation *translation, const struct emu_op *op, unsigned check,
                            int64_t offset);
-void x86_visit_slices(struct translation *translation, const struct emu_op *op,
+void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,
                       slice_visitor *visit);
 
 // ---- lrm.c. In the loop, RDX points at the slice's LRM.
@@ -77,22 +80,22 @@ void x86_visit_slices(struct translation *translation, const struct emu_op *op,
 bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op);
 // Notes the demand too, and leaves the address's offset in a spare register.
 void x86_check_lrm_address(struct translation *translation, struct detour *detour, uint32_t index,
-                           unsigned spare);
-unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned spare);
-void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned spare, unsigned value);
+                           unsigned check);
+unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned check);
+void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check, unsigned value);
 
 bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op);
 void x86_check_indices(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op);
-unsigned x86_look_up(struct slice *slice, const struct emu_op *op);
+                       const struct emu_op *op, unsigned check);
+unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned check);
 
 // ---- ocm.c
 
 // Checks every PE's address. An unguarded gather's bytes are counted here.
 void x86_check_gather(struct translation *translation, struct detour *detour,
-                      const struct emu_op *op);
+                      const struct emu_op *op, unsigned check);
 // The word at each PE's address.
-unsigned x86_gather(struct slice *slice, const struct emu_op *op);
+unsigned x86_gather(struct slice *slice, const struct emu_op *op, unsigned check);
 
 // RDX holds the slice's address in OCM, and these move it on.
 unsigned x86_tile_load(struct slice *slice, const struct emu_op *op);

@@ -22,7 +22,6 @@ enum {
 enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = SPARE_REGISTERS };
 
 struct x86_tables {
-    _Alignas(32) uint32_t offsets[8];   // of one slice's words, on their way to scalar loads
     uint32_t constants[CONSTANT_SLOTS]; // a hash set; 0 marks a free slot, and lives in slot 0
     const void *entries[];              // where to go for each instruction index
 };

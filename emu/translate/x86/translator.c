@@ -17,7 +17,6 @@ struct emu_translator {
     size_t used;
     size_t leave; // the place of the gate's way out
     struct x86_tables *tables;
-    size_t table_bytes;
     uint32_t constant_count;
     uint8_t scratch[BLOCK_BYTES];
 };
@@ -66,23 +65,17 @@ static void emit_gate(struct emu_translator *translator, struct x86_emitter *out
     EMIT_BARE(out, RET);
 }
 
-static void *map_pages(size_t bytes, int protection) {
-    void *pages = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
 struct emu_translator *emu_translator_new(struct emu_core *core) {
     size_t entries = (size_t)core->code->count + 1;
     struct emu_translator *translator = calloc(1, sizeof *translator);
     if (!translator)
         return NULL;
     translator->core = core;
-    translator->table_bytes = sizeof(struct x86_tables) + entries * sizeof(const void *);
-    translator->tables = map_pages(translator->table_bytes, PROT_READ | PROT_WRITE);
-    translator->code = map_pages(CODE_BYTES, PROT_NONE);
+    translator->tables = calloc(1, sizeof(struct x86_tables) + entries * sizeof(const void *));
+    translator->code = mmap(NULL, CODE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     struct x86_emitter emitter = {.bytes = translator->scratch, .capacity = BLOCK_BYTES};
     emit_gate(translator, &emitter);
-    if (!translator->tables || !translator->code || !install(translator, &emitter)) {
+    if (!translator->tables || translator->code == MAP_FAILED || !install(translator, &emitter)) {
         emu_translator_free(translator);
         return NULL;
     }
@@ -94,10 +87,9 @@ struct emu_translator *emu_translator_new(struct emu_core *core) {
 void emu_translator_free(struct emu_translator *translator) {
     if (!translator)
         return;
-    if (translator->code)
+    if (translator->code != MAP_FAILED)
         munmap(translator->code, CODE_BYTES);
-    if (translator->tables)
-        munmap(translator->tables, translator->table_bytes);
+    free(translator->tables);
     free(translator);
 }
 
