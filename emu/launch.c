@@ -203,8 +203,6 @@ bool epu_launch(epu_kernel *kernel, epu_error *error) {
     epu_device *device = kernel->program->device;
     if (!emu_launch_begin(kernel, error))
         return false;
-    uint32_t threads = emu_thread_count(device);
-    while (emu_next_core(device) && !atomic_exchange(&device->interrupted, false))
-        emu_run_to_barrier(device, threads);
+    emu_run_cores(device);
     return emu_launch_end(device, error);
 }

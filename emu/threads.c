@@ -1,14 +1,14 @@
 #include "emu/threads.h"
 
+#include "emu/crew.h"
 #include "emu/launch.h"
 #include "emu/machine/step.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 enum {
     SLICE_STEPS = 1 << 16, // between looks at the interrupt flag
-    // Starting threads does not pay if core 0 reaches its barrier within this many cycles.
+    // Threads do not pay if core 0 reaches its barrier within this many cycles.
     SHORT_RUN_CYCLES = 4096,
     SHORT_SLICE_STEPS = 64,
 };
@@ -19,7 +19,7 @@ struct shared_work {
     atomic_uint failed_cores; // one bit each
 };
 
-uint32_t emu_thread_count(const epu_device *device) {
+static uint32_t thread_count(const epu_device *device) {
     const struct emu_write_watcher *watcher = &device->watcher;
     uint32_t threads = device->config.threads, cores = device->config.cores;
     if (cores == 1 || device->observers || watcher->before_ocm_write || watcher->before_ddr_write)
@@ -31,8 +31,8 @@ uint32_t emu_thread_count(const epu_device *device) {
     return threads < cores ? threads : cores;
 }
 
-static void *run_cores(void *argument) {
-    struct shared_work *work = argument;
+static void take_cores(void *context) {
+    struct shared_work *work = context;
     epu_device *device = work->device;
     for (unsigned index; (index = atomic_fetch_add(&work->next_core, 1)) < device->config.cores;) {
         struct emu_core *core = &device->cores[index];
@@ -42,7 +42,6 @@ static void *run_cores(void *argument) {
         if (emu_has_failed(core))
             atomic_fetch_or(&work->failed_cores, 1u << index);
     }
-    return NULL;
 }
 
 static bool is_short_run(struct emu_core *core) {
@@ -57,17 +56,14 @@ static bool is_short_run(struct emu_core *core) {
     return false;
 }
 
-void emu_run_to_barrier(epu_device *device, uint32_t threads) {
+// Runs every core until it stops, a lower core fails, or the device is interrupted.
+static void run_to_barrier(epu_device *device, struct emu_crew *crew) {
     struct shared_work work = {.device = device};
-    pthread_t helpers[EMU_MAX_CORES];
-    uint32_t started = 0;
-    device->on_threads = threads > 1 && !is_short_run(device->cores);
-    while (device->on_threads && started + 1 < threads &&
-           pthread_create(&helpers[started], NULL, run_cores, &work) == 0)
-        started++;
-    run_cores(&work);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    device->on_threads = crew;
+    if (crew)
+        emu_crew_run(crew, take_cores, &work);
+    else
+        take_cores(&work);
     device->on_threads = false;
 
     for (uint32_t i = 0; i < device->config.cores; i++) {
@@ -75,4 +71,20 @@ void emu_run_to_barrier(epu_device *device, uint32_t threads) {
         if (emu_has_failed(&device->cores[i]))
             break;
     }
+}
+
+// After a long run the next is taken to be long too, so that no thread waits for the trial.
+void emu_run_cores(epu_device *device) {
+    uint32_t threads = thread_count(device);
+    struct emu_crew crew = {0};
+    bool was_long = false;
+    while (emu_next_core(device) && !atomic_exchange(&device->interrupted, false)) {
+        const uint64_t *cycle = &device->cores->state.timing.cycle, start = *cycle;
+        bool is_long = threads > 1 && (was_long || !is_short_run(device->cores));
+        if (is_long && crew.helper_count == 0)
+            emu_crew_start(&crew, threads - 1);
+        run_to_barrier(device, is_long ? &crew : NULL);
+        was_long = *cycle - start > SHORT_RUN_CYCLES;
+    }
+    emu_crew_stop(&crew);
 }

@@ -9,9 +9,7 @@ static inline bool emu_has_failed(const struct emu_core *core) {
     return core->state.status >= EMU_TRAPPED;
 }
 
-uint32_t emu_thread_count(const epu_device *device);
-
-// Runs every core until it stops, a lower core fails, or the device is interrupted.
-void emu_run_to_barrier(epu_device *device, uint32_t threads);
+// Runs the launch until it ends or the device is interrupted.
+void emu_run_cores(epu_device *device);
 
 #endif

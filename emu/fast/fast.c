@@ -52,9 +52,11 @@ static struct emu_fast *new_engine(struct emu_core *core) {
     return fast;
 }
 
-bool emu_fast_is_translating(const struct emu_core *core) {
+enum emu_translation emu_fast_translation(const struct emu_core *core) {
     const struct emu_fast *fast = core->code->fast[core->index];
-    return fast && fast->translator && fast->may_translate;
+    if (!fast || !fast->translator)
+        return EMU_NOT_TRANSLATING;
+    return fast->may_translate ? EMU_TRANSLATING : EMU_TRANSLATOR_GAVE_UP;
 }
 
 void emu_fast_forget(struct emu_code *code) {

@@ -71,6 +71,7 @@ struct emu_core {
     void *ocm_allocation;
     const struct emu_code *code;
     epu_device *device;
+    char apart[128]; // the next core runs on another thread, so they must share no cache line
 };
 
 static inline uint32_t emu_lane_row(unsigned code) {

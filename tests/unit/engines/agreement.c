@@ -43,7 +43,7 @@ Test(engines, random_programs_end_the_same) {
                                1 + i / ENGINES / TEST_TARGETS, machine_engines[i % ENGINES]));
 
     uint64_t first = setting("EPU_RANDOM_SEED", 0), count = setting("EPU_RANDOM_PROGRAMS", 3000);
-    uint64_t outcomes[EPU_CHECK_FAILED] = {0}, translated = 0, gave_up = 0;
+    uint64_t outcomes[EPU_CHECK_FAILED] = {0}, translated = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         struct isa_buffer source = {0};
         random_program(seed, &source);
@@ -61,10 +61,9 @@ Test(engines, random_programs_end_the_same) {
                                machine_engines[engine], what, row[0].error.message,
                                row[engine].error.message, source.data);
             }
-            bool is_translating = emu_fast_is_translating(row[engine].device->cores);
-            translated += is_translating;
-            gave_up += machine_engines[engine] == EPU_ENGINE_FAST && !is_translating &&
-                       row[0].error.status == EPU_OK;
+            enum emu_translation translation = emu_fast_translation(row[engine].device->cores);
+            cr_assert_neq(translation, EMU_TRANSLATOR_GAVE_UP, "seed %lu", seed);
+            translated += translation == EMU_TRANSLATING;
             epu_unload(program);
         }
         epu_unload(expected);
@@ -78,10 +77,8 @@ Test(engines, random_programs_end_the_same) {
     cr_log_info("%lu were translated", translated);
     cr_expect(!__builtin_cpu_supports("avx2") || translated >= count * 3 / 4, "only %lu",
               translated);
-    cr_expect(!__builtin_cpu_supports("avx2") || gave_up == 0, "it gave up on %lu", gave_up);
 #else
     cr_expect_eq(translated, 0);
-    cr_expect_eq(gave_up, outcomes[EPU_OK]);
 #endif
     cr_expect_geq(outcomes[EPU_OK], count / 3);
     cr_expect_geq(outcomes[EPU_TRAPPED], count / 20);
