@@ -92,7 +92,7 @@ static struct scene first_scene(const struct scene_art *art, const struct option
         scene.y = options->camera.y;
         scene.degrees = options->camera.degrees;
     }
-    if (!options->things) {
+    if (options->no_things) {
         scene.thing_count = 0;
         scene.weapon.shown = false;
     }

@@ -76,16 +76,14 @@ static void close_world(struct world *world) {
     struct level_world *self = (struct level_world *)world;
     for (int frame = 0; frame < SCENE_PISTOL_FRAMES; frame++)
         wad_picture_free(&self->pistol[frame]);
-    if (self->renderer)
-        level_renderer_free(self->renderer);
-    if (self->level)
-        level_free(self->level);
+    level_renderer_free(self->renderer);
+    level_free(self->level);
     free(self);
 }
 
 static bool load(struct level_world *self, const struct app *app, epu_error *error) {
     const struct options *options = app->options;
-    struct level_options wanted = {options->width, options->height, options->things,
+    struct level_options wanted = {options->width, options->height, !options->no_things,
                                    options->open_doors};
     self->level = level_load(app->wad, options->map, &wanted, error);
     if (!self->level)
@@ -94,7 +92,8 @@ static bool load(struct level_world *self, const struct app *app, epu_error *err
     if (options->has_camera && !level_place(self->level, options->camera.x, options->camera.y,
                                             options->camera.degrees, &self->camera, error))
         return false;
-    for (int frame = 0; options->command == COMMAND_PLAY && frame < SCENE_PISTOL_FRAMES; frame++)
+    for (int frame = 0; options->line.command == COMMAND_PLAY && frame < SCENE_PISTOL_FRAMES;
+         frame++)
         if (!wad_read_sprite(app->wad, scene_sprite_lump(SCENE_PISTOL, frame), &self->pistol[frame],
                              error))
             return false;

@@ -1,15 +1,15 @@
 // `epu-doom render`: draws the frames, saves the last, and sums up what they cost.
+#include "kernels/common/progress.h"
 #include "kernels/doom/app/world.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 struct costs {
     epu_stats first;
     uint64_t later_cycles, most_later_cycles;
 };
 
-static void count_frame(struct costs *costs, int frame, const epu_stats *stats) {
+static void count_frame(struct costs *costs, uint32_t frame, const epu_stats *stats) {
     if (frame == 0) {
         costs->first = *stats;
         return;
@@ -19,7 +19,7 @@ static void count_frame(struct costs *costs, int frame, const epu_stats *stats) 
         costs->most_later_cycles = stats->cycles;
 }
 
-static void print_costs(const struct costs *costs, int frames) {
+static void print_costs(const struct costs *costs, uint32_t frames) {
     const epu_stats *first = &costs->first;
     fprintf(stderr,
             "first frame: %" PRIu64 " cycles, %" PRIu64 " bytes in, %" PRIu64 " bytes out\n",
@@ -33,24 +33,20 @@ static void print_costs(const struct costs *costs, int frames) {
             mean, costs->most_later_cycles, (double)first->clock_hz / mean);
 }
 
-// A terminal sees a count once the frames have taken a second.
+// A terminal sees progress once the frames have taken a second.
 static bool draw_frames(const struct app *app, struct world *world, struct costs *costs,
                         epu_error *error) {
-    bool watched = isatty(STDERR_FILENO), counted = false, drawn = true;
-    double count_due = seconds_now() + 1;
-    for (int frame = 0; drawn && frame < app->options->frames; frame++) {
-        if (watched && seconds_now() >= count_due) {
-            fprintf(stderr, "frame %d of %d\r", frame + 1, app->options->frames);
-            count_due = seconds_now() + 0.2;
-            counted = true;
-        }
+    bool watched = cli_has_terminal(), drawn = true;
+    double start = cli_seconds(CLOCK_MONOTONIC);
+    for (uint32_t frame = 0; drawn && frame < app->options->frames; frame++) {
+        if (watched && cli_seconds(CLOCK_MONOTONIC) - start >= 1)
+            cli_show_progress("frames", frame, app->options->frames);
         drawn = world->draw(world, error);
         if (drawn && app->device)
             count_frame(costs, frame, epu_last_stats(app->device));
         world->turn(world, 1);
     }
-    if (counted)
-        fputs("\033[K", stderr);
+    cli_end_progress();
     return drawn;
 }
 
@@ -58,10 +54,11 @@ bool render(const struct app *app, struct world *world, epu_error *error) {
     const struct options *options = app->options;
     struct canvas *canvas = app->canvas;
     struct costs costs = {0};
-    if (!draw_frames(app, world, &costs, error))
+    epu_layout layout = {EPU_U8, 0, 3, {(uint32_t)canvas->height, (uint32_t)canvas->width, 3}};
+    if (!epu_check_tensor_path(options->output, &layout, error) ||
+        !draw_frames(app, world, &costs, error))
         return false;
     world->show(world, canvas);
-    epu_layout layout = {EPU_U8, 0, 3, {(uint32_t)canvas->height, (uint32_t)canvas->width, 3}};
     if (!epu_write_tensor(options->output, &layout, canvas->pixels, error))
         return false;
     if (app->device)

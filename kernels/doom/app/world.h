@@ -36,8 +36,6 @@ struct world *level_world_open(const struct app *app, epu_error *error);
 bool render(const struct app *app, struct world *world, epu_error *error);
 bool play(const struct app *app, struct world *world, epu_error *error);
 
-// From an arbitrary start.
-double seconds_now(void);
 // calloc, with a message on failure.
 void *allocate(size_t bytes, epu_error *error);
 

@@ -54,12 +54,9 @@ struct level_renderer *level_renderer_new(epu_device *device, const struct level
 void level_renderer_free(struct level_renderer *renderer) {
     if (!renderer)
         return;
-    if (renderer->frame)
-        epu_free(renderer->frame);
-    if (renderer->image)
-        epu_free(renderer->image);
-    if (renderer->program)
-        epu_unload(renderer->program);
+    epu_free(renderer->frame);
+    epu_free(renderer->image);
+    epu_unload(renderer->program);
     free(renderer);
 }
 

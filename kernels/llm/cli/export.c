@@ -55,7 +55,7 @@ static bool write_data(const struct llm_model *model, float *to, epu_error *erro
                 to = write_row(&matrix, llm_parts_row(&parts, part, row), to);
         llm_matrix_free(&matrix);
         if (ok)
-            llm_show_progress("rounding", index + 1, count);
+            cli_show_progress("rounding", index + 1, count);
     }
     return ok;
 }

@@ -30,7 +30,7 @@ static const float *prefill(struct llm_runner *runner, epu_error *error) {
         logits = llm_runner_step(runner, runner->tokens.ids + runner->position, count,
                                  count == left, &runner->prefill, error);
         if (logits)
-            llm_show_progress("prompt", runner->position, total);
+            cli_show_progress("prompt", runner->position, total);
     } while (logits && runner->position < total);
     return logits;
 }
@@ -48,7 +48,7 @@ static bool print_token(const struct llm_runner *runner, struct llm_utf8_writer 
     size_t length = llm_token_bytes(runner->tokenizer, token, bytes);
     size_t skip = trim && length && bytes[0] == ' ';
     llm_utf8_write(writer, bytes + skip, length - skip);
-    return llm_flush_output(error);
+    return cli_flush_output(error);
 }
 
 // Prints at most `limit` tokens, and counts them in `*made`.
@@ -64,7 +64,7 @@ static bool decode(struct llm_runner *runner, const struct llm_tokens *stops, ui
             return false;
         if (stopped || *made == limit) {
             llm_utf8_write(&writer, "\n", 1);
-            return llm_flush_output(error);
+            return cli_flush_output(error);
         }
         logits = llm_runner_step(runner, &token, 1, 1, &runner->decode, error);
     }
@@ -86,7 +86,10 @@ bool llm_generate(struct llm_runner *runner, epu_error *error) {
               llm_runner_load(runner, capacity, error) &&
               decode(runner, &stops, limit, chat, &made, error);
     free(stops.ids);
-    if (ok && made == limit && limit < runner->options->new_tokens)
+    if (!ok)
+        return false;
+    if (made == limit && limit < runner->options->new_tokens)
         fprintf(stderr, "stopped at the model's limit of %u positions\n", capacity);
-    return ok && llm_runner_finish(runner, stderr, error);
+    llm_print_summary(runner, stderr);
+    return true;
 }

@@ -34,21 +34,16 @@ static bool claim_files(epu_host *host, const struct llm_options *options, epu_e
 }
 
 static bool run(epu_host *host, const struct llm_options *options, epu_error *error) {
-    if (options->help) {
-        printf("%s%s", llm_options_help(), epu_host_options_help());
-        return llm_flush_output(error);
-    }
-    if (options->version) {
-        printf("epu-llm %s\n", epu_version());
-        return llm_flush_output(error);
-    }
     struct llm_runner runner = {
         .options = options,
         .host = host,
+        .device = epu_host_open(host, error),
         .model = {.weight_bits = options->weight_bits, .group = options->group},
     };
-    bool ok = claim_files(host, options, error) && commands[options->command](&runner, error);
-    llm_end_progress();
+    bool ok = runner.device && claim_files(host, options, error) &&
+              commands[options->line.command](&runner, error) && cli_flush_output(error) &&
+              epu_host_finish(host, error);
+    cli_end_progress();
     llm_runner_free(&runner);
     return ok;
 }
@@ -57,13 +52,7 @@ int main(int argc, char **argv) {
     epu_error error = {0};
     struct llm_options options;
     epu_host *host = epu_host_new("epu-llm", &argc, argv, &error);
-    int status = EPU_EXIT_OK;
-    if (!host || !llm_options_parse(&options, argc, argv, &error)) {
-        fprintf(stderr, "epu-llm: %s\nTry 'epu-llm --help'.\n", error.message);
-        status = EPU_EXIT_USAGE;
-    } else if (!run(host, &options, &error)) {
-        status = epu_host_report(host, &error);
-    }
-    epu_host_free(host);
-    return status;
+    bool ok = host && llm_options_parse(&options, argv, &error) &&
+              (options.line.is_answered || run(host, &options, &error));
+    return cli_finish("epu-llm", host, ok, &error);
 }

@@ -4,36 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static int shown_percent; // 0 between tasks
-
-// Both forms leave the cursor at the start of a line, for any message that comes in between.
-void llm_show_progress(const char *label, uint64_t done, uint64_t total) {
-    static const char bar[] = "#########################";
-    int percent = (int)(100 * done / total);
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "%-8s [%-25.*s] %3d%%\r", label, percent / 4, bar, percent);
-    else if (percent / 25 > shown_percent / 25)
-        fprintf(stderr, "%-8s %d%%\n", label, percent);
-    shown_percent = LLM_MAX(percent, 1);
-    if (done == total)
-        llm_end_progress();
-}
-
-void llm_end_progress(void) {
-    if (shown_percent && isatty(STDERR_FILENO))
-        fputs("\033[K", stderr);
-    shown_percent = 0;
-}
 
 static void show_loading(uint64_t done, uint64_t total) {
-    llm_show_progress("loading", done, total);
-}
-
-bool llm_flush_output(epu_error *error) {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           epu_fail(error, "standard output: %s", strerror(errno));
+    cli_show_progress("loading", done, total);
 }
 
 static bool find_in_model(const struct llm_runner *runner, const char *name, char path[PATH_MAX],
@@ -77,12 +50,10 @@ bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error) {
 bool llm_read_text(struct llm_runner *runner, epu_error *error) {
     const char *path = runner->options->text;
     size_t size;
-    char *text = epu_read_file(path, LLM_MAX_TEXT_BYTES, &size, error);
+    char *text = llm_read_text_file(path, LLM_MAX_TEXT_BYTES, &size, error);
     if (!text)
         return false;
-    size_t skip = llm_bom_bytes(text);
-    bool ok = llm_tokenize(runner->tokenizer, path, text + skip, size - skip, true, &runner->tokens,
-                           error);
+    bool ok = llm_tokenize(runner->tokenizer, path, text, size, true, &runner->tokens, error);
     free(text);
     return ok;
 }
@@ -116,9 +87,7 @@ bool llm_runner_load(struct llm_runner *runner, uint32_t capacity, epu_error *er
     }
     uint32_t batch = LLM_MIN(runner->options->batch, LLM_MAX((uint32_t)runner->tokens.count, 1));
     struct llm_session_options options = {capacity, batch, 0, show_loading};
-    runner->device = epu_host_open(runner->host, error);
-    if (!runner->device ||
-        !llm_session_open(&runner->session, runner->device, &runner->model, options, error))
+    if (!llm_session_open(&runner->session, runner->device, &runner->model, options, error))
         return false;
     runner->batch = runner->session.batch;
     return true;
@@ -140,17 +109,14 @@ const float *llm_runner_step(struct llm_runner *runner, const int32_t *tokens, u
     return runner->session.logits;
 }
 
-bool llm_runner_finish(struct llm_runner *runner, FILE *out, epu_error *error) {
-    if (!llm_flush_output(error))
-        return false;
-    if (!runner->device)
-        return true;
+void llm_print_summary(const struct llm_runner *runner, FILE *out) {
+    if (runner->reference)
+        return;
     const epu_config *machine = epu_device_config(runner->device);
     llm_print_setup(out, &runner->model, machine);
     llm_print_prefill(out, &runner->prefill, machine);
     llm_print_decode(out, &runner->decode, machine);
     llm_print_operators(out, runner->decode.launches ? &runner->decode : &runner->prefill);
-    return llm_flush_output(error) && epu_host_finish(runner->host, error);
 }
 
 void llm_runner_free(struct llm_runner *runner) {

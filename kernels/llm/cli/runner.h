@@ -2,22 +2,23 @@
 #ifndef LLM_RUNNER_H
 #define LLM_RUNNER_H
 
+#include "kernels/common/progress.h"
 #include "kernels/llm/cli/options.h"
 #include "kernels/llm/cli/summary.h"
 #include "kernels/llm/device/session.h"
 #include "kernels/llm/reference/reference.h"
 #include "kernels/llm/text/tokenizer.h"
 
-// Start with `options` and `host`, and the rest zero.
+// Start with `options`, `host` and `device`, and the rest zero.
 struct llm_runner {
     const struct llm_options *options;
     epu_host *host;
+    epu_device *device;
     struct llm_model model;
     struct llm_tokenizer *tokenizer;
     struct llm_tokens tokens;
 
-    // The device, or the C model with room for one token's logits.
-    epu_device *device;
+    // The kernel, or the C model with room for one token's logits.
     struct llm_session session;
     struct llm_reference *reference;
     float *reference_logits;
@@ -38,15 +39,9 @@ bool llm_runner_load(struct llm_runner *runner, uint32_t capacity, epu_error *er
 // Takes up to `batch` more tokens, and returns the logits of the last `wanted`, or NULL on failure.
 const float *llm_runner_step(struct llm_runner *runner, const int32_t *tokens, uint32_t count,
                              uint32_t wanted, struct llm_tally *tally, epu_error *error);
-// Prints the summary, and writes the reports that the common options ask for.
-bool llm_runner_finish(struct llm_runner *runner, FILE *out, epu_error *error);
+// Prints what the launches cost. The C model has none.
+void llm_print_summary(const struct llm_runner *runner, FILE *out);
 void llm_runner_free(struct llm_runner *runner);
-
-// A bar on a terminal, and otherwise a line for each quarter.
-void llm_show_progress(const char *label, uint64_t done, uint64_t total);
-// Clears the bar of a task that did not finish.
-void llm_end_progress(void);
-bool llm_flush_output(epu_error *error);
 
 bool llm_generate(struct llm_runner *runner, epu_error *error);
 bool llm_score(struct llm_runner *runner, epu_error *error);

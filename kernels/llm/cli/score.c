@@ -19,7 +19,7 @@ static bool score_tokens(struct llm_runner *runner, float *kept, double *sum, ep
             *sum += llm_log_probability(logits + i * vocabulary, vocabulary, tokens[i + 1]);
         if (kept)
             memcpy(kept + (size_t)first * vocabulary, logits, sizeof *kept * count * vocabulary);
-        llm_show_progress("scoring", runner->position, total);
+        cli_show_progress("scoring", runner->position, total);
     }
     return true;
 }
@@ -65,9 +65,13 @@ bool llm_score(struct llm_runner *runner, epu_error *error) {
     bool ok = (kept || !runner->options->logits) && score_tokens(runner, kept, &sum, error) &&
               write_results(runner, kept, error);
     free(kept);
-    if (ok)
-        printf("perplexity %.4f over %zu tokens\n", exp(-sum / (double)(total - 1)), total);
-    return ok && llm_runner_finish(runner, stderr, error);
+    if (!ok)
+        return false;
+    printf("perplexity %.4f over %zu tokens\n", exp(-sum / (double)(total - 1)), total);
+    if (!cli_flush_output(error))
+        return false;
+    llm_print_summary(runner, stderr);
+    return true;
 }
 
 bool llm_print_tokens(struct llm_runner *runner, epu_error *error) {
@@ -76,5 +80,5 @@ bool llm_print_tokens(struct llm_runner *runner, epu_error *error) {
     for (size_t i = 0; i < runner->tokens.count; i++)
         printf(i ? " %d" : "%d", runner->tokens.ids[i]);
     putchar('\n');
-    return llm_flush_output(error);
+    return true;
 }

@@ -33,8 +33,8 @@ void *llm_allocate(size_t count, size_t size, epu_error *error);
 // Writes FOLDER/NAME and says whether that file exists.
 bool llm_find_file(char path[PATH_MAX], const char *folder, const char *name);
 
-// How many bytes of a text to skip for its byte order mark.
-size_t llm_bom_bytes(const char *text);
+// A text file without its byte order mark. UTF-16 is refused by name. The caller frees it.
+char *llm_read_text_file(const char *path, size_t size_limit, size_t *size, epu_error *error);
 
 // A file that holds one JSON object.
 json_t *llm_read_json(const char *path, epu_error *error);

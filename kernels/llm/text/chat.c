@@ -29,11 +29,22 @@ static const char *default_template(const json_t *config) {
     return llm_json_text(config, "chat_template");
 }
 
+// As Jinja does.
+static void drop_carriage_returns(char *text) {
+    char *to = text;
+    for (; *text; text++)
+        if (text[0] != '\r' || text[1] != '\n')
+            *to++ = *text;
+    *to = '\0';
+}
+
 static bool read_template(const char *folder, char path[PATH_MAX], char **template,
                           epu_error *error) {
     size_t size;
     if (llm_find_file(path, folder, "chat_template.jinja")) {
-        *template = epu_read_file(path, MAX_TEMPLATE_BYTES, &size, error);
+        *template = llm_read_text_file(path, MAX_TEMPLATE_BYTES, &size, error);
+        if (*template)
+            drop_carriage_returns(*template);
         return *template != NULL;
     }
     if (!llm_find_file(path, folder, "tokenizer_config.json"))

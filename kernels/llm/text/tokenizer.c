@@ -180,8 +180,6 @@ static bool encode_text(const struct encoder *encoder, struct piece whole) {
 }
 
 static bool check_utf8(const char *name, const char *text, size_t length, epu_error *error) {
-    if (length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-        return epu_fail(error, "%s: the text is UTF-16; save it as UTF-8", name);
     for (size_t at = 0, line = 1; at < length;) {
         int32_t character;
         utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text + at,

@@ -132,18 +132,22 @@ Test(commands, no_output_replaces_an_input) {
 
 Test(commands, wrong_usage) {
     static const char *const cases[][2] = {
-        {"", "expected a command"},
-        {"talk m", "unknown command 'talk'"},
-        {"generate m", "generate needs --prompt"},
+        {"", "give a command"},
+        {"talk m", "unknown command `talk`"},
+        {"generate m", "`generate` needs --prompt"},
         {"generate m --prompt", "--prompt needs a value"},
         {"generate m --prompt a -n 0", "whole number from 1"},
         {"score --text t", "needs a model's folder"},
-        {"bench c extra", "unexpected argument 'extra'"},
-        {"bench c --prompt a", "bench does not take --prompt"},
+        {"bench c extra", "unexpected argument `extra`"},
+        {"bench c --prompt a", "`bench` does not take --prompt"},
         {"bench c --weights int2", "int8 or int4"},
         {"bench c --group 36", "multiple of 8"},
         {"bench c --context 32768", "from 0 to 32767"},
-        {"bench c --fast", "unknown option '--fast'"},
+        {"bench c --fast", "unknown option `--fast`"},
+        {"bench c --cont 5", "unknown option `--cont`"},
+        {"generate m --prompt a --raw=no", "--raw takes no value"},
+        {"generate m --prompt a --top-k 5", "--top-k needs --temperature"},
+        {"generate m --prompt a --raw --system b", "--system has no place"},
     };
     for (size_t i = 0; i < LLM_COUNT(cases); i++) {
         struct command_result result = shell("epu-llm %s", cases[i][0]);
@@ -151,6 +155,21 @@ Test(commands, wrong_usage) {
         expect_contains(result.err, cases[i][1]);
     }
     expect_contains(shell_ok("epu-llm generate --help").out, "--target");
+    cr_expect_str_eq(shell_ok("epu-llm help score").out, shell_ok("epu-llm -h").out);
+}
+
+Test(commands, values_and_operands_may_look_like_options) {
+    tiny_write("-m", (struct tiny){.family = "llama"});
+    expect_contains(shell_ok("epu-llm generate --prompt --help -n1 -- -m").err,
+                    "prefill  6 tokens");
+    expect_contains(shell_ok("epu-llm generate --prompt=--check --max-tokens=1 ./-m").err,
+                    "prefill  7 tokens");
+}
+
+Test(commands, the_c_model_leaves_statistics_with_no_launches) {
+    tiny_write("m", (struct tiny){.family = "llama"});
+    shell_ok("epu-llm generate m --prompt a -n 1 --reference --stats s.json");
+    cr_expect_eq(count_launches(), 0);
 }
 
 Test(commands, limits_of_the_machine_and_the_output_are_errors) {

@@ -3,11 +3,15 @@
 
 #include <math.h>
 
+static const char *score_text(void) {
+    return shell_ok("epu-llm score m --text t.txt --reference --logits l.npy && cksum l.npy").out;
+}
+
 static const char *logits_of(struct tiny tiny) {
     shell_ok("rm -rf m");
     tiny_write("m", tiny);
     scratch_write("t.txt", "Text");
-    return shell_ok("epu-llm score m --text t.txt --reference --logits l.npy && cksum l.npy").out;
+    return score_text();
 }
 
 Test(input, every_form_of_safetensors_gives_the_same_logits) {
@@ -25,6 +29,12 @@ Test(input, every_form_of_safetensors_gives_the_same_logits) {
     };
     for (size_t i = 0; i < LLM_COUNT(forms); i++)
         cr_expect_str_eq(logits_of(forms[i]), clean, "form %zu", i);
+}
+
+Test(input, files_saved_on_windows_give_the_same_logits) {
+    const char *clean = logits_of((struct tiny){"qwen2", .shards = 2});
+    shell_ok("sed -i '1s/^/\\xef\\xbb\\xbf/; s/$/\\r/' m/*.json");
+    cr_expect_str_eq(score_text(), clean);
 }
 
 static void expect_refusal(struct tiny tiny, const char *damage, const char *message) {
@@ -57,6 +67,8 @@ Test(input, damaged_files_are_named) {
         {"truncate -s -4 model.safetensors && printf '\\0\\0\\300\\177' >> model.safetensors",
          "model.norm.weight holds an infinity or a NaN"},
         {"sed -i 's/: 84,/: 999,/' tokenizer.json", "token 999, but \"vocab_size\" is 301"},
+        {"printf '\\377\\376a\\0' > ../t.txt", "t.txt: the text is UTF-16"},
+        {"printf '\\376\\377\\0{' > config.json", "m/config.json: the text is UTF-16"},
         {"printf a > ../t.txt", "two tokens or more"},
     };
     for (size_t i = 0; i < LLM_COUNT(cases); i++)

@@ -109,7 +109,6 @@ Test(tokenizer, names_what_it_cannot_take) {
                              "a"),
                     "pattern a(");
     expect_contains(tokenize("{" BYTE_MODEL "}}", "a\nb\xe9"), "text:2: the byte 0xe9");
-    expect_contains(tokenize("{" BYTE_MODEL "}}", "\xff\xfe"), "UTF-16");
 }
 
 Test(tokenizer, output_is_whole_characters) {
@@ -158,6 +157,9 @@ Test(chat, follows_the_template) {
                   text_of("%s{{ '<|im_start|>system\\nHelp.<|im_end|>' }}", given));
     cr_expect_str_eq(turn_for(NULL), text_of("<|im_start|>system\nHelp.<|im_end|>\n%s", user));
     cr_expect_str_eq(turn_for("Rhyme."), text_of("<|im_start|>system\nRhyme.<|im_end|>\n%s", user));
+    scratch_write("m/chat_template.jinja", "<|im_start|>system\r\nHelp.\r\nNow.<|im_end|>\r\n");
+    cr_expect_str_eq(turn_for(NULL),
+                     text_of("<|im_start|>system\nHelp.\nNow.<|im_end|>\n%s", user));
 
     scratch_write("m/chat_template.jinja", "USER: {{ text }}");
     expect_contains(turn_for(NULL), "--raw");

@@ -68,12 +68,12 @@ static void expect_refusal(const char *line, int status, const char *message) {
 Test(command, wrong_usage_is_named) {
     static const char *const cases[][2] = {
         {"", "give a command"},
-        {"draw", "unknown command 'draw'"},
+        {"draw", "unknown command `draw`"},
         {"render", "needs -o"},
         {"render -o", "-o needs a value"},
-        {"render -o out.png extra", "unexpected argument 'extra'"},
-        {"render -o out.png --colour", "unknown option '--colour'"},
-        {"render -o out.png -z", "unknown option '-z'"},
+        {"render -o out.png extra", "unexpected argument `extra`"},
+        {"render -o out.png --colour", "unknown option `--colour`"},
+        {"render -o out.png -z", "unknown option `-z`"},
         {"render -o out.png --size 640x480", "320x200 or 224x168"},
         {"render -o out.png --camera 8,5", "X,Y,DEGREES"},
         {"render -o out.png --camera 8,5,0,1", "X,Y,DEGREES"},
@@ -83,7 +83,8 @@ Test(command, wrong_usage_is_named) {
         {"render -o out.png --frames 2x", "from 1 to"},
         {"render -o out.png --open-doors", "needs --map"},
         {"render -o out.png --target mega", "mega"},
-        {"play --frames 3", "is for `render`"},
+        {"play --frames 3", "`play` does not take --frames"},
+        {"render -o out.png --ref", "unknown option `--ref`"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect_refusal(text_of("epu-doom %s", cases[i][0]), EPU_EXIT_USAGE, cases[i][1]);
@@ -97,6 +98,7 @@ Test(command, a_failure_changes_no_file) {
     expect_refusal("epu-doom render -o out.png --map E9M9", 1, "E9M9");
     expect_refusal("epu-doom render -o out.png --ocm-size 512K", 1, "OCM");
     expect_refusal("epu-doom render -o nowhere/out.png", 1, "nowhere/out.png");
+    expect_refusal("epu-doom render -o out.jpg --max-cycles 1000", 1, "must end in .npy");
     expect_refusal("epu-doom render -o out.png --max-cycles 1000", EPU_EXIT_TRAP, "cycle");
 }
 
