@@ -40,6 +40,22 @@ static void type(const struct terminal *terminal, const char *keys) {
     cr_assert_eq(write(terminal->master, keys, strlen(keys)), (ssize_t)strlen(keys));
 }
 
+static bool is_waiting_for_a_key(const struct terminal *terminal) {
+    struct termios mode;
+    char *status = epu_read_file(text_of("/proc/%d/stat", terminal->child), 4096, NULL, NULL);
+    bool is_asleep = status && strstr(status, ") S ");
+    free(status);
+    return is_asleep && tcgetattr(terminal->master, &mode) == 0 && !(mode.c_lflag & ICANON);
+}
+
+// libedit shows its prompt before it takes over the terminal, and sees Ctrl-C only in a read.
+static void await_reading(const struct terminal *terminal) {
+    for (int waited = 0; !is_waiting_for_a_key(terminal); waited++) {
+        cr_assert_lt(waited, PATIENCE_MILLISECONDS, "the prompt does not read");
+        usleep(1000);
+    }
+}
+
 // Types the keys, and waits for the answer and the next prompt.
 static const char *ask(struct terminal *terminal, const char *keys, const char *answer) {
     type(terminal, keys);
@@ -104,8 +120,10 @@ Test(terminal, ctrl_c_stops_a_run_and_keeps_the_prompt) {
     await(&terminal, "spinning");
     ask(&terminal, "\x03", "Interrupted.");
     ask(&terminal, "reverse-stepi 2\r", "spin.s:");
+    await_reading(&terminal);
     type(&terminal, "half a line");
     await(&terminal, "half a line");
+    await_reading(&terminal);
     ask(&terminal, "\x03", "^C");
     ask(&terminal, "print turns > 0\r", "turns > 0 = 1");
     ask(&terminal, "reverse-continue\r", "At the start of the launch.");
