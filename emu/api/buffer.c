@@ -1,4 +1,5 @@
 // DDR buffers.
+#include "emu/api/tensor.h"
 #include "emu/machine/device.h"
 #include "emu/machine/pages.h"
 
@@ -8,15 +9,11 @@
 #define BUFFER_LIMIT (UINT64_C(4) << 30)
 #define DDR_LIMIT (UINT64_C(64) << 30)
 
-static bool check_layout(const epu_device *device, const epu_layout *layout, epu_error *error) {
+static bool has_room_for(const epu_device *device, const epu_layout *layout, epu_error *error) {
     char text[128];
+    if (!emu_check_layout(layout, error))
+        return false;
     size_t size = epu_type_bytes(layout->type);
-    if (size == 0 || layout->rank > EPU_MAX_RANK ||
-        (layout->type == EPU_FX && layout->fraction_bits > 31))
-        return emu_fail(error,
-                        "a buffer needs a known type, at most %d dimensions and at most 31 "
-                        "fraction bits",
-                        EPU_MAX_RANK);
     uint64_t elements = epu_layout_elements(layout);
     epu_layout_text(layout, text, sizeof text);
     if (elements > BUFFER_LIMIT / size)
@@ -26,7 +23,7 @@ static bool check_layout(const epu_device *device, const epu_layout *layout, epu
 }
 
 epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *error) {
-    if (!check_layout(device, layout, error))
+    if (!has_room_for(device, layout, error))
         return NULL;
     size_t bytes = epu_layout_elements(layout) * epu_type_bytes(layout->type);
     epu_buffer *buffer = malloc(sizeof *buffer);

@@ -1,7 +1,8 @@
-// Layouts, and the values in tensors.
+#include "emu/api/tensor.h"
+
+#include "emu/machine/device.h"
 #include "isa/floats.h"
 
-#include <epu.h>
 #include <stdio.h>
 
 static const struct {
@@ -13,6 +14,15 @@ static const struct {
 
 size_t epu_type_bytes(epu_type type) {
     return (unsigned)type <= EPU_FX ? types[type].bytes : 0;
+}
+
+bool emu_check_layout(const epu_layout *layout, epu_error *error) {
+    if (epu_type_bytes(layout->type) && layout->rank <= EPU_MAX_RANK &&
+        (layout->type != EPU_FX || layout->fraction_bits <= 31))
+        return true;
+    return emu_fail(
+        error, "a tensor needs a known type, at most %d dimensions and at most 31 fraction bits",
+        EPU_MAX_RANK);
 }
 
 uint64_t epu_layout_elements(const epu_layout *layout) {

@@ -32,6 +32,13 @@ static const char **values_of(const char *const *options, const char *prefix) {
     return values;
 }
 
+static bool check_options(const char *const *options, epu_error *error) {
+    for (; options && *options; options++)
+        if (strncmp(*options, "-I", 2) != 0 && strncmp(*options, "-D", 2) != 0)
+            return epu_fail(error, "expected -IDIR or -DNAME=VALUE, not `%s`", *options);
+    return true;
+}
+
 static epu_program *build(epu_device *device, const struct asm_input *input,
                           const struct asm_options *options, struct claims *claims,
                           epu_error *error) {
@@ -53,7 +60,7 @@ static epu_program *build(epu_device *device, const struct asm_input *input,
 epu_program *load_program(epu_device *device, const char *path, const char *const *options,
                           struct claims *claims, epu_error *error) {
     size_t size;
-    if (!claim_input(claims, path, error))
+    if (!check_options(options, error) || !claim_input(claims, path, error))
         return NULL;
     char *bytes = epu_read_file(path, MAX_PROGRAM_BYTES, &size, error);
     if (!bytes)

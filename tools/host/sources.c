@@ -43,15 +43,17 @@ static bool read_shipped_file(const char *name, struct isa_buffer *text) {
     return false;
 }
 
+// As for the assembler, a line ends in LF, CRLF or CR.
 static void split_lines(struct source_file *file) {
     char *text = file->text.data;
     size_t start = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     while (start < file->text.size) {
-        char *newline = memchr(text + start, '\n', file->text.size - start);
-        size_t end = newline ? (size_t)(newline - text) : file->text.size;
-        text[end > start && text[end - 1] == '\r' ? end - 1 : end] = '\0';
+        size_t end = start;
+        while (end < file->text.size && text[end] != '\n' && text[end] != '\r')
+            end++;
         isa_buffer_append(&file->lines, &start, sizeof start);
-        start = end + 1;
+        start = end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
+        text[end] = '\0';
     }
 }
 

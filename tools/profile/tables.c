@@ -158,15 +158,30 @@ static struct table parts_table(const struct profile *profile, const struct isa_
     return table;
 }
 
+static size_t length_before_comment(const char *text) {
+    size_t length = 0;
+    for (char quote = 0; text[length]; length++) {
+        char c = text[length];
+        if (!quote && (c == ';' || (c == '/' && text[length + 1] == '/')))
+            break;
+        if (quote && c == '\\' && text[length + 1])
+            length++;
+        else if (quote ? c == quote : c == '"' || c == '\'')
+            quote = (char)(quote ? 0 : c);
+    }
+    return length;
+}
+
 // The line without its comment, and with single spaces.
 static struct cell code_cell(struct sources *sources, const struct line_total *line) {
     const char *text = sources_line(sources, line->place.file, line->place.line);
     text = text ? text : line->instruction ? line->instruction : "";
+    const char *end = text + length_before_comment(text);
     struct cell cell = {""};
-    for (size_t length = 0; *text && *text != ';' && length + 1 < sizeof cell.text; text++) {
+    for (size_t length = 0; text < end && length + 1 < sizeof cell.text; text++) {
         if (!isspace((unsigned char)*text))
             cell.text[length++] = *text;
-        else if (length && text[1] && text[1] != ';' && !isspace((unsigned char)text[1]))
+        else if (length && text + 1 < end && !isspace((unsigned char)text[1]))
             cell.text[length++] = ' ';
     }
     return cell;

@@ -1,6 +1,7 @@
 // The promises of epu.h.
 #include "tests/support/support.h"
 
+#include <criterion/redirect.h>
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
@@ -167,4 +168,13 @@ Test(api, structs_keep_their_size) {
     cr_expect_eq(sizeof(epu_layout), 44);
     cr_expect_eq(sizeof(epu_comparison), 24);
     cr_expect_eq(sizeof(epu_stats), 648);
+}
+
+Test(api, a_source_says_why_it_does_not_load) {
+    const char *path = scratch_write("k.s", ".kernel k\nprint COUNT\nhalt\n.endkernel\n");
+    expect_refusal(epu_load_source(device, path, (const char *[]){"-D", "COUNT=1", NULL}, &error),
+                   "not `COUNT=1`");
+    cr_redirect_stderr();
+    cr_expect_null(epu_load_source(device, path, NULL, &error));
+    cr_expect_eq(error.status, EPU_NOT_ASSEMBLED);
 }

@@ -184,3 +184,10 @@ Test(profile, several_launches_add_up_to_the_emulators_own_counts) {
     profile_free(profile);
     epu_close(device);
 }
+
+Test(profile, a_line_is_shown_up_to_its_comment) {
+    scratch_write("k.s", ".kernel k\nmov s0, ';' // one\nmov s1, 4 / 2 ; two\nhalt\n.endkernel\n");
+    const char *lines = table_of("Hottest", "k.s");
+    expect_contains(lines, " mov s0, ';'\n");
+    expect_contains(lines, " mov s1, 4 / 2\n");
+}

@@ -107,6 +107,16 @@ Test(run, a_trap_shows_its_line_pe_and_macro_call) {
                    "    7 | fetch v0\n");
 }
 
+Test(run, a_trap_quotes_its_line_whatever_ends_the_lines) {
+    static const char *const endings[] = {"\n", "\r\n", "\r"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        const char *end = endings[i];
+        scratch_write(
+            "k.s", text_of(".kernel k%s%sassert 0, \"no\"%shalt%s.endkernel", end, end, end, end));
+        expect_failure("k.s", EPU_EXIT_TRAP, "\n    3 | assert 0, \"no\"\n");
+    }
+}
+
 Test(run, the_cycle_limit_has_status_3_and_keeps_the_profile) {
     expect_failure("spin.s --max-cycles 1K --profile", EPU_EXIT_TRAP, "cycle limit of 1,000");
     expect_failure("spin.s --max-cycles 1K --profile", EPU_EXIT_TRAP, "stall: branch");

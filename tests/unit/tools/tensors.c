@@ -128,3 +128,16 @@ Test(literals, the_random_sequence_is_fixed) {
     cr_expect_str_eq(made("random:3:seed=0", EPU_U8, 1), "u8[3] 175 244 79");
     cr_expect_str_eq(made("random:3:seed=0:min=-8:max=7", EPU_I32, 1), "i32[3] 7 -4 7");
 }
+
+Test(tensors, an_impossible_layout_is_an_error) {
+    const char *file = npy(1, "|u1", "False", "1,", "x", 1), *out = scratch_path("out.npy");
+    epu_layout layouts[] = {{.type = (epu_type)99, .rank = 1},
+                            {.type = EPU_U8, .rank = 1000},
+                            {.type = EPU_FX, .fraction_bits = 32, .rank = 1}};
+    for (epu_layout *layout = layouts; layout < layouts + 3; layout++) {
+        cr_expect_null(epu_read_tensor(file, layout, NULL));
+        cr_expect_null(epu_make_tensor("zeros:1", layout, NULL));
+        cr_expect_not(epu_write_tensor(out, layout, "", &error));
+        expect_contains(error.message, "a tensor needs a known type");
+    }
+}

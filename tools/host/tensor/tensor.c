@@ -1,6 +1,7 @@
 // A file that is read is known by its first bytes, and one that is written by its name.
 #include "tools/host/tensor/tensor.h"
 
+#include "emu/api/tensor.h"
 #include "tools/host/error.h"
 #include "tools/host/files/contents.h"
 #include "tools/host/tensor/formats.h"
@@ -57,7 +58,7 @@ bool tensor_read_array(const char *path, struct array *array, epu_error *error) 
 static void *read_tensor(const char *path, epu_layout *layout, const char *const *names,
                          epu_error *error) {
     struct array array;
-    if (!tensor_read_array(path, &array, error))
+    if (!emu_check_layout(layout, error) || !tensor_read_array(path, &array, error))
         return NULL;
     void *data = NULL;
     if (!array.is_image || image_adapt(&array, layout, error))
@@ -77,7 +78,7 @@ void *tensor_make(const char *value, epu_layout *layout, const char *const *name
     if (!tensor_is_literal(value))
         return read_tensor(value, layout, names, error);
     struct array array;
-    if (!tensor_parse_literal(value, layout, &array, error))
+    if (!emu_check_layout(layout, error) || !tensor_parse_literal(value, layout, &array, error))
         return NULL;
     return array_convert(&array, layout, names, error);
 }
@@ -99,6 +100,8 @@ static bool check_format(const char *path, const epu_layout *layout, epu_error *
     enum format format = format_of(path);
     if (format == NO_FORMAT)
         return epu_fail(error, "the name must end in .npy, .png, .ppm or .pgm");
+    if (!emu_check_layout(layout, error))
+        return false;
     if (format <= NPY)
         return true;
     if (!image_check_layout(layout, error))
