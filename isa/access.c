@@ -1,6 +1,10 @@
 #include "isa/access.h"
 
-static void set_tile_shape(struct isa_access *access, const struct isa_instruction *instruction,
+// Inlined, a description is built in registers. Copying one that was just written field by field
+// stalls the host for longer than all the rest takes.
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void set_tile_shape(struct isa_access *access, const struct isa_instruction *instruction,
                            const uint32_t *scalars) {
     uint32_t extra[ISA_MAX_OPERANDS - 2] = {0};
     unsigned extras = isa_operand_count(instruction->form) - 2, n = scalars[ISA_N];
@@ -25,7 +29,7 @@ static void set_tile_shape(struct isa_access *access, const struct isa_instructi
 }
 
 // Sorts one of the two ends of the move by where it lies.
-static void add_end(struct isa_access *access, const struct isa_instruction *instruction,
+INLINE void add_end(struct isa_access *access, const struct isa_instruction *instruction,
                     unsigned operand, const uint32_t *scalars) {
     struct isa_value first = instruction->operands[operand].part[0];
     switch (isa_operand_role(instruction->form, operand)) {
@@ -72,18 +76,22 @@ struct isa_access isa_access(const struct isa_instruction *instruction, const ui
     return access;
 }
 
+INLINE struct isa_mac_run mac_run(const struct isa_instruction *instruction, unsigned operand,
+                                  enum isa_element element, uint32_t count,
+                                  const uint32_t *scalars) {
+    return (struct isa_mac_run){.element = element,
+                                .address = isa_operand_scalar(instruction, operand, scalars),
+                                .bytes = ((uint64_t)count * isa_element_bits(element) + 7) / 8,
+                                .in_ocm =
+                                    isa_operand_role(instruction->form, operand) == ISA_ROLE_OCM};
+}
+
 struct isa_mac isa_mac(const struct isa_instruction *instruction, const uint32_t *scalars) {
     const struct isa_suffix *types = isa_suffix_of(instruction);
-    struct isa_mac mac = {.count = isa_operand_scalar(instruction, 3, scalars)};
-    for (unsigned i = 0; i < 2; i++) {
-        enum isa_element element = i ? types->second : types->first;
-        mac.runs[i] = (struct isa_mac_run){
-            .element = element,
-            .address = isa_operand_scalar(instruction, i + 1, scalars),
-            .bytes = ((uint64_t)mac.count * isa_element_bits(element) + 7) / 8,
-            .in_ocm = isa_operand_role(instruction->form, i + 1) == ISA_ROLE_OCM};
-    }
-    return mac;
+    uint32_t count = isa_operand_scalar(instruction, 3, scalars);
+    return (struct isa_mac){{mac_run(instruction, 1, types->first, count, scalars),
+                             mac_run(instruction, 2, types->second, count, scalars)},
+                            count};
 }
 
 struct isa_transfer isa_transfer(const struct isa_instruction *instruction,

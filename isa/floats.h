@@ -22,6 +22,11 @@ static inline uint32_t isa_f32_bits(float value) {
     return isnan(value) ? ISA_F32_NAN : bits;
 }
 
+// For the exponents of normal numbers. Unlike ldexp, it needs no call.
+static inline float isa_power_of_two(int32_t exponent) {
+    return isa_f32_value((uint32_t)(exponent + 127) << 23);
+}
+
 static inline float isa_f16_value(uint16_t bits) {
     uint32_t magnitude = bits & 0x7fffu;
     float value;

@@ -86,9 +86,9 @@ LANE(fxdiv) {
 
 LANE(f32_from_f16) { return isa_f32_bits(isa_f16_value((uint16_t)a)); }
 LANE(f16_from_f32) { return isa_f16_bits(isa_f32_value(a)); }
-LANE(f32_from_fx)  { return isa_f32_bits(ldexpf((float)SIGNED(a), -SIGNED(isa_at_most(b, 63)))); }
+LANE(f32_from_fx)  { return isa_f32_bits((float)SIGNED(a) * isa_power_of_two(-SIGNED(isa_at_most(b, 63)))); }
 LANE(fx_from_f32) {
-    double scaled = rint(ldexp(isa_f32_value(a), SIGNED(isa_at_most(b, 63))));
+    double scaled = rint((double)isa_f32_value(a) * isa_power_of_two(SIGNED(isa_at_most(b, 63))));
     return isnan(scaled) ? 0 : (uint32_t)(int32_t)fmin(fmax(scaled, INT32_MIN), INT32_MAX);
 }
 

@@ -3,7 +3,6 @@
 // never cross lanes.
 #include "emu/fast/simd/handlers.h"
 #include "emu/fast/simd/vectors.h"
-#include "emu/footprint.h"
 #include "emu/reference/reference.h"
 #include "isa/floats.h"
 
@@ -196,7 +195,7 @@ static void add_elements(group_sums sums, const struct emu_core *core, uint32_t 
     }
 }
 
-static bool is_sound(const struct emu_core *core, const struct isa_mac_run *run) {
+INLINE bool is_sound(const struct emu_core *core, const struct isa_mac_run *run) {
     uint32_t size = (isa_element_bits(run->element) + 7) / 8;
     if (!run->in_ocm)
         return fits_lrm(run->address, run->bytes, size);
@@ -219,12 +218,12 @@ bool VARIANT(mac)(struct emu_core *core, const struct emu_op *op) {
         group_sums sums;
         uint32_t kept = op->instruction.form->action == ISA_ACTION_MAC ? UINT32_MAX : 0;
         vector any_on = {0};
-        for (size_t i = 0; i < GROUP_VECTORS; i++) {
-            sums[i] = load(destination + group + i * WIDTH) & kept;
-            any_on |= on_mask(guard, group + i * WIDTH);
-        }
-        if (!any_bit(any_on))
+        for (size_t lane = 0; guard.is_set && lane < EMU_GROUP; lane += WIDTH)
+            any_on |= on_mask(guard, group + lane);
+        if (guard.is_set && !any_bit(any_on))
             continue;
+        for (size_t i = 0; i < GROUP_VECTORS; i++)
+            sums[i] = load(destination + group + i * WIDTH) & kept;
         if (is_weighted)
             add_broadcast(sums, emu_lrm_row(core, group, mac.runs[0].address), &weights,
                           mac.runs[0].element);
@@ -234,7 +233,7 @@ bool VARIANT(mac)(struct emu_core *core, const struct emu_op *op) {
         for (size_t i = 0; i < GROUP_VECTORS; i++)
             store_where_on(destination + group + i * WIDTH, sums[i], guard, group + i * WIDTH);
     }
-    uint64_t active = emu_active_pes(core, op);
+    uint64_t active = count_on(core, guard);
     core->state.traffic.macs += active * mac.count;
     core->state.traffic.ocm_read += active && mac.runs[1].in_ocm ? mac.runs[1].bytes : 0;
     return true;

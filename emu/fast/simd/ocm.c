@@ -1,7 +1,6 @@
 // The OCM accesses that move one element at a time, and broadcasts. tiles.c has the general case.
 #include "emu/fast/simd/handlers.h"
 #include "emu/fast/simd/vectors.h"
-#include "emu/footprint.h"
 #include "emu/machine/device.h"
 #include "emu/reference/reference.h"
 
@@ -54,7 +53,7 @@ bool VARIANT(broadcast)(struct emu_core *core, const struct emu_op *op) {
         (to_lrm && !fits_lrm(scalar_operand(core, op, 0), bytes, size)))
         return emu_reference_access(core, op);
     struct guard guard = guard_of(core, op);
-    if (!guard.is_set || emu_active_pes(core, op))
+    if (count_on(core, guard))
         core->state.traffic.ocm_read += bytes;
     if (to_lrm) {
         broadcast_to_lrm(core, op, address, (uint32_t)bytes);
@@ -119,14 +118,13 @@ INLINE bool gather_group_by_group(struct emu_core *core, const struct emu_op *op
     struct emu_span window = readable_around(core, base + offsets[0]);
     uint32_t start = (uint32_t)(window.start + 3) & ~3u;
     _Alignas(vector) uint32_t distances[EMU_MAX_PES];
-    vector highest = {0}, all_bits = {0}, active = {0};
+    vector highest = {0}, all_bits = {0};
     for (size_t pe = 0; pe < pes; pe += WIDTH) {
         vector on = guard.is_set ? on_mask(guard, pe) : splat(UINT32_MAX);
         vector distance = (load(offsets + pe) + (base - start)) & on;
         store(distances + pe, distance);
         highest = greatest(highest, distance);
         all_bits |= distance;
-        active -= on;
     }
     if (start + size > window.end ||
         any_bit((vector)(highest > (uint32_t)window.end - start - size) | (all_bits & (size - 1))))
@@ -147,10 +145,7 @@ INLINE bool gather_group_by_group(struct emu_core *core, const struct emu_op *op
                 store_where_on(to, extract(words, element, 0), guard, pe);
         }
     }
-    uint32_t count = guard.is_set ? 0 : (uint32_t)pes;
-    for (size_t lane = 0; guard.is_set && lane < WIDTH; lane++)
-        count += active[lane];
-    core->state.traffic.ocm_read += (uint64_t)count * size;
+    core->state.traffic.ocm_read += (uint64_t)count_on(core, guard) * size;
     return true;
 }
 

@@ -4,7 +4,6 @@
 // ends then moves as whole words, whatever its element type.
 #include "emu/fast/simd/handlers.h"
 #include "emu/fast/simd/vectors.h"
-#include "emu/footprint.h"
 #include "emu/machine/device.h"
 #include "emu/reference/reference.h"
 
@@ -245,7 +244,7 @@ bool VARIANT(array_access)(struct emu_core *core, const struct emu_op *op) {
     plan.access = isa_access(&op->instruction, core->state.scalars);
     plan.guard = guard_of(core, op);
     const struct isa_access *access = &plan.access;
-    uint64_t active = emu_active_pes(core, op);
+    uint64_t active = count_on(core, plan.guard);
     if (active == 0 || access->count == 0)
         return true;
     plan.guard.is_set = active < core->pes;

@@ -211,6 +211,19 @@ INLINE vector on_mask(struct guard guard, size_t pe) {
     return load(guard.lanes + pe) ^ guard.negation;
 }
 
+INLINE uint32_t count_on(const struct emu_core *core, struct guard guard) {
+    if (!guard.is_set)
+        return core->pes;
+    vector counts = {0};
+    for (size_t group = 0; group < core->pes; group += EMU_GROUP)
+        for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH)
+            counts -= on_mask(guard, group + lane);
+    uint32_t count = 0;
+    for (size_t lane = 0; lane < WIDTH; lane++)
+        count += counts[lane];
+    return count;
+}
+
 INLINE void store_where_on(uint32_t *to, vector value, struct guard guard, size_t pe) {
     store(to, guard.is_set ? blend(on_mask(guard, pe), value, load(to)) : value);
 }
