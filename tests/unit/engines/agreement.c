@@ -1,5 +1,5 @@
-// Random programs, started from random registers and memory, end the same on every engine.
-// EPU_RANDOM_PROGRAMS sets how many there are, and EPU_RANDOM_SEED the first.
+// Programs, started from random registers and memory, end the same on every engine.
+// EPU_RANDOM_PROGRAMS sets how many random ones there are, and EPU_RANDOM_SEED the first.
 #include "asm/asm.h"
 #include "emu/fast/fast.h"
 #include "emu/launch.h"
@@ -85,6 +85,67 @@ Test(engines, random_programs_end_the_same) {
     cr_expect_geq(outcomes[EPU_CYCLE_LIMIT], count / 100);
     for (unsigned i = 0; i < MACHINES * ENGINES; i++)
         machine_close(&machines[i / ENGINES][i % ENGINES]);
+}
+
+// Random addresses seldom fall exactly on the edge of a transfer or of OCM, where the quick checks
+// could be one out. The transfer's bytes are not whole words.
+enum { MOVING = 1025, MOVING_END = MOVING + 5 };
+
+static const struct {
+    const char *text; // of an access at s0, in which PE i has the offset v0 = i x size
+    uint32_t size, bytes;
+    bool writes;
+} accesses[] = {
+    {"ld.u8 s1, ocm[s0]", 1, 1, false},
+    {"ld.i32 s1, ocm[s0]", 4, 4, false},
+    {"st.u16 ocm[s0], s1", 2, 2, true},
+    {"ld.tile.i8 v1, ocm[s0]", 1, 64, false},
+    {"ld.tile.i32 v1, ocm[s0]", 4, 256, false},
+    {"st.tile.u8 ocm[s0], v1", 1, 64, true},
+    {"st.tile.u16 ocm[s0], v1", 2, 128, true},
+    {"gather.i8 v1, ocm[v0 + s0]", 1, 64, false},
+    {"gather.u16 lrm[6], ocm[v0 + s0]", 2, 128, false},
+    {"@p0 gather.i32 v1, ocm[v0 + s0]", 4, 12, false},
+    {"@!p1 gather.u16 v1, ocm[v0 + s0]", 2, 6, false},
+};
+
+static void try_access(struct machine *row, size_t which, bool inward, uint32_t address) {
+    struct isa_buffer source = {0};
+    isa_buffer_printf(&source,
+                      ".kernel edge\n.in input, u8[%d]\n.inout state, u8[%d]\n"
+                      "mov s0, %u\nmul v0, %%pe, %u\ncmp.lt p0, %%pe, 3\nnot p1, p0\n"
+                      "mov s2, %d\n%s, %d\n%s\nhalt\n.endkernel\n",
+                      RANDOM_TENSOR_BYTES, RANDOM_TENSOR_BYTES, address, accesses[which].size,
+                      MOVING, inward ? "dma.in ocm[s2], input[0]" : "dma.out state[0], ocm[s2]",
+                      MOVING_END - MOVING, accesses[which].text);
+    struct asm_output output = assemble(&source);
+    uint32_t end = address + accesses[which].bytes;
+    bool meets = address < MOVING_END && end > MOVING && (inward || accesses[which].writes);
+    bool traps = meets || end > RANDOM_OCM_BYTES || address % accesses[which].size;
+    for (unsigned engine = 0; engine < ENGINES; engine++) {
+        run(&row[engine], &output.binary, 1);
+        cr_assert_eq(row[engine].error.status, traps ? EPU_TRAPPED : EPU_OK, "engine %d:\n%s",
+                     machine_engines[engine], source.data);
+        cr_assert_null(machine_difference(&row[0], &row[engine]), "%s", source.data);
+    }
+    asm_output_free(&output);
+    isa_buffer_free(&source);
+}
+
+Test(engines, accesses_trap_exactly_at_the_edges) {
+    struct machine row[ENGINES];
+    for (size_t which = 0; which < ISA_COUNT(accesses); which++) {
+        for (unsigned engine = 0; engine < ENGINES; engine++)
+            cr_assert(machine_open(&row[engine], "nano", 1, machine_engines[engine]));
+        const uint32_t bytes = accesses[which].bytes;
+        const uint32_t edges[] = {MOVING - bytes, MOVING_END, RANDOM_OCM_BYTES - bytes};
+        for (size_t edge = 0; edge < ISA_COUNT(edges); edge++)
+            for (uint32_t address = edges[edge] - 4; address <= edges[edge] + 4; address++)
+                for (unsigned inward = 0; inward < 2; inward++)
+                    try_access(row, which, inward, address);
+        for (unsigned engine = 0; engine < ENGINES; engine++)
+            machine_close(&row[engine]);
+    }
 }
 
 static struct isa_program *read_program(const struct asm_output *output) {
