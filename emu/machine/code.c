@@ -1,5 +1,6 @@
 #include "emu/machine/code.h"
 
+#include "emu/machine/core.h"
 #include "isa/format.h"
 
 #include <stdlib.h>
@@ -40,6 +41,11 @@ static bool number_region(struct emu_code *code, struct emu_op *op, struct isa_e
     return true;
 }
 
+static uint16_t lanes_of(unsigned code, uint32_t pes) {
+    _Static_assert(EMU_LANE_ROWS * (EMU_MAX_PES + EMU_CACHE_LINE) <= UINT16_MAX, "it must fit");
+    return isa_is_per_pe(code) ? (uint16_t)(emu_lane_row(code) * emu_lane_stride(pes)) : 0;
+}
+
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
                    const uint32_t *specials, emu_handler_chooser *choose, struct isa_error *error) {
     *code = (struct emu_code){.program = program, .count = (uint32_t)program->code_words};
@@ -61,6 +67,10 @@ bool emu_code_init(struct emu_code *code, const struct isa_program *program,
         op->kind = (uint8_t)kind_of(form->action);
         op->handler = op->kind == EMU_OP_DATA ? choose(instruction) : NULL;
         op->counts_as_simd = form->simd && form->cost != ISA_COST_FREE;
+        op->guard_lanes = lanes_of(instruction->guard, specials[ISA_PES]);
+        for (size_t i = 0; i < ISA_COUNT(op->operand_lanes); i++)
+            op->operand_lanes[i] =
+                lanes_of(instruction->operands[i].part[0].reg, specials[ISA_PES]);
         op->schedule = isa_schedule(instruction);
         op->fixed_demand = isa_demand_is_fixed(instruction);
         op->demand = isa_demand(instruction, specials);

@@ -24,6 +24,9 @@ struct emu_op {
     bool counts_as_simd;
     bool breakpoint;
     uint16_t region; // of `region` and `endregion`
+    // Where in a core's `lanes` the guard is, and each of the first operands that all PEs do not
+    // share.
+    uint16_t guard_lanes, operand_lanes[4];
     struct isa_schedule schedule;
     struct isa_demand demand;           // if it is fixed
     struct isa_instruction instruction; // its form is NULL for an illegal word

@@ -7,8 +7,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "memories are kept in the host's order");
 
-enum { CACHE_LINE = 64 };
-
 static size_t lane_bytes(const struct emu_core *core, size_t rows) {
     return rows * core->lane_stride * sizeof *core->lanes;
 }
@@ -40,10 +38,9 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
                               .n = config->n,
                               .pes = config->n * config->n,
                               .ocm_bytes = config->ocm_bytes};
-    // Rows a multiple of 1 KB apart would crowd into a few sets of the host's cache.
-    core->lane_stride = core->pes + (core->pes > EMU_GROUP ? CACHE_LINE / 4 : 0);
-    core->lanes = aligned_alloc(CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
-    core->lrm = aligned_alloc(CACHE_LINE, (size_t)core->pes * ISA_LRM_BYTES);
+    core->lane_stride = emu_lane_stride(core->pes);
+    core->lanes = aligned_alloc(EMU_CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
+    core->lrm = aligned_alloc(EMU_CACHE_LINE, (size_t)core->pes * ISA_LRM_BYTES);
     core->ocm =
         emu_allocate_memory((size_t)core->ocm_bytes + EMU_OCM_PADDING, &core->ocm_allocation);
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)

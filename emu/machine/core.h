@@ -20,6 +20,7 @@ enum {
     EMU_FIRST_PREDICATE_ROW = ISA_COL + 1 - ISA_V0,
     EMU_LANE_ROWS = EMU_FIRST_PREDICATE_ROW + ISA_PREDICATES + 1,
     EMU_SCRATCH_ROWS = 5, // after those, for translated code; no part of the machine's state
+    EMU_CACHE_LINE = 64,  // of the host
     EMU_OCM_PADDING = 64, // vector loads may read this far past the end
     EMU_SCALAR_UNIT = -1, // in place of a PE's index
 };
@@ -71,8 +72,13 @@ struct emu_core {
     void *ocm_allocation;
     const struct emu_code *code;
     epu_device *device;
-    char apart[128]; // the next core runs on another thread, so they must share no cache line
+    char apart[2 * EMU_CACHE_LINE]; // from the next core, which another thread runs
 };
+
+// Rows a multiple of 1 KB apart would crowd into a few sets of the host's cache.
+static inline uint32_t emu_lane_stride(uint32_t pes) {
+    return pes + (pes > EMU_GROUP ? EMU_CACHE_LINE / 4 : 0);
+}
 
 static inline uint32_t emu_lane_row(unsigned code) {
     return isa_is_predicate(code) ? EMU_FIRST_PREDICATE_ROW + code % ISA_NEGATED : code - ISA_V0;

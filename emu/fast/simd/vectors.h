@@ -204,7 +204,7 @@ struct guard {
 
 INLINE struct guard guard_of(const struct emu_core *core, const struct emu_op *op) {
     unsigned code = op->instruction.guard;
-    return (struct guard){emu_lanes(core, code), emu_negation(code), code != ISA_ALWAYS};
+    return (struct guard){core->lanes + op->guard_lanes, emu_negation(code), code != ISA_ALWAYS};
 }
 
 INLINE vector on_mask(struct guard guard, size_t pe) {
@@ -278,7 +278,7 @@ INLINE uint32_t scalar_operand(const struct emu_core *core, const struct emu_op 
 
 INLINE uint32_t *operand_lanes(const struct emu_core *core, const struct emu_op *op,
                                unsigned operand) {
-    return emu_lanes(core, op->instruction.operands[operand].part[0].reg);
+    return core->lanes + op->operand_lanes[operand];
 }
 
 INLINE bool fits_lrm(uint32_t address, uint64_t bytes, uint32_t size) {
