@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 enum {
-    ATTENTION_MAX_KEYS = 32768,
     ATTENTION_MAX_DEPTH = 256,
     ATTENTION_BLOCK = 256,            // keys whose weights share one reference
     ATTENTION_MEAN_BITS = 22,         // fraction bits of attention_model_query's results

@@ -6,6 +6,7 @@ DOOM_OBJECTS := $(filter-out $(DOOM_APP_OBJECTS),$(call objects,$(call sources,k
     $(call objects,kernels/dda/model.c)
 
 $(call objects,kernels/doom/raycaster/device.c): $(BUILD)/kernels/doom/raycaster/raycaster.epu
+$(call objects,kernels/doom/level/device.c): $(BUILD)/kernels/doom/level/kernel/level.epu
 
 # Without SDL2, or with SDL2=0, the program is built without its window.
 SDL2 ?= $(shell pkg-config --exists sdl2 2>/dev/null && echo 1 || echo 0)
@@ -36,6 +37,7 @@ demo-frame: $(DOOM)
 	$(DOOM) render -o $(BUILD)/demo/frame.png --profile
 	@echo "Wrote $(BUILD)/demo/frame.png"
 
+$(BUILD)/bin/test-level: $(DOOM_OBJECTS)
 $(BUILD)/bin/test-raycaster: $(DOOM_OBJECTS) $(call objects,kernels/doom/app/game.c)
 
 .PHONY: test-play
@@ -47,5 +49,3 @@ test-play: $(DOOM)
 BENCHES += bench-doom
 bench-doom: $(DOOM)
 	@kernels/doom/bench.sh $(DOOM) $(BUILD)/bench-doom
-
-include kernels/doom/level/rules.mk

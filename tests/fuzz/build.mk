@@ -11,7 +11,7 @@ FUZZ_PROGRAMS := $(BUILD)/bin/fuzzer $(BUILD)/bin/fuzz-replay
 FUZZ_SOURCES := $(addprefix tests/fuzz/,fuzz.c device.c fences.c mutate.c) tests/support/random.c \
     $(addprefix tests/unit/engines/,machine.c random_program.c) \
     $(filter-out %/device.c,$(call sources,tests/fuzz/targets kernels/doom/wad kernels/doom/level)) \
-    $(addprefix kernels/llm/model/,config.c safetensors.c support.c) $(call sources,kernels/llm/text)
+    $(addprefix kernels/llm/model/,config.c files.c safetensors.c support.c) $(call sources,kernels/llm/text)
 
 $(FUZZ_PROGRAMS): $(call objects,$(FUZZ_SOURCES)) $(HOST_ARCHIVES)
 $(FUZZ_PROGRAMS): private PROGRAM_LIBS += $(FUZZ_FENCES:%=-Wl,--wrap=%) -lpcre2-8 -lutf8proc

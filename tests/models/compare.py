@@ -1,6 +1,6 @@
 """Compares epu-llm with `transformers` in float: compare.py EPU_LLM FOLDER [MODEL | FAMILY]...
 
-Each model is fetched from huggingface.co into FOLDER. Where one cannot be had, its family is
+Each model is fetched from Hugging Face into FOLDER. Where one cannot be had, its family is
 checked on a small random model that `transformers` saves. Every logit comes from the emulator.
 """
 

@@ -11,7 +11,7 @@ static struct rgb *pixel_at(struct canvas *canvas, int x, int y) {
     return inside ? &canvas->pixels[y * canvas->width + x] : NULL;
 }
 
-void canvas_darken(struct canvas *canvas, int left, int top, int width, int height) {
+static void darken(struct canvas *canvas, int left, int top, int width, int height) {
     for (int y = top; y < top + height; y++)
         for (int x = left; x < left + width; x++) {
             struct rgb *pixel = pixel_at(canvas, x, y);
@@ -58,7 +58,7 @@ void canvas_draw_text(struct canvas *canvas, const struct font *font, int left, 
         const struct wad_picture *glyph =
             letter >= FONT_FIRST && letter <= FONT_LAST ? &font->glyphs[letter - FONT_FIRST] : NULL;
         int width = glyph ? glyph->width : SPACE_WIDTH;
-        canvas_darken(canvas, left, top, width, FONT_LINE_HEIGHT);
+        darken(canvas, left, top, width, FONT_LINE_HEIGHT);
         if (glyph)
             canvas_draw_picture(
                 canvas, glyph, font->palette,
@@ -71,7 +71,7 @@ struct minimap minimap_begin(struct canvas *canvas, struct pose player) {
     int side = canvas->width * 3 / 10;
     struct minimap map = {canvas, canvas->width - side - MINIMAP_MARGIN, MINIMAP_MARGIN, side,
                           player};
-    canvas_darken(canvas, map.left, map.top, side, side);
+    darken(canvas, map.left, map.top, side, side);
     return map;
 }
 

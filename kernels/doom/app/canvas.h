@@ -20,9 +20,7 @@ static inline struct rgb palette_color(const uint8_t *palette, uint8_t index) {
     return (struct rgb){palette[3 * index], palette[3 * index + 1], palette[3 * index + 2]};
 }
 
-// These all clip to the canvas.
-void canvas_darken(struct canvas *canvas, int left, int top, int width, int height);
-// Stretches a picture over a box.
+// Stretches a picture over a box. All drawing is clipped to the canvas.
 void canvas_draw_picture(struct canvas *canvas, const struct wad_picture *picture,
                          const uint8_t *palette, struct scene_box box);
 

@@ -15,7 +15,6 @@
 enum {
     MAX_ART_BYTES = 32 << 20,
     MAX_TEXTURES = 8192,
-    FLAT_BYTES = WAD_FLAT_SIDE * WAD_FLAT_SIDE,
     LAST_POST_ROW = WAD_POST_END - 1,
     TAIL_BYTES = LEVEL_COLUMN_TEXELS + WAD_POST_OVERHEAD,
 };
@@ -236,16 +235,16 @@ bool level_add_texture(struct level_artist *artist, const char *name, bool see_t
 static bool copy_flat(struct level_artist *artist, struct copied *entry, epu_error *error) {
     struct level *level = artist->level;
     const struct wad_lump *lump =
-        wad_require(artist->wad, WAD_FLATS, entry->name.text, FLAT_BYTES, error);
+        wad_require(artist->wad, WAD_FLATS, entry->name.text, WAD_FLAT_BYTES, error);
     if (!lump)
         return false;
     if (level->flat_count + 1 == LEVEL_MAX_FLATS)
         return epu_fail(error, "the map passes the limit of %d flats", LEVEL_MAX_FLATS - 1);
-    uint8_t *flats = realloc(level->flats, (level->flat_count + 1) * (size_t)FLAT_BYTES);
+    uint8_t *flats = realloc(level->flats, (level->flat_count + 1) * (size_t)WAD_FLAT_BYTES);
     if (!flats)
         return epu_fail(error, "out of memory");
     level->flats = flats;
-    memcpy(flats + level->flat_count * FLAT_BYTES, lump->bytes, FLAT_BYTES);
+    memcpy(flats + level->flat_count * WAD_FLAT_BYTES, lump->bytes, WAD_FLAT_BYTES);
     entry->value = ++level->flat_count;
     return true;
 }

@@ -19,7 +19,7 @@ static bool check_fit(const epu_device *device, const struct level *level,
     return needs <= has ||
            epu_fail(error,
                     "%s needs %u bytes (%.2f MiB) of OCM, and this target has %u (%.2f MiB); "
-                    "choose a larger one with --target",
+                    "change --target or --ocm-size",
                     level->name.text, needs, needs / 1048576.0, has, has / 1048576.0);
 }
 

@@ -30,7 +30,7 @@ struct level_header level_pack(const struct level *level, uint8_t *image) {
                                   .sky = level->sky};
     struct packer packer = {image, sizeof header};
     APPEND_ALL(&packer, &level->tables, 1);
-    append(&packer, level->flats, level->flat_count, (size_t)WAD_FLAT_SIDE * WAD_FLAT_SIDE);
+    append(&packer, level->flats, level->flat_count, WAD_FLAT_BYTES);
     header.nodes = APPEND_ALL(&packer, level->nodes, level->node_count);
     header.leaves = APPEND_ALL(&packer, level->leaves, level->leaf_count);
     header.segs = APPEND_ALL(&packer, level->segs, level->seg_count);

@@ -128,7 +128,7 @@ struct scene_art *scene_art_load(const struct wad *wad, epu_error *error) {
         return NULL;
     }
     const char *walls[RAYCASTER_WALLS + 1], *flats[RAYCASTER_FLATS + 1];
-    scene_draw_map(&art->world, walls, flats);
+    scene_default_map(&art->world, walls, flats);
     if (pack_sprites(art, wad, error) && pack_walls(&art->world, wad, walls, error) &&
         pack_flats(&art->world, wad, flats, error))
         return art;

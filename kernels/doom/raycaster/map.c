@@ -94,8 +94,8 @@ static struct raycaster_cell cell_for(char symbol) {
     return cell;
 }
 
-void scene_draw_map(struct raycaster_world *world, const char *walls[RAYCASTER_WALLS + 1],
-                    const char *flats[RAYCASTER_FLATS + 1]) {
+void scene_default_map(struct raycaster_world *world, const char *walls[RAYCASTER_WALLS + 1],
+                       const char *flats[RAYCASTER_FLATS + 1]) {
     for (int y = 0; y < RAYCASTER_MAP_SIDE; y++)
         for (int x = 0; x < RAYCASTER_MAP_SIDE; x++)
             world->map[y][x] = cell_for(plan[RAYCASTER_MAP_SIDE - 1 - y][x]);

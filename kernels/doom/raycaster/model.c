@@ -1,5 +1,6 @@
 // What raycaster.s draws, in plain C, one pixel at a time. The arithmetic rounds as the kernel's
 // does, so the two agree on every pixel.
+#include "libc-epu/model.h"
 #include "kernels/doom/raycaster/raycaster.h"
 
 #include <stdlib.h>
@@ -23,10 +24,6 @@ struct sample {
     int32_t light;
 };
 
-static int32_t multiply(int32_t a, int32_t b, int fraction_bits) {
-    return (int32_t)((int64_t)a * b >> fraction_bits);
-}
-
 // The slope from the middle of `size` pixels to the middle of one.
 static int32_t slope_of(const struct raycaster_view *view, int pixel, int size) {
     return (2 * pixel + 1 - size) * ((1 << SLOPE_BITS) / view->width);
@@ -40,7 +37,7 @@ int32_t raycaster_light(const struct raycaster_camera *camera, int32_t cell_ligh
 static const uint8_t *wall_texels(const struct raycaster_world *world, struct dda_ray ray,
                                   struct dda_hit hit) {
     int32_t along =
-        hit.side ? ray.x + multiply(ray.dx, hit.t, 16) : ray.y + multiply(ray.dy, hit.t, 16);
+        hit.side ? ray.x + fx_multiply(ray.dx, hit.t, 16) : ray.y + fx_multiply(ray.dy, hit.t, 16);
     int u = (along & (RAYCASTER_ONE - 1)) / TEXEL;
     bool runs_backwards = hit.side ? ray.dy < 0 : ray.dx >= 0;
     int texture = world->map[hit.y][hit.x].wall - 1;
@@ -64,8 +61,8 @@ static struct column cast_column(const struct raycaster_world *world,
     const struct raycaster_camera *camera = &view->camera;
     int32_t slope = slope_of(view, x, view->width);
     struct dda_ray ray = {camera->x, camera->y,
-                          camera->forward_x + multiply(slope, camera->right_x, SLOPE_BITS),
-                          camera->forward_y + multiply(slope, camera->right_y, SLOPE_BITS)};
+                          camera->forward_x + fx_multiply(slope, camera->right_x, SLOPE_BITS),
+                          camera->forward_y + fx_multiply(slope, camera->right_y, SLOPE_BITS)};
     struct dda_hit hit = raycaster_cast(world, ray);
     if (hit.side < 0)
         return (struct column){ray.dx, ray.dy, FAR, 0, world->walls[0][0]};
@@ -104,7 +101,7 @@ static struct sample sample_surface(const struct raycaster_world *world,
                                     const struct raycaster_view *view, const struct column *column,
                                     int y) {
     int32_t half_pixel = (1 << SLOPE_BITS) / view->width;
-    int64_t half_step = multiply(column->depth, half_pixel * RAYCASTER_WALL_SIDE, SLOPE_BITS);
+    int64_t half_step = fx_multiply(column->depth, half_pixel * RAYCASTER_WALL_SIDE, SLOPE_BITS);
     int64_t v = (RAYCASTER_ONE - view->camera.eye) * RAYCASTER_WALL_SIDE +
                 (2 * y + 1 - view->height) * half_step;
     if (v < 0 || v >= RAYCASTER_WALL_SIDE * RAYCASTER_ONE)

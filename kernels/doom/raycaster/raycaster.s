@@ -32,7 +32,7 @@
         assert.eq size, SLOTS, "`records` needs four rows for every element of `counts`"
 .endm
 
-; Starts a transfer whose numbers are all constants, of which an instruction holds only one.
+; Starts a transfer whose numbers are all constants, which are too many for one instruction.
 .macro bring to, argument, size, offset = 0
         .sreg   from, bytes
         mov     from, offset

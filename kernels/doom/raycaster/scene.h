@@ -111,7 +111,7 @@ struct scene_box scene_weapon_box(const struct scene_picture *picture,
 // ---- The default map, for scene_art_load
 
 // Fills in the map, and names the textures and flats that its cells refer to, then NULL.
-void scene_draw_map(struct raycaster_world *world, const char *walls[RAYCASTER_WALLS + 1],
-                    const char *flats[RAYCASTER_FLATS + 1]);
+void scene_default_map(struct raycaster_world *world, const char *walls[RAYCASTER_WALLS + 1],
+                       const char *flats[RAYCASTER_FLATS + 1]);
 
 #endif

@@ -12,6 +12,7 @@ enum {
     WAD_COLORS = 256,
     WAD_LIGHT_LEVELS = 32, // rows of COLORMAP, from the brightest to the darkest
     WAD_FLAT_SIDE = 64,
+    WAD_FLAT_BYTES = WAD_FLAT_SIDE * WAD_FLAT_SIDE,
     WAD_MAX_PICTURE_SIDE = 4096,
     WAD_MAX_FILE_BYTES = 1 << 30,
 };

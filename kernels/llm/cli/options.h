@@ -1,6 +1,6 @@
 // The command line of epu-llm, after libepu-host has taken the options that it knows.
-#ifndef LLM_OPTIONS_H
-#define LLM_OPTIONS_H
+#ifndef KERNELS_LLM_CLI_OPTIONS_H
+#define KERNELS_LLM_CLI_OPTIONS_H
 
 #include "kernels/common/command_line.h"
 #include "kernels/llm/text/sampler.h"

@@ -1,61 +1,10 @@
+// Steps a model on the device or on the C model.
 #include "kernels/llm/cli/runner.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 static void show_loading(uint64_t done, uint64_t total) {
     cli_show_progress("loading", done, total);
-}
-
-static bool find_in_model(const struct llm_runner *runner, const char *name, char path[PATH_MAX],
-                          epu_error *error) {
-    const char *folder = runner->options->model;
-    struct stat status;
-    if (stat(folder, &status) != 0)
-        return epu_fail(error, "%s: %s; expected a model's folder", folder, strerror(errno));
-    if (!S_ISDIR(status.st_mode))
-        return epu_fail(error, "%s: expected a model's folder, not a file", folder);
-    return llm_find_file(path, folder, name) || epu_fail(error, "%s: there is no %s", folder, name);
-}
-
-// So that a missing or misshapen tensor is found before the slow work starts.
-static bool check_matrices(const struct llm_model *model, epu_error *error) {
-    for (uint32_t index = 0; index <= llm_embedding_index(&model->config); index++) {
-        struct llm_matrix shape = llm_matrix_shape(model, index);
-        struct llm_parts parts;
-        if (!llm_parts_find(model, &shape, &parts, error))
-            return false;
-    }
-    return true;
-}
-
-bool llm_open_model(struct llm_runner *runner, epu_error *error) {
-    char path[PATH_MAX];
-    if (!find_in_model(runner, "config.json", path, error) ||
-        !llm_config_read(&runner->model.config, path, error))
-        return false;
-    runner->model.checkpoint = llm_checkpoint_open(runner->options->model, error);
-    return runner->model.checkpoint && check_matrices(&runner->model, error);
-}
-
-bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error) {
-    char path[PATH_MAX];
-    if (find_in_model(runner, "tokenizer.json", path, error))
-        runner->tokenizer = llm_tokenizer_open(path, error);
-    return runner->tokenizer != NULL;
-}
-
-bool llm_read_text(struct llm_runner *runner, epu_error *error) {
-    const char *path = runner->options->text;
-    size_t size;
-    char *text = llm_read_text_file(path, LLM_MAX_TEXT_BYTES, &size, error);
-    if (!text)
-        return false;
-    bool ok = llm_tokenize(runner->tokenizer, path, text, size, true, &runner->tokens, error);
-    free(text);
-    return ok;
 }
 
 uint32_t llm_context_limit(const struct llm_runner *runner) {

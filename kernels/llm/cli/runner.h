@@ -1,6 +1,6 @@
 // What the commands share: a model's folder, and something to run it on.
-#ifndef LLM_RUNNER_H
-#define LLM_RUNNER_H
+#ifndef KERNELS_LLM_CLI_RUNNER_H
+#define KERNELS_LLM_CLI_RUNNER_H
 
 #include "kernels/common/progress.h"
 #include "kernels/llm/cli/options.h"
@@ -27,10 +27,16 @@ struct llm_runner {
     struct llm_tally prefill, decode;
 };
 
+// ---- inputs.c
+
+// Fails if an output would replace an input or another output.
+bool llm_claim_files(const struct llm_runner *runner, epu_error *error);
 bool llm_open_model(struct llm_runner *runner, epu_error *error);
 bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error);
 // Tokenizes the file that --text names.
 bool llm_read_text(struct llm_runner *runner, epu_error *error);
+
+// ---- runner.c
 
 // The most tokens that the model can see.
 uint32_t llm_context_limit(const struct llm_runner *runner);
@@ -42,6 +48,8 @@ const float *llm_runner_step(struct llm_runner *runner, const int32_t *tokens, u
 // Prints what the launches cost. The C model has none.
 void llm_print_summary(const struct llm_runner *runner, FILE *out);
 void llm_runner_free(struct llm_runner *runner);
+
+// ---- The commands, a file each
 
 bool llm_generate(struct llm_runner *runner, epu_error *error);
 bool llm_score(struct llm_runner *runner, epu_error *error);

@@ -1,4 +1,4 @@
-// epu-llm score and tokenize: a text's perplexity, and its token ids.
+// epu-llm score: a text's perplexity.
 #include "kernels/llm/cli/runner.h"
 
 #include <math.h>
@@ -71,14 +71,5 @@ bool llm_score(struct llm_runner *runner, epu_error *error) {
     if (!cli_flush_output(error))
         return false;
     llm_print_summary(runner, stderr);
-    return true;
-}
-
-bool llm_print_tokens(struct llm_runner *runner, epu_error *error) {
-    if (!llm_open_tokenizer(runner, error) || !llm_read_text(runner, error))
-        return false;
-    for (size_t i = 0; i < runner->tokens.count; i++)
-        printf(i ? " %d" : "%d", runner->tokens.ids[i]);
-    putchar('\n');
     return true;
 }

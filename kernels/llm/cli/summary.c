@@ -41,7 +41,6 @@ void llm_tally_add(struct llm_tally *tally, const epu_device *device, uint32_t t
     tally->launches++;
     tally->tokens += tokens;
     tally->cycles += epu_last_stats(device)->cycles;
-    tally->macs += epu_last_stats(device)->macs;
     tally->least_bytes += least_bytes;
     for (size_t i = 0; epu_last_region(device, i); i++)
         add_region(tally, epu_last_region(device, i));

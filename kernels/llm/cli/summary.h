@@ -1,6 +1,6 @@
 // Adds up what launches cost, and reports it.
-#ifndef LLM_SUMMARY_H
-#define LLM_SUMMARY_H
+#ifndef KERNELS_LLM_CLI_SUMMARY_H
+#define KERNELS_LLM_CLI_SUMMARY_H
 
 #include "kernels/llm/model/model.h"
 
@@ -8,7 +8,7 @@ enum { LLM_MAX_OPERATORS = 32 };
 
 // Start from {0}.
 struct llm_tally {
-    uint64_t launches, tokens, cycles, macs;
+    uint64_t launches, tokens, cycles;
     uint64_t least_bytes; // that those launches had to read
     size_t operator_count;
     struct llm_operator {

@@ -1,6 +1,6 @@
 // Where a model's data lies on a given machine. The two records are those of plan.inc.
-#ifndef LLM_PLAN_H
-#define LLM_PLAN_H
+#ifndef KERNELS_LLM_DEVICE_PLAN_H
+#define KERNELS_LLM_DEVICE_PLAN_H
 
 #include "kernels/llm/model/model.h"
 

@@ -166,12 +166,12 @@ static bool add_cache(struct loader *loader) {
     return true;
 }
 
-static bool load(struct loader *loader, struct llm_session *session) {
+static bool load(struct loader *loader, struct llm_session *session, struct llm_plan planned) {
     const struct llm_config *config = &loader->model->config;
     struct llm_plan *plan = add_tensor(loader, "layout", EPU_I32, 0, sizeof *plan / 4);
-    if (!plan ||
-        !llm_plan_ocm(loader->model, loader->machine, &session->batch, plan, loader->error))
+    if (!plan)
         return false;
+    *plan = planned;
     plan->capacity = loader->options.capacity;
     session->tokens = add_tensor(loader, "tokens", EPU_I32, 0, session->batch);
     session->logits = add_tensor(loader, "logits", EPU_F32, session->batch, config->vocabulary);
@@ -187,17 +187,19 @@ static bool load(struct loader *loader, struct llm_session *session) {
 bool llm_session_open(struct llm_session *session, epu_device *device,
                       const struct llm_model *model, struct llm_session_options options,
                       epu_error *error) {
-    size_t size = (uintptr_t)llm_binary_end - (uintptr_t)llm_binary;
+    *session = (struct llm_session){.batch = LLM_MIN(options.batch, LLM_MAX_BATCH)};
+    // Planned first, since a refusal from epu_load would name only the kernel's own share of OCM.
+    struct llm_plan plan;
+    if (!llm_plan_ocm(model, epu_device_config(device), &session->batch, &plan, error))
+        return false;
+    size_t size = (size_t)(llm_binary_end - llm_binary);
     epu_program *program = epu_load(device, llm_binary, size, "llm.epu", error);
-    *session = (struct llm_session){
-        .kernel = program ? epu_find_kernel(program, NULL, error) : NULL,
-        .batch = LLM_MIN(options.batch, LLM_MAX_BATCH),
-    };
+    session->kernel = program ? epu_find_kernel(program, NULL, error) : NULL;
     struct loader loader = {model, epu_device_config(device), session->kernel, options,
                             .error = error};
     for (uint32_t i = 0; i <= llm_embedding_index(&model->config); i++)
         loader.total += weight_count(model, i);
-    return session->kernel && load(&loader, session);
+    return session->kernel && load(&loader, session, plan);
 }
 
 bool llm_session_prepare(struct llm_session *session, const int32_t *tokens, uint32_t count,

@@ -1,6 +1,6 @@
 // A model loaded on a device, with its KV cache.
-#ifndef LLM_SESSION_H
-#define LLM_SESSION_H
+#ifndef KERNELS_LLM_DEVICE_SESSION_H
+#define KERNELS_LLM_DEVICE_SESSION_H
 
 #include "kernels/llm/device/plan.h"
 

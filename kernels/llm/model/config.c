@@ -2,6 +2,8 @@
 // option that would change the arithmetic is either followed or refused by name.
 #include "kernels/llm/model/config.h"
 
+#include "kernels/llm/model/files.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

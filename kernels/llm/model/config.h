@@ -1,6 +1,6 @@
 // A model's shape, from its config.json.
-#ifndef LLM_CONFIG_H
-#define LLM_CONFIG_H
+#ifndef KERNELS_LLM_MODEL_CONFIG_H
+#define KERNELS_LLM_MODEL_CONFIG_H
 
 #include "kernels/llm/model/support.h"
 

@@ -1,7 +1,7 @@
 // A model in the form that the kernel computes with: integer matrices, and vectors of constants.
 // Each piece is made when asked for, so that only one matrix is ever held beside the device's copy.
-#ifndef LLM_MODEL_H
-#define LLM_MODEL_H
+#ifndef KERNELS_LLM_MODEL_MODEL_H
+#define KERNELS_LLM_MODEL_MODEL_H
 
 #include "kernels/llm/model/config.h"
 #include "kernels/llm/model/safetensors.h"

@@ -2,6 +2,8 @@
 // mapped, so that a model is read a row at a time and never held whole in floating point.
 #include "kernels/llm/model/safetensors.h"
 
+#include "kernels/llm/model/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>

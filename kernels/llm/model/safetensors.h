@@ -1,6 +1,6 @@
 // The tensors of a model folder: model.safetensors, or the shards that its index names.
-#ifndef LLM_SAFETENSORS_H
-#define LLM_SAFETENSORS_H
+#ifndef KERNELS_LLM_MODEL_SAFETENSORS_H
+#define KERNELS_LLM_MODEL_SAFETENSORS_H
 
 #include "kernels/llm/model/support.h"
 

@@ -1,11 +1,8 @@
-// Small things that every part of epu-llm needs: checked allocation, paths and JSON files.
-#ifndef LLM_SUPPORT_H
-#define LLM_SUPPORT_H
+// Small things that every part of epu-llm needs: rounding, random numbers and allocation.
+#ifndef KERNELS_LLM_MODEL_SUPPORT_H
+#define KERNELS_LLM_MODEL_SUPPORT_H
 
 #include <epu_host.h>
-
-#include <jansson.h>
-#include <limits.h>
 
 #define LLM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define LLM_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -29,20 +26,5 @@ static inline uint64_t llm_random(uint64_t *state) {
 
 // Zeroed memory, or NULL with the error set.
 void *llm_allocate(size_t count, size_t size, epu_error *error);
-
-// Writes FOLDER/NAME and says whether that file exists.
-bool llm_find_file(char path[PATH_MAX], const char *folder, const char *name);
-
-// A text file without its byte order mark. UTF-16 is refused by name. The caller frees it.
-char *llm_read_text_file(const char *path, size_t size_limit, size_t *size, epu_error *error);
-
-// A file that holds one JSON object.
-json_t *llm_read_json(const char *path, epu_error *error);
-
-// NULL if the key is absent or null.
-json_t *llm_json_get(const json_t *object, const char *key);
-
-// The string at `key`, or "" if there is none.
-const char *llm_json_text(const json_t *object, const char *key);
 
 #endif

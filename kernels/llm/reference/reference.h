@@ -1,7 +1,7 @@
 // The integer model of llm.s. It gives the bits that the kernel gives on every target and core
 // count, however the tokens are divided among launches.
-#ifndef LLM_REFERENCE_H
-#define LLM_REFERENCE_H
+#ifndef KERNELS_LLM_REFERENCE_REFERENCE_H
+#define KERNELS_LLM_REFERENCE_REFERENCE_H
 
 #include "kernels/llm/model/model.h"
 

@@ -1,6 +1,6 @@
 // The C model of vector.inc, function for function. FP32 numbers are held as their bits.
-#ifndef LLM_REFERENCE_VECTOR_H
-#define LLM_REFERENCE_VECTOR_H
+#ifndef KERNELS_LLM_REFERENCE_VECTOR_H
+#define KERNELS_LLM_REFERENCE_VECTOR_H
 
 #include "kernels/llm/model/model.h"
 

@@ -1,8 +1,8 @@
 // Byte-pair encoding: the "model" part of tokenizer.json.
-#ifndef LLM_BPE_H
-#define LLM_BPE_H
+#ifndef KERNELS_LLM_TEXT_BPE_H
+#define KERNELS_LLM_TEXT_BPE_H
 
-#include "kernels/llm/model/support.h"
+#include "kernels/llm/model/files.h"
 
 enum { LLM_MAX_TOKEN_ID = (1 << 20) - 1 };
 

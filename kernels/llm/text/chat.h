@@ -1,6 +1,6 @@
 // How a model expects to be asked, and how it ends an answer.
-#ifndef LLM_CHAT_H
-#define LLM_CHAT_H
+#ifndef KERNELS_LLM_TEXT_CHAT_H
+#define KERNELS_LLM_TEXT_CHAT_H
 
 #include "kernels/llm/text/bpe.h"
 

@@ -1,6 +1,6 @@
 // What tokenizer.json describes, as tokenizer_file.c reads it and tokenizer.c follows it.
-#ifndef LLM_PIPELINE_H
-#define LLM_PIPELINE_H
+#ifndef KERNELS_LLM_TEXT_PIPELINE_H
+#define KERNELS_LLM_TEXT_PIPELINE_H
 
 #include "kernels/llm/text/tokenizer.h"
 

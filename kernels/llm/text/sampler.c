@@ -10,7 +10,7 @@ struct candidate {
     int32_t token;
 };
 
-int32_t llm_likeliest(const float *logits, uint32_t count) {
+static int32_t likeliest(const float *logits, uint32_t count) {
     uint32_t best = 0;
     for (uint32_t i = 1; i < count; i++)
         if (logits[i] > logits[best])
@@ -19,7 +19,7 @@ int32_t llm_likeliest(const float *logits, uint32_t count) {
 }
 
 double llm_log_probability(const float *logits, uint32_t count, int32_t token) {
-    double greatest = logits[llm_likeliest(logits, count)], total = 0;
+    double greatest = logits[likeliest(logits, count)], total = 0;
     for (uint32_t i = 0; i < count; i++)
         total += exp(logits[i] - greatest);
     return logits[token] - greatest - log(total);
@@ -48,7 +48,7 @@ static uint32_t holding(const struct candidate *candidates, uint32_t count, doub
 
 bool llm_sample(struct llm_sampler *sampler, const float *logits, uint32_t count, int32_t *token,
                 epu_error *error) {
-    *token = llm_likeliest(logits, count);
+    *token = likeliest(logits, count);
     if (sampler->temperature == 0)
         return true;
     struct candidate *candidates = llm_allocate(count, sizeof *candidates, error);

@@ -1,6 +1,6 @@
 // From logits to a token, or to a token's probability.
-#ifndef LLM_SAMPLER_H
-#define LLM_SAMPLER_H
+#ifndef KERNELS_LLM_TEXT_SAMPLER_H
+#define KERNELS_LLM_TEXT_SAMPLER_H
 
 #include "kernels/llm/model/support.h"
 
@@ -13,7 +13,6 @@ struct llm_sampler {
 
 bool llm_sample(struct llm_sampler *sampler, const float *logits, uint32_t count, int32_t *token,
                 epu_error *error);
-int32_t llm_likeliest(const float *logits, uint32_t count);
 double llm_log_probability(const float *logits, uint32_t count, int32_t token);
 
 #endif

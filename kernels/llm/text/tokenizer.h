@@ -1,6 +1,6 @@
 // Text to tokens and back, as tokenizer.json describes it.
-#ifndef LLM_TOKENIZER_H
-#define LLM_TOKENIZER_H
+#ifndef KERNELS_LLM_TEXT_TOKENIZER_H
+#define KERNELS_LLM_TEXT_TOKENIZER_H
 
 #include "kernels/llm/text/bpe.h"
 

@@ -1,6 +1,6 @@
 // Writes tokens' bytes as valid UTF-8, though a token may end in the middle of a character.
-#ifndef LLM_UTF8_H
-#define LLM_UTF8_H
+#ifndef KERNELS_LLM_TEXT_UTF8_H
+#define KERNELS_LLM_TEXT_UTF8_H
 
 #include <stdint.h>
 #include <stdio.h>

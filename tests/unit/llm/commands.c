@@ -172,6 +172,15 @@ Test(commands, the_c_model_leaves_statistics_with_no_launches) {
     cr_expect_eq(count_launches(), 0);
 }
 
+Test(commands, the_ocm_that_a_refusal_asks_for_is_enough) {
+    tiny_write("m", (struct tiny){.family = "qwen3"});
+    const char *needs = strstr(shell("epu-llm bench m --ocm-size 4096").err, "needs ");
+    cr_assert(needs);
+    long bytes = strtol(needs + strlen("needs "), NULL, 10);
+    shell_ok("epu-llm bench m --check --ocm-size %ld", bytes);
+    cr_expect_eq(shell("epu-llm bench m --ocm-size %ld", bytes - 4).status, EPU_EXIT_BAD_INPUT);
+}
+
 Test(commands, limits_of_the_machine_and_the_output_are_errors) {
     tiny_write("m", (struct tiny){.family = "llama"});
     static const char *const cases[][2] = {

@@ -92,6 +92,36 @@ Test(input, a_missing_tensor_is_named) {
         expect_refusal(models[i], "true", text_of("the tensor %s is missing", models[i].left_out));
 }
 
+// Gives every element of one of a Qwen2's biases this value, and scores a text on the device.
+static struct command_result score_with_bias(const char *name, bool is_query, float value) {
+    struct llm_model model = tiny_open(tiny_write("m", (struct tiny){.family = "qwen2"}), 8, 0);
+    uint32_t heads = is_query ? model.config.query_heads : model.config.kv_heads;
+    struct llm_tensor bias;
+    cr_assert(llm_checkpoint_find(model.checkpoint, name, 0, heads * model.config.head_size, &bias,
+                                  NULL));
+    size_t size, bytes = bias.columns * sizeof value;
+    char *file = (char *)scratch_read("m/model.safetensors", &size);
+    char *found = memmem(file, size, bias.data, bytes);
+    cr_assert(found);
+    for (size_t at = 0; at < bytes; at += sizeof value)
+        memcpy(found + at, &value, sizeof value);
+    llm_checkpoint_close(model.checkpoint);
+    scratch_write_bytes("m/model.safetensors", file, size);
+    scratch_write("t.txt", "Text");
+    return shell("epu-llm score m --text t.txt");
+}
+
+Test(input, keys_and_queries_past_their_limits_stop_the_run) {
+    struct command_result key =
+        score_with_bias("model.layers.0.self_attn.k_proj.bias", false, 1e5f);
+    cr_expect_eq(key.status, EPU_EXIT_TRAP);
+    expect_contains(key.err, "a key is too large");
+    struct command_result query =
+        score_with_bias("model.layers.0.self_attn.q_proj.bias", true, 1e5f);
+    cr_expect_eq(query.status, EPU_EXIT_TRAP);
+    expect_contains(query.err, "a query is too large");
+}
+
 // Reads a small Llama's configuration with one more key. Returns the message, or "".
 static const char *read_with(const char *key, const char *value, struct llm_config *config) {
     const char *path = scratch_write(

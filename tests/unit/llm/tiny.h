@@ -2,6 +2,7 @@
 #ifndef TESTS_LLM_TINY_H
 #define TESTS_LLM_TINY_H
 
+#include "kernels/llm/model/files.h"
 #include "kernels/llm/model/model.h"
 #include "tests/support/support.h"
 

@@ -2,7 +2,7 @@
 // one distance, so each span of it needs one point of the flat and a constant step.
 #include "kernels/doom/level/model/view.h"
 
-enum { SKY_HORIZON = 100, SKY_COLUMN_SHIFT = 22, FLAT_BYTES = WAD_FLAT_SIDE * WAD_FLAT_SIDE };
+enum { SKY_HORIZON = 100, SKY_COLUMN_SHIFT = 22 };
 
 void model_extend_plane(struct view *view, struct plane *plane, struct range columns) {
     for (int x = columns.first; x < columns.end && !plane->cut; x++)
@@ -56,7 +56,7 @@ static void draw_span(struct view *view, const struct level_surface *surface, in
     int band = lesser((int)((uint32_t)distance >> 20), LEVEL_DISTANCE_STEPS - 1);
     const uint8_t *colors =
         tables->colormap[model_shade(surface->look % 16, tables->distance_glow[band])];
-    const uint8_t *flat = view->level->flats + (surface->look / 16 - 1) * FLAT_BYTES;
+    const uint8_t *flat = view->level->flats + (surface->look / 16 - 1) * WAD_FLAT_BYTES;
     for (int x = columns.first; x < columns.end; x++, at += step)
         view->pixels[y * view->level->width + x] =
             colors[flat[(at >> 10 & 63) * WAD_FLAT_SIDE + (at >> 26)]];
