@@ -1,4 +1,5 @@
-// Loads and launches kernels through the public API.
+// Loads, launches and checks kernels.
+#include "emu/check/check.h"
 #include "isa/support/buffer.h"
 #include "tests/support/support.h"
 
@@ -16,16 +17,22 @@ const char *printed_text(void) {
     return text;
 }
 
-epu_device *open_device(const char *target, uint32_t cores, epu_engine engine) {
+epu_device *open_variant(const char *target, epu_config changes) {
     epu_error error;
     epu_config config;
     cr_assert(epu_config_preset(&config, target, &error), "%s", error.message);
-    config.cores = cores;
-    config.engine = engine;
+    config.cores = changes.cores ? changes.cores : config.cores;
+    config.ocm_bytes = changes.ocm_bytes ? changes.ocm_bytes : config.ocm_bytes;
+    config.m = changes.m ? changes.m : config.m;
+    config.engine = changes.engine;
     epu_device *device = epu_open(&config, &error);
     cr_assert_not_null(device, "%s", error.message);
     epu_on_print(device, collect, &printed);
     return device;
+}
+
+epu_device *open_device(const char *target, uint32_t cores, epu_engine engine) {
+    return open_variant(target, (epu_config){.cores = cores, .engine = engine});
 }
 
 epu_kernel *load_kernel(epu_device *device, const char *path, const char *kernel) {
@@ -39,6 +46,13 @@ epu_kernel *load_kernel(epu_device *device, const char *path, const char *kernel
 
 epu_kernel *load_source(epu_device *device, const char *source) {
     return load_kernel(device, scratch_write("test.s", source), NULL);
+}
+
+void *make_tensor(const char *value, epu_layout *layout) {
+    epu_error error;
+    void *data = epu_make_tensor(value, layout, &error);
+    cr_assert_not_null(data, "%s", error.message);
+    return data;
 }
 
 epu_buffer *set_input(epu_kernel *kernel, const char *name, const uint32_t *shape,
@@ -71,4 +85,12 @@ const epu_stats *launch_ok(epu_kernel *kernel) {
     epu_error error;
     cr_assert(epu_launch(kernel, &error), "%s", error.message);
     return epu_last_stats(epu_kernel_device(kernel));
+}
+
+void expect_no_findings(const struct emu_checker *checker, const char *what) {
+    cr_assert(checker && emu_checker_is_complete(checker));
+    const struct emu_finding *finding;
+    for (size_t i = 0; (finding = emu_checker_finding(checker, i)); i++)
+        cr_expect_fail("%s: %s:%u: %s", what, finding->place.file, finding->place.line,
+                       finding->place.detail);
 }

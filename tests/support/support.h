@@ -58,6 +58,8 @@ extern const char *const test_targets[TEST_TARGETS];
 
 // The caller closes it. What its kernels print is collected for printed_text.
 epu_device *open_device(const char *target, uint32_t cores, epu_engine engine);
+// The same, with the cores, OCM, MAC units and engine of `changes` where they are not 0.
+epu_device *open_variant(const char *target, epu_config changes);
 // What kernels have printed since the last call.
 const char *printed_text(void);
 
@@ -66,6 +68,8 @@ epu_kernel *load_source(epu_device *device, const char *source);
 // The same for a source or binary file, from the checkout's root. `kernel` may be NULL.
 epu_kernel *load_kernel(epu_device *device, const char *path, const char *kernel);
 
+// A tensor value of `epu run`, as epu_make_tensor gives it. The caller frees it.
+void *make_tensor(const char *value, epu_layout *layout);
 // Allocates, fills and sets a tensor argument. `shape` has as many entries as its declared rank.
 epu_buffer *set_input(epu_kernel *kernel, const char *name, const uint32_t *shape,
                       const void *data);
@@ -74,5 +78,10 @@ void *add_output(epu_kernel *kernel, const char *name);
 void set_scalar(epu_kernel *kernel, const char *name, double value);
 // Fails the test on a trap.
 const epu_stats *launch_ok(epu_kernel *kernel);
+
+struct emu_checker;
+
+// Expects the last launch to have passed --check. `what` is for the message.
+void expect_no_findings(const struct emu_checker *checker, const char *what);
 
 #endif

@@ -41,8 +41,8 @@ Test(accuracy, flat_to_peaked) {
         {2, 1, 1, 32768, 16, false, 0},
     };
     static const double spreads[] = {0, 0.001, 0.3, 1, 3, 10, 300, 1e9};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        for (size_t j = 0; j < COUNT_OF(spreads); j++) {
+    for (size_t i = 0; i < ISA_COUNT(shapes); i++)
+        for (size_t j = 0; j < ISA_COUNT(spreads); j++) {
             struct inputs inputs = random_inputs(shapes[i], spreads[j], 10 * i + j);
             check_model(&inputs.problem);
             free_inputs(&inputs);
@@ -78,7 +78,7 @@ Test(accuracy, a_sink_beside_a_long_tail) {
 
 Test(accuracy, a_maximum_that_rises_with_every_key) {
     static const double rises[] = {0.2, 3, 40}; // from the first key to the last
-    for (size_t i = 0; i < COUNT_OF(rises); i++) {
+    for (size_t i = 0; i < ISA_COUNT(rises); i++) {
         struct inputs inputs = random_inputs((struct shape){1, 1, 1, 32768, 8, false, 0}, 0, i);
         memcpy(inputs.q, (int8_t[8]){64, 64, 64, 64, 1}, 8);
         for (int j = 0; j < 32768; j++) {
@@ -116,7 +116,7 @@ static void check_extreme(struct shape shape, int signs, int32_t scale, bool on_
 Test(accuracy, extreme_inputs) {
     static const int32_t scales[] = {0, 1, 300, 1 << 20, INT32_MAX};
     for (int signs = 0; signs < 16; signs++) {
-        for (size_t i = 0; i < COUNT_OF(scales); i++)
+        for (size_t i = 0; i < ISA_COUNT(scales); i++)
             check_extreme((struct shape){1, 1, 1, 515, 256, false, 0}, signs, scales[i], i == 4);
         check_extreme((struct shape){1, 1, 20, 260, 256, true, 0}, signs, INT32_MAX, signs >= 12);
         check_extreme((struct shape){1, 1, 1, 32768, 8, false, 0}, signs, INT32_MAX, signs == 0);

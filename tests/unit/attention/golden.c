@@ -17,10 +17,8 @@ struct settings {
 static void set_tensor(int8_t **tensor, const char *value, uint32_t *heads, uint32_t *rows,
                        uint32_t *depth) {
     epu_layout layout = {.type = EPU_I8, .rank = 3};
-    epu_error error;
     free(*tensor);
-    *tensor = epu_make_tensor(value, &layout, &error);
-    cr_assert(*tensor, "%s", error.message);
+    *tensor = make_tensor(value, &layout);
     *heads = layout.shape[0], *rows = layout.shape[1], *depth = layout.shape[2];
 }
 

@@ -13,7 +13,7 @@ static struct shape random_shape(struct random *random) {
     struct shape shape = {.Hkv = (uint32_t)random_between(random, 1, 3)};
     shape.Hq = shape.Hkv * (uint32_t)random_between(random, 1, 5);
     shape.Sq = (uint32_t)random_between(random, 1, random_word(random) % 2 ? 3 : 24);
-    shape.S = lengths[random_word(random) % COUNT_OF(lengths)] + random_word(random) % 2 * 29;
+    shape.S = lengths[random_word(random) % ISA_COUNT(lengths)] + random_word(random) % 2 * 29;
     shape.D = 8 * (uint32_t)random_between(random, 1, random_word(random) % 4 ? 6 : 32);
     shape.causal = shape.Sq <= shape.S && random_word(random) % 3;
     shape.window = shape.causal && random_word(random) % 2 ? 1 + random_word(random) % 400 : 0;
@@ -51,20 +51,11 @@ Test(kernel, more_queries_than_pes) {
     }
 }
 
-static epu_device *open_nano_with(uint32_t ocm_bytes, uint32_t m) {
-    epu_config config;
-    cr_assert(epu_config_preset(&config, "nano", NULL));
-    config.ocm_bytes = ocm_bytes;
-    config.m = m;
-    epu_device *device = epu_open(&config, NULL);
-    cr_assert(device);
-    return device;
-}
-
 Test(kernel, streams_through_a_small_ocm) {
     static const uint32_t kibibytes[] = {19, 24, 32, 44, 64};
-    for (size_t i = 0; i < COUNT_OF(kibibytes); i++) {
-        epu_device *device = open_nano_with(kibibytes[i] << 10, 4 << i);
+    for (size_t i = 0; i < ISA_COUNT(kibibytes); i++) {
+        epu_device *device =
+            open_variant("nano", (epu_config){.ocm_bytes = kibibytes[i] << 10, .m = 4 << i});
         run_random(device, (struct shape){2, 1, 70, 1500, 16, true, 0}, 2);
         run_random(device, (struct shape){1, 1, 900, 1100, 8, true, 300}, 2);
         epu_close(device);

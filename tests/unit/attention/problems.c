@@ -166,11 +166,7 @@ const epu_stats *run_against_model(epu_device *device, const struct attention_pr
 }
 
 void finish_check(struct emu_checker *checker) {
-    cr_assert(checker && emu_checker_is_complete(checker));
-    const struct emu_finding *finding;
-    for (size_t i = 0; (finding = emu_checker_finding(checker, i)); i++)
-        cr_expect_fail("%s:%u: %s", finding->place.file, finding->place.line,
-                       finding->place.detail);
+    expect_no_findings(checker, "attention");
     emu_checker_free(checker);
 }
 

@@ -3,11 +3,11 @@
 #define TESTS_UNIT_ATTENTION_PROBLEMS_H
 
 #include "emu/check/check.h"
+#include "isa/support/error.h"
 #include "kernels/attention/model.h"
 #include "tests/support/support.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define ATTENTION_BINARY(name) EPU_BUILD_DIR "/kernels/attention/" name ".epu"
+#define ATTENTION_BINARY(name) EPU_KERNEL_DIR "/attention/" name ".epu"
 
 struct shape {
     uint32_t Hq, Hkv, Sq, S, D;

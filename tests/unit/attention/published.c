@@ -40,11 +40,11 @@ Test(published, match_their_models_and_move_2_and_10_bytes_a_score) {
         {2, 1, 1, 1030, 256, false, 0},
         {5, 1, 1, 8192, 8, false, 0},
     };
-    for (size_t i = 0; i < COUNT_OF(shapes) * TEST_TARGETS; i++) {
+    for (size_t i = 0; i < ISA_COUNT(shapes) * TEST_TARGETS; i++) {
         struct inputs inputs = random_inputs(shapes[i / TEST_TARGETS], 1, i);
         epu_device *device =
             open_device(test_targets[i % TEST_TARGETS], 1 + i % 2, EPU_ENGINE_FAST);
-        for (size_t j = 0; j < COUNT_OF(pipelines); j++) {
+        for (size_t j = 0; j < ISA_COUNT(pipelines); j++) {
             struct accuracy found = run_pipeline(device, &pipelines[j], &inputs.problem);
             cr_expect(found.error < 1.5 && found.cosine > 0.99, "%s, %s: off by %g, cosine %g",
                       pipelines[j].binary, problem_text(&inputs.problem), found.error,

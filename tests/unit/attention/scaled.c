@@ -95,7 +95,7 @@ Test(scaled, matches_the_model_and_float64) {
                                          {16, 257, 24}, {2, 300, 256}, {17, 300, 256},
                                          {70, 1030, 40}};
     struct random random = {1};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+    for (size_t i = 0; i < ISA_COUNT(shapes); i++)
         for (int target = 0; target < TEST_TARGETS; target++) {
             make_job(&random, shapes[i][0], shapes[i][1], shapes[i][2]);
             run_job(test_targets[target], i < 3);

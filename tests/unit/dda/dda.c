@@ -140,10 +140,8 @@ Test(dda, the_model_finds_the_solid_cell_that_a_ray_enters_first) {
 
 Test(dda, the_model_confirms_the_golden_case) {
     epu_layout map_layout = {EPU_I32, 0, 2, {0}}, ray_layout = {EPU_FX, 16, 2, {0}};
-    int32_t *map_cells = epu_make_tensor("random:40x60:seed=1:min=0:max=1", &map_layout, NULL);
-    struct dda_ray *cast =
-        epu_make_tensor("random:3000x4:seed=2:min=-10:max=50", &ray_layout, NULL);
-    cr_assert(map_cells && cast);
+    int32_t *map_cells = make_tensor("random:40x60:seed=1:min=0:max=1", &map_layout);
+    struct dda_ray *cast = make_tensor("random:3000x4:seed=2:min=-10:max=50", &ray_layout);
     cr_expect_gt(expect_model("nano", 1, &(struct dda_map){map_cells, 60, 40, -1}, cast, 3000), 0);
     free(map_cells);
     free(cast);

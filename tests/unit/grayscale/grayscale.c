@@ -14,7 +14,7 @@ struct pictures {
 
 static struct pictures model_of(const char *value) {
     epu_layout layout = {EPU_U8, 0, 3, {0, 0, 3}};
-    struct pictures pictures = {.image = epu_make_tensor(value, &layout, NULL)};
+    struct pictures pictures = {.image = make_tensor(value, &layout)};
     pictures.pixels = (size_t)layout.shape[0] * layout.shape[1];
     pictures.gray = malloc(pictures.pixels + 1);
     grayscale_model(pictures.image, pictures.pixels, pictures.gray);

@@ -38,10 +38,7 @@ int32_t rig_launch(struct rig *rig, const uint32_t *values) {
         set_scalar(rig->kernel, (char[]){'x', (char)('0' + i), 0}, values[i]);
     const int32_t *result = add_output(rig->kernel, "result");
     launch_ok(rig->kernel);
-    const struct emu_finding *finding = emu_checker_finding(rig->checker, 0);
-    if (finding)
-        cr_expect_fail("%s:%u: %s", finding->place.file, finding->place.line,
-                       finding->place.detail);
+    expect_no_findings(rig->checker, "libc-epu");
     return *result;
 }
 

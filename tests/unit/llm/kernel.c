@@ -122,12 +122,8 @@ Test(kernel, weights_in_several_banks_on_the_reference_engine) {
 
 Test(kernel, little_ocm_and_other_mac_counts) {
     struct trial trial = start((struct tiny){.family = "qwen2"}, 4, 0, 20);
-    epu_config config;
-    cr_assert(epu_config_preset(&config, "nano", NULL));
-    for (config.m = 4; config.m <= 256; config.m *= 8) {
-        config.ocm_bytes = 96 << 10;
-        run(&trial, epu_open(&config, NULL));
-    }
+    for (uint32_t m = 4; m <= 256; m *= 8)
+        run(&trial, open_variant("nano", (epu_config){.m = m, .ocm_bytes = 96 << 10}));
     finish(&trial);
 }
 

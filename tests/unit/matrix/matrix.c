@@ -15,22 +15,16 @@ struct machine {
 static const struct machine nano = {"nano", 1, 0};
 
 static epu_kernel *open_kernel(struct machine machine, const char *name) {
-    epu_config config;
-    cr_assert(epu_config_preset(&config, machine.target, NULL));
-    config.cores = machine.cores;
-    config.ocm_bytes = machine.ocm_bytes ? machine.ocm_bytes : config.ocm_bytes;
-    epu_device *device = epu_open(&config, NULL);
-    cr_assert(device);
+    epu_device *device = open_variant(
+        machine.target, (epu_config){.cores = machine.cores, .ocm_bytes = machine.ocm_bytes});
     return load_kernel(device, text_of(EPU_KERNEL_DIR "/%s/%s.epu", name, name), NULL);
 }
 
 // The same bytes as `random:SHAPE:seed=SEED` in a golden test, so the model confirms those too.
 static const int8_t *random_input(epu_kernel *kernel, const char *name, const char *shape,
                                   unsigned seed) {
-    epu_error error;
     epu_layout layout = epu_find_argument(kernel, name, NULL)->layout;
-    void *data = epu_make_tensor(text_of("random:%s:seed=%u", shape, seed), &layout, &error);
-    cr_assert(data, "%s", error.message);
+    void *data = make_tensor(text_of("random:%s:seed=%u", shape, seed), &layout);
     epu_buffer *buffer = set_input(kernel, name, layout.shape, data);
     free(data);
     return epu_buffer_data(buffer);
@@ -44,9 +38,7 @@ static uint64_t compare(epu_kernel *kernel, const char *output, int32_t *expecte
     const epu_config *config = epu_device_config(epu_kernel_device(kernel));
     struct emu_checker *checker = emu_checker_new(epu_kernel_device(kernel));
     epu_stats stats = *launch_ok(kernel);
-    const struct emu_finding *finding = emu_checker_finding(checker, 0);
-    if (finding)
-        cr_expect_fail("%s: line %u: %s", shape, finding->place.line, finding->place.detail);
+    expect_no_findings(checker, shape);
     emu_checker_free(checker);
     size_t i = 0;
     while (i < count && actual[i] == expected[i])

@@ -181,11 +181,9 @@ Test(raycaster, keeps_to_its_budgets_through_a_full_turn) {
     epu_close(bench.device);
 }
 
-static void make_tensor(const char *value, epu_type type, uint32_t rank, void *to, size_t bytes) {
-    epu_error error;
+static void fill_from(const char *value, epu_type type, uint32_t rank, void *to, size_t bytes) {
     epu_layout layout = {type, 0, rank, {0}};
-    void *data = epu_make_tensor(value, &layout, &error);
-    cr_assert(data, "%s", error.message);
+    void *data = make_tensor(value, &layout);
     cr_assert_eq(epu_layout_elements(&layout) * epu_type_bytes(type), bytes, "%s", value);
     memcpy(to, data, bytes);
     free(data);
@@ -198,14 +196,14 @@ Test(raycaster, the_model_confirms_the_golden_frame) {
     static struct raycaster_world world;
     view = (struct raycaster_view){.width = 64, .height = 40};
     size_t blocks = 8 * 5, frame_bytes = 64 * 40 * sizeof *drawn;
-    make_tensor(GOLDEN "camera.npy.gz", EPU_I32, 1, &view.camera, sizeof view.camera);
-    make_tensor(GOLDEN "counts.npy.gz", EPU_I32, 2, view.counts, blocks * sizeof *view.counts);
-    make_tensor(GOLDEN "records.npy.gz", EPU_I32, 2, view.sprites, blocks * sizeof *view.sprites);
-    make_tensor(GOLDEN "map.npy.gz", EPU_I32, 2, world.map, sizeof world.map);
-    make_tensor("random:1024x512:seed=1", EPU_U8, 2, world.walls, sizeof world.walls);
-    make_tensor("random:384x256:seed=2", EPU_U8, 2, world.flats, sizeof world.flats);
-    make_tensor("random:576x256:seed=3", EPU_U8, 2, &world.sprites, sizeof world.sprites);
-    make_tensor(GOLDEN "frame.npy.gz", EPU_U16, 2, drawn, frame_bytes);
+    fill_from(GOLDEN "camera.npy.gz", EPU_I32, 1, &view.camera, sizeof view.camera);
+    fill_from(GOLDEN "counts.npy.gz", EPU_I32, 2, view.counts, blocks * sizeof *view.counts);
+    fill_from(GOLDEN "records.npy.gz", EPU_I32, 2, view.sprites, blocks * sizeof *view.sprites);
+    fill_from(GOLDEN "map.npy.gz", EPU_I32, 2, world.map, sizeof world.map);
+    fill_from("random:1024x512:seed=1", EPU_U8, 2, world.walls, sizeof world.walls);
+    fill_from("random:384x256:seed=2", EPU_U8, 2, world.flats, sizeof world.flats);
+    fill_from("random:576x256:seed=3", EPU_U8, 2, &world.sprites, sizeof world.sprites);
+    fill_from(GOLDEN "frame.npy.gz", EPU_U16, 2, drawn, frame_bytes);
     raycaster_draw_model(&world, &view, modelled);
     cr_expect_eq(memcmp(drawn, modelled, frame_bytes), 0);
 }
