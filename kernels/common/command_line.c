@@ -39,9 +39,10 @@ static bool take_value(struct parser *parser, const struct cli_option *option, c
         *option->flag = true;
         return !value || epu_fail(parser->error, "%s takes no value", option->name);
     }
-    if (!value && !*parser->next)
-        return epu_fail(parser->error, "%s needs a value", word);
-    value = value ? value : *parser->next++;
+    if (!value && *parser->next)
+        value = *parser->next++;
+    if (!value || (!*value && !option->may_be_empty))
+        return epu_fail(parser->error, "%.*s needs a value", (int)strcspn(word, "="), word);
     if (option->parse)
         return option->parse(value, parser->syntax->settings, parser->error);
     if (!option->text)
@@ -102,7 +103,7 @@ static bool take_operands(const struct parser *parser, struct cli_line *line) {
     line->command = (unsigned)(command - parser->syntax->commands);
     line->operand = parser->operands[1];
     size_t wanted = command->operand ? 2 : 1;
-    if (parser->operand_count < wanted)
+    if (command->operand && (!line->operand || !*line->operand))
         return epu_fail(parser->error, "`%s` needs %s", command->name, command->operand);
     return parser->operand_count == wanted ||
            epu_fail(parser->error, "unexpected argument `%s`", parser->operands[wanted]);

@@ -29,6 +29,7 @@ struct cli_option {
     bool (*parse)(const char *value, void *settings, epu_error *error);
 
     double least, greatest; // of a number
+    bool may_be_empty;      // otherwise an empty value is taken for a missing one
     const char *needs;      // another option, without which this one would do nothing
 };
 

@@ -96,8 +96,9 @@ bool llm_options_parse(struct llm_options *options, char **argv, epu_error *erro
     struct llm_sampler *sampler = &options->sampler;
     uint32_t seed = 0;
     const struct cli_option table[CLI_MAX_OPTIONS] = {
-        {"--prompt", GENERATE, .needed_by = GENERATE, .text = &options->prompt},
-        {"--system", GENERATE, .text = &options->system},
+        {"--prompt", GENERATE, .needed_by = GENERATE, .text = &options->prompt,
+         .may_be_empty = true},
+        {"--system", GENERATE, .text = &options->system, .may_be_empty = true},
         {"--raw", GENERATE, .flag = &options->raw},
         {"--max-tokens", GENERATE, .letter = "-n", .whole = &options->new_tokens, .least = 1,
          .greatest = LLM_MAX_CONTEXT},

@@ -138,6 +138,8 @@ Test(commands, wrong_usage) {
         {"generate m --prompt", "--prompt needs a value"},
         {"generate m --prompt a -n 0", "whole number from 1"},
         {"score --text t", "needs a model's folder"},
+        {"score '' --text t", "needs a model's folder"},
+        {"score m --text=", "--text needs a value"},
         {"bench c extra", "unexpected argument `extra`"},
         {"bench c --prompt a", "`bench` does not take --prompt"},
         {"bench c --weights int2", "int8 or int4"},

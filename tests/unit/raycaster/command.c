@@ -71,6 +71,7 @@ Test(command, wrong_usage_is_named) {
         {"draw", "unknown command `draw`"},
         {"render", "needs -o"},
         {"render -o", "-o needs a value"},
+        {"render -o out.png --map ''", "--map needs a value"},
         {"render -o out.png extra", "unexpected argument `extra`"},
         {"render -o out.png --colour", "unknown option `--colour`"},
         {"render -o out.png -z", "unknown option `-z`"},
