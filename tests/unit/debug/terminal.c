@@ -48,7 +48,8 @@ static bool is_waiting_for_a_key(const struct terminal *terminal) {
     return is_asleep && tcgetattr(terminal->master, &mode) == 0 && !(mode.c_lflag & ICANON);
 }
 
-// libedit shows its prompt before it takes over the terminal, and sees Ctrl-C only in a read.
+// libedit shows its prompt before it takes over the terminal. Until it reads, control keys are
+// lost.
 static void await_reading(const struct terminal *terminal) {
     for (int waited = 0; !is_waiting_for_a_key(terminal); waited++) {
         cr_assert_lt(waited, PATIENCE_MILLISECONDS, "the prompt does not read");
@@ -60,7 +61,9 @@ static void await_reading(const struct terminal *terminal) {
 static const char *ask(struct terminal *terminal, const char *keys, const char *answer) {
     type(terminal, keys);
     const char *shown = await(terminal, answer);
-    return text_of("%s%s", shown, await(terminal, "(epu) "));
+    shown = text_of("%s%s", shown, await(terminal, "(epu) "));
+    await_reading(terminal);
+    return shown;
 }
 
 static void start(struct terminal *terminal, const char *environment, const char *arguments) {
@@ -75,6 +78,7 @@ static void start(struct terminal *terminal, const char *environment, const char
         _exit(127);
     }
     await(terminal, "(epu) ");
+    await_reading(terminal);
 }
 
 static int finish(struct terminal *terminal, const char *keys) {
@@ -120,7 +124,6 @@ Test(terminal, ctrl_c_stops_a_run_and_keeps_the_prompt) {
     await(&terminal, "spinning");
     ask(&terminal, "\x03", "Interrupted.");
     ask(&terminal, "reverse-stepi 2\r", "spin.s:");
-    await_reading(&terminal);
     type(&terminal, "half a line");
     await(&terminal, "half a line");
     await_reading(&terminal);
