@@ -180,7 +180,7 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help) {
     } else {
         host->options.debug |= debug;
         host->launches_once = true;
-        host->shows_progress = !request.quiet;
+        epu_host_show_progress(host, !request.quiet);
         status = run(host, &request);
     }
     free_request(&request);

@@ -95,6 +95,10 @@ epu_device *epu_host_open(epu_host *host, epu_error *error) {
     return host->device && attach_tools(host, error) ? host->device : NULL;
 }
 
+void epu_host_show_progress(epu_host *host, bool is_shown) {
+    host->shows_progress = is_shown;
+}
+
 static void describe_launch(void *kernel, char *text, size_t capacity) {
     snprintf(text, capacity, "%s: %s cycles", epu_kernel_name(kernel),
              grouped_text(epu_cycles_so_far(epu_kernel_device(kernel))).text);

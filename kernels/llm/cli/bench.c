@@ -10,6 +10,7 @@ bool llm_bench(struct llm_runner *runner, epu_error *error) {
         return false;
     int32_t token = (int32_t)runner->model.config.vocabulary / 2;
     runner->position = options->context;
+    epu_host_show_progress(runner->host, true);
     double wall = cli_seconds(CLOCK_MONOTONIC), cpu = cli_seconds(CLOCK_PROCESS_CPUTIME_ID);
     if (!llm_runner_step(runner, &token, 1, 1, &runner->decode, error))
         return false;

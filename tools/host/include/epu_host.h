@@ -41,6 +41,9 @@ bool epu_host_claim_output(epu_host *host, const char *path, epu_error *error);
 epu_device *epu_host_open(epu_host *host, epu_error *error);
 // Launches under the checker, profiler or debugger if the options ask, and records the statistics.
 bool epu_host_launch(epu_host *host, epu_kernel *kernel, epu_error *error);
+// Has each later launch that takes over a second show its time and cycles on a terminal. That line
+// replaces any unfinished one, so it is off at first.
+void epu_host_show_progress(epu_host *host, bool is_shown);
 // Writes --stats as {"launches": [...]}, and the reports that the options ask for.
 bool epu_host_finish(epu_host *host, epu_error *error);
 // Prints the error, with the source line of a trap, and returns the exit status for it.
