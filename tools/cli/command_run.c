@@ -27,7 +27,8 @@ static const char arguments_help[] =
     "Program:\n"
     "  --kernel NAME         the kernel, if the program has several\n"
     "  -I DIR, -D NAME[=N]   as for `epu as`\n"
-    "  --out NAME=FILE       save an .inout there, which may be the file it came from\n"
+    "  --out NAME=FILE       save an .inout there, and not back to its .npy file\n"
+    "  --keep-inputs         write no .inout back\n"
     "  -q, --quiet           leave out the summary and the progress line\n";
 
 struct request {
@@ -56,6 +57,8 @@ static void parse_word(struct words *words, struct request *request) {
         request->wants_help = true;
     else if (words_flag(words, "--quiet") || words_flag(words, "-q"))
         request->quiet = true;
+    else if (words_flag(words, "--keep-inputs"))
+        request->arguments.keep_inputs = true;
     else if (words_value(words, "--out", &word))
         request->arguments.outputs[request->output_count++] = word;
     else if (words_value(words, "--kernel", &request->kernel) ||
@@ -131,6 +134,8 @@ static void print_summary(const epu_host *host, const epu_kernel *kernel,
         if (argument_is_result(each->argument) && !each->output_path)
             fprintf(stderr, "`%s` was not saved; add %s%s=FILE.npy, or %s%s=- to print it\n", name,
                     option, name, option, name);
+        else if (each->output_path && each->output_path == each->value)
+            fprintf(stderr, "`%s` was written back to %s\n", name, each->value);
     }
 }
 

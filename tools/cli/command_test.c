@@ -83,7 +83,9 @@ int command_test(int argc, char **argv) {
     options.epu = realpath(program, epu); // tests run in their own folders
     bool all_passed = false;
     if (!(options.epu ? golden_run(paths, &options, &all_passed, &error)
-                      : epu_fail(&error, "cannot find the program %s", program)))
-        return input_error("test", error.message);
+                      : epu_fail(&error, "cannot find the program %s", program))) {
+        int status = input_error("test", error.message);
+        return error.status == EPU_INTERRUPTED ? EPU_EXIT_INTERRUPTED : status;
+    }
     return all_passed ? EPU_EXIT_OK : EPU_EXIT_BAD_INPUT;
 }

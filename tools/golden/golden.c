@@ -4,6 +4,7 @@
 #include "tools/golden/suite.h"
 #include "tools/host/error.h"
 #include "tools/host/files/claims.h"
+#include "tools/host/interrupt.h"
 #include "tools/host/progress.h"
 #include "tools/host/style.h"
 
@@ -65,14 +66,15 @@ static void print_finished_suites(struct pool *pool) {
 static void *work(void *context) {
     struct pool *pool = context;
     pthread_mutex_lock(&pool->lock);
-    while (pool->started < pool->count) {
+    while (pool->started < pool->count && !interrupt_has_come()) {
         size_t index = pool->started++;
         pthread_mutex_unlock(&pool->lock);
         suite_run(&pool->suites[index], pool->options);
         pthread_mutex_lock(&pool->lock);
         pool->is_done[index] = true;
         pool->finished++;
-        print_finished_suites(pool);
+        if (!interrupt_has_come())
+            print_finished_suites(pool);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -82,6 +84,8 @@ static bool run_pool(struct pool *pool, epu_error *error) {
     pthread_t *threads = calloc(pool->options->jobs, sizeof *threads);
     pool->is_done = calloc(pool->count + 1, sizeof *pool->is_done);
     bool has_memory = threads && pool->is_done;
+    struct interrupt_guard guard; // so that the scratch folders go
+    interrupt_guard_begin(&guard, NULL);
     if (has_memory) {
         pool->progress = progress_start(describe_pool, pool);
         size_t helpers = 0;
@@ -95,7 +99,7 @@ static bool run_pool(struct pool *pool, epu_error *error) {
     }
     free(threads);
     free(pool->is_done);
-    return has_memory || fail_no_memory(error);
+    return interrupt_guard_end(&guard, error) && (has_memory || fail_no_memory(error));
 }
 
 static bool summarise(const struct pool *pool, epu_error *error) {

@@ -1,5 +1,6 @@
 #include "tools/golden/process.h"
 
+#include "tools/host/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -19,6 +20,8 @@ double seconds_now(void) {
 }
 
 // Returns 0, or the errno value of the failure.
+enum { POLL_MILLISECONDS = 100 }; // between looks at the time and at Ctrl-C
+
 static int spawn(char *const *argv, const char *folder, int pipes[STREAMS][2], pid_t *child) {
     for (int i = 0; i < STREAMS; i++)
         if (pipe2(pipes[i], O_CLOEXEC) != 0)
@@ -59,7 +62,9 @@ static bool collect(int pipes[STREAMS][2], uint64_t timeout_seconds,
         if (left <= 0)
             return epu_fail(error, "it was stopped after %u s; see --timeout",
                             (unsigned)timeout_seconds);
-        if (poll(streams, STREAMS, (int)(left * 1000) + 1) <= 0)
+        if (interrupt_has_come())
+            return epu_fail(error, "it was interrupted");
+        if (poll(streams, STREAMS, POLL_MILLISECONDS) <= 0)
             continue;
         for (int i = 0; i < STREAMS; i++) {
             read_ready(&streams[i], texts[i]);

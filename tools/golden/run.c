@@ -164,6 +164,7 @@ static void add_visible_words(const struct run *run, struct isa_buffer *line) {
         add_word(line, "--batch");
         add_option(line, "-x", debug->words[0]);
     }
+    add_word(line, "--keep-inputs");
 }
 
 // A case's own `expect` wins over a common one too.

@@ -3,6 +3,7 @@
 
 #include "tools/host/error.h"
 #include "tools/host/files/contents.h"
+#include "tools/host/interrupt.h"
 #include "tools/host/options.h"
 
 #include <dirent.h>
@@ -93,7 +94,7 @@ static void run_on_each_engine(struct suite *suite, struct run *run) {
         if (options->filter &&
             !strstr(path_of("%s %s", suite->path, name.text).text, options->filter))
             continue;
-        if ((run->result = add_result(suite, name.text)))
+        if (!interrupt_has_come() && (run->result = add_result(suite, name.text)))
             run_and_check(run);
     }
 }

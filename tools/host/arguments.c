@@ -95,9 +95,15 @@ static bool assign_all(struct bindings *bindings, const epu_kernel *kernel,
     for (const char **word = words->outputs; *word; word++)
         if (!assign(bindings, kernel, *word, true, error))
             return false;
-    for (size_t i = 0; i < bindings->count; i++)
-        if (!check_given(&bindings->list[i], kernel, error))
+    for (size_t i = 0; i < bindings->count; i++) {
+        struct binding *each = &bindings->list[i];
+        if (!check_given(each, kernel, error))
             return false;
+        // Writing an image back could lose its alpha, depth or palette.
+        if (each->argument->kind == EPU_INOUT && !each->output_path && !words->keep_inputs &&
+            tensor_is_npy_name(each->value))
+            each->output_path = each->value;
+    }
     return true;
 }
 

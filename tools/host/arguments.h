@@ -9,6 +9,7 @@
 struct argument_words {
     const char **values;  // NAME=VALUE; for an `.out`, the value is where it goes
     const char **outputs; // NAME=FILE, for an `.out` or `.inout`
+    bool keep_inputs;     // else an `.inout` that came from a .npy file goes back to it
 };
 
 struct binding {

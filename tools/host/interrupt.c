@@ -24,6 +24,10 @@ void interrupt_guard_begin(struct interrupt_guard *guard, epu_device *device) {
                   NULL);
 }
 
+bool interrupt_has_come(void) {
+    return was_interrupted;
+}
+
 bool interrupt_guard_end(struct interrupt_guard *guard, epu_error *error) {
     if (!guard->installed)
         return true;

@@ -1,4 +1,5 @@
-// Turns Ctrl-C into epu_interrupt for the length of a launch.
+// Turns Ctrl-C into epu_interrupt for the length of a launch, or only notes it if there is no
+// device.
 #ifndef TOOLS_HOST_INTERRUPT_H
 #define TOOLS_HOST_INTERRUPT_H
 
@@ -13,6 +14,7 @@ struct interrupt_guard {
 
 // Does nothing if the program handles or ignores SIGINT itself, or another launch has the guard.
 void interrupt_guard_begin(struct interrupt_guard *guard, epu_device *device);
+bool interrupt_has_come(void);
 // Fails if Ctrl-C came, even too late to stop the launch.
 bool interrupt_guard_end(struct interrupt_guard *guard, epu_error *error);
 

@@ -159,3 +159,13 @@ Test(golden, a_debugger_transcript) {
     scratch_write("t/session", "print bump + 2\n");
     expect_contains(shell("epu test").out, "stdout differs from t/session.out");
 }
+
+Test(golden, ctrl_c_stops_the_runs_and_leaves_no_scratch_folder) {
+    scratch_write("spin.s", in_kernel("again: br again ;! targets all"));
+    struct command_result result =
+        shell("mkdir tmp; TMPDIR=$PWD/tmp env --default-signal=INT epu test spin.s & "
+              "until ls tmp | grep -q .; do sleep 0.01; done; kill -INT $!; wait $!");
+    cr_expect_eq(result.status, 130);
+    expect_contains(result.err, "interrupted");
+    cr_expect_str_empty(shell_ok("ls tmp").out);
+}

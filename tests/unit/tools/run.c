@@ -137,18 +137,28 @@ Test(run, ctrl_c_says_where_the_kernel_was) {
     cr_expect_str_eq(scratch_read("status", NULL), "130\n");
 }
 
-Test(run, an_inout_changes_its_file_only_when_told_to) {
+Test(run, an_inout_goes_back_to_its_npy_file_unless_told_otherwise) {
     scratch_write("bump.s", ".kernel bump\n.inout x, i32[1]\n.ocm cell, 4\nmov s1, 4\n"
                             "dma.in ocm[cell], x[0], s1\ndma.wait\nld.i32 s0, ocm[cell]\n"
                             "add s0, s0, STEP\nst.i32 ocm[cell], s0\ndma.out x[0], ocm[cell], s1\n"
                             "halt\n.endkernel\n");
     cr_expect_str_eq(shell_ok("epu run bump.s -DSTEP=1 x=zeros:1 --out x=x.npy && "
                               "epu run bump.s -D STEP=10 x=x.npy --out x=./x.npy && "
-                              "epu run bump.s -DSTEP=100 x=x.npy 2>summary && "
+                              "epu run bump.s -D STEP=10000 x=x.npy 2>back && "
+                              "epu run bump.s -DSTEP=100 x=x.npy --keep-inputs 2>summary && "
                               "epu run bump.s -DSTEP=1000 x=x.npy --out x=-")
                          .out,
-                     "[1011]\n");
+                     "[11011]\n");
     expect_contains(scratch_read("summary", NULL), "`x` was not saved; add --out x=FILE.npy");
+    expect_contains(scratch_read("back", NULL), "`x` was written back to x.npy");
+}
+
+Test(run, an_inout_image_is_not_replaced_unasked) {
+    scratch_write("wipe.s", ".kernel wipe\n.inout x, u8[2, 2]\n.ocm cell, 4\n"
+                            "dma.out x[0], ocm[cell], BYTES\nhalt\n.endkernel\n");
+    shell_ok("epu run wipe.s -DBYTES=1 x=fill:2x2:value=9 --out x=x.png && cp x.png old.png && "
+             "epu run wipe.s -DBYTES=4 x=x.png && cmp x.png old.png && "
+             "epu run wipe.s -DBYTES=4 x=x.png --out x=x.png && ! cmp -s x.png old.png");
 }
 
 static json_int_t sum_of(json_t *object) {

@@ -96,6 +96,10 @@ static enum format format_of(const char *path) {
     return strcmp(path, "-") == 0 ? LIST : strncmp(path, "/dev/", 5) == 0 ? NPY : NO_FORMAT;
 }
 
+bool tensor_is_npy_name(const char *path) {
+    return path_has_format(path, ".npy");
+}
+
 static bool check_format(const char *path, const epu_layout *layout, epu_error *error) {
     enum format format = format_of(path);
     if (format == NO_FORMAT)

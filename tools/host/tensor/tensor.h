@@ -18,6 +18,9 @@ bool tensor_parse_literal(const char *value, const epu_layout *layout, struct ar
 void *tensor_make(const char *value, epu_layout *layout, const char *const *names,
                   epu_error *error);
 
+// Whether the name ends in .npy, compressed or not.
+bool tensor_is_npy_name(const char *path);
+
 // "-" prints the tensor as a list, and a device gets .npy.
 bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout *layout,
                   const void *data, epu_error *error);
