@@ -135,7 +135,8 @@ static const struct isa_line *current_line(const struct emu_core *core) {
                             emu_code_address(pc == core->code->count ? pc - 1 : pc));
 }
 
-epu_trap emu_core_trap(const struct emu_core *core) {
+// A trapped core's trap, with its place in the source.
+static epu_trap located_trap(const struct emu_core *core) {
     epu_trap trap = core->state.trap;
     const struct isa_line *line = current_line(core);
     trap.code_address = emu_code_address(core->state.pc);
@@ -170,7 +171,7 @@ static bool report_failure(const struct emu_core *core, epu_error *error) {
     describe_place(core, &text);
     if (core->state.status == EMU_TRAPPED) {
         status = EPU_TRAPPED;
-        device->trap = emu_core_trap(core);
+        device->trap = located_trap(core);
         describe_trap(&device->trap, &text);
     } else if (core->state.status == EMU_OVER_CYCLE_LIMIT) {
         status = EPU_CYCLE_LIMIT;

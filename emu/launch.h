@@ -33,7 +33,4 @@ void emu_set_breakpoint(epu_program *program, uint32_t index, bool set);
 // The lowest core that has trapped or met a limit, or NULL.
 struct emu_core *emu_failed_core(const epu_device *device);
 
-// A trapped core's trap, with its place in the source.
-epu_trap emu_core_trap(const struct emu_core *core);
-
 #endif

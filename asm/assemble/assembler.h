@@ -352,7 +352,6 @@ directive_handler as_tensor, as_param;
 // instructions.c
 void as_instruction(struct assembler *as, const struct asm_statement *statement,
                     const struct asm_keyword *keyword);
-void as_emit_word(struct assembler *as, uint64_t word, struct asm_location location);
 uint32_t as_file_index(struct assembler *as, uint16_t source);
 directive_handler as_inst;
 

@@ -34,7 +34,7 @@ uint32_t as_file_index(struct assembler *as, uint16_t source) {
     return as->last_file = *index - 1;
 }
 
-void as_emit_word(struct assembler *as, uint64_t word, struct asm_location location) {
+static void emit_word(struct assembler *as, uint64_t word, struct asm_location location) {
     struct isa_section *text = isa_object_text(as->object);
     if (text->size == isa_section_limit(ISA_SECTION_TEXT))
         asm_fatal(as->session, location, "the code is longer than the limit of %d instructions",
@@ -376,8 +376,8 @@ void as_instruction(struct assembler *as, const struct asm_statement *statement,
         note_uses(as, &draft, match.instruction.form);
     }
     note_control(as, &draft);
-    as_emit_word(as, ok ? isa_encode(&match.instruction, ISA_CODE_BASE + code_offset(as)) : 0,
-                 statement->location);
+    emit_word(as, ok ? isa_encode(&match.instruction, ISA_CODE_BASE + code_offset(as)) : 0,
+              statement->location);
 }
 
 void as_inst(struct assembler *as, const struct asm_statement *statement, int unused) {
@@ -396,6 +396,6 @@ void as_inst(struct assembler *as, const struct asm_statement *statement, int un
             for (unsigned i = 0; i < use.read_count; i++)
                 as_fix_register(as, use.reads[i], node->location);
         }
-        as_emit_word(as, (uint64_t)word, node->location);
+        emit_word(as, (uint64_t)word, node->location);
     }
 }
