@@ -55,12 +55,19 @@ bool emu_launch_begin(epu_kernel *kernel, epu_error *error) {
     return true;
 }
 
+static bool is_time_observed(const epu_device *device) {
+    const struct emu_observer *observer = device->observers;
+    while (observer && observer->ignores_time)
+        observer = observer->next;
+    return observer;
+}
+
 void emu_core_run(struct emu_core *core, uint64_t steps) {
     epu_device *device = core->device;
     fenv_t host_environment; // FP16 results must not depend on the host program's rounding mode
     fegetenv(&host_environment);
     fesetenv(FE_DFL_ENV);
-    if (device->config.engine != EPU_ENGINE_REFERENCE && !device->observers && steps > 1) {
+    if (device->config.engine != EPU_ENGINE_REFERENCE && steps > 1 && !is_time_observed(device)) {
         emu_fast_run(core, &device->kernel->program->code, steps);
     } else {
         for (; steps && core->state.status == EMU_RUNNING; steps--) {

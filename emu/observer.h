@@ -24,6 +24,9 @@ struct emu_observer {
     void (*barrier_passed)(void *context, epu_device *device);
     // However it ended.
     void (*launch_ended)(void *context, epu_device *device);
+    // It has no `after`, and `before` reads no clock, counter or scoreboard. While that is true of
+    // all observers, instructions are still timed by blocks.
+    bool ignores_time;
     struct emu_observer *next;
 };
 
@@ -42,7 +45,8 @@ struct emu_write_watcher {
                              uint32_t offset, uint32_t bytes);
 };
 
-// A watcher of all NULL removes it. Cores do not run on threads while there is one.
+// A watcher has both functions, and one of all NULL removes it. Cores do not run on threads while
+// there is one.
 void emu_watch_writes(epu_device *device, struct emu_write_watcher watcher);
 
 #endif

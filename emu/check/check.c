@@ -87,10 +87,26 @@ static void launch_started(void *context, epu_device *device) {
                            check_start_outputs(checker);
 }
 
+// Most instructions compute plain numbers from plain numbers, which all PEs have long had.
+static bool changes_nothing(const struct emu_checker *checker, const struct emu_core *core,
+                            const struct emu_op *op) {
+    const struct core_shadow *shadow = &checker->shadows[core->index];
+    const struct isa_register_use *use = &op->schedule.registers;
+    const origin *constants = checker->op_origins[core->state.pc].operands;
+    origin any = constants[1] | constants[2] | constants[3] | shadow->origins[use->written];
+    bool are_written = shadow->wholly_written[use->written];
+    for (unsigned i = 0; i < use->read_count; i++) {
+        any |= shadow->origins[use->reads[i]];
+        are_written &= shadow->wholly_written[use->reads[i]];
+    }
+    return are_written && any == ORIGIN_NONE;
+}
+
 static void before(void *context, const struct emu_core *core, const struct emu_op *op) {
     struct emu_checker *checker = context;
     const struct isa_form *form = op->instruction.form;
-    if (!form || !checker->is_complete)
+    if (!form || !checker->is_complete ||
+        (form->action == ISA_ACTION_ARITHMETIC && changes_nothing(checker, core, op)))
         return;
     struct pe_set on;
     check_find_active(core, op->instruction.guard, &on);
@@ -134,7 +150,8 @@ struct emu_checker *emu_checker_new(epu_device *device) {
                                               .launch_started = launch_started,
                                               .before = before,
                                               .barrier_passed = barrier_passed,
-                                              .launch_ended = launch_ended};
+                                              .launch_ended = launch_ended,
+                                              .ignores_time = true};
     emu_add_observer(device, &checker->observer);
     for (uint32_t i = 0; i < device->config.cores; i++) {
         struct core_shadow *shadow = &checker->shadows[i];

@@ -95,13 +95,20 @@ bool emu_run_noting_demand(struct emu_core *core, const struct emu_op *op,
     return op->handler(core, op);
 }
 
-static void interpret(struct emu_core *core, const struct emu_block *block,
-                      struct emu_batch *batch) {
+static inline __attribute__((always_inline)) void interpret(struct emu_core *core,
+                                                            const struct emu_block *block,
+                                                            struct emu_batch *batch,
+                                                            bool is_observed) {
     union emu_trail_word *note = batch->end;
     const struct emu_op *ops = core->code->ops, *op = ops + core->state.pc;
     note++->index = core->state.pc;
     core->state.pc += block->length;
     for (const struct emu_op *end = op + block->length; op < end; op++) {
+        if (is_observed) {
+            core->state.pc = (uint32_t)(op - ops);
+            EMU_NOTIFY(core->device, before, core, op);
+            core->state.pc++;
+        }
         bool ran = op->kind == EMU_OP_CONTROL ? emu_control(core, op)
                    : op->fixed_demand         ? op->handler(core, op)
                                               : emu_run_noting_demand(core, op, note++);
@@ -127,14 +134,17 @@ static void translate(struct emu_fast *fast, struct emu_core *core, struct emu_b
 
 static void run_blocks(struct emu_fast *fast, struct emu_core *core, struct emu_batch *batch) {
     struct emu_block *block = block_at_pc(fast, core);
+    const bool is_observed = core->device->observers;
     do {
-        if (!block->native && fast->may_translate &&
+        if (!is_observed && !block->native && fast->may_translate &&
             ++block->runs > core->device->runs_before_translation)
             translate(fast, core, block);
-        if (block->native)
+        if (is_observed)
+            interpret(core, block, batch, true);
+        else if (block->native)
             emu_run_native(fast->translator, block->native, batch);
         else
-            interpret(core, block, batch);
+            interpret(core, block, batch, false);
         block = block_at_pc(fast, core);
     } while (core->state.status == EMU_RUNNING && block->length && block->length <= batch->budget &&
              !core->code->ops[core->state.pc].breakpoint);

@@ -23,10 +23,9 @@ static const char *next_write(const struct emu_core *core, size_t *position,
 bool emu_ddr_is_direct(const struct emu_core *core, const struct isa_transfer *shape) {
     const epu_device *device = core->device;
     if (!shape->inward)
-        return device->config.cores == 1 && !device->watcher.before_ddr_write;
+        return device->config.cores == 1;
     struct emu_span span = emu_rows_span(emu_ddr_rows(shape));
-    return !device->watcher.before_ocm_write &&
-           !emu_span_meets(core->ddr_logged[device->bindings[shape->buffer].canonical], span.start,
+    return !emu_span_meets(core->ddr_logged[device->bindings[shape->buffer].canonical], span.start,
                            span.end);
 }
 

@@ -6,7 +6,7 @@
 
 #include "emu/machine/core.h"
 
-// Whether a transfer can bypass the two functions below, because no log or watcher is involved.
+// Whether a transfer can bypass the two functions below, because no log is involved.
 bool emu_ddr_is_direct(const struct emu_core *core, const struct isa_transfer *shape);
 
 // The range must lie in the buffer.

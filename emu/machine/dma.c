@@ -142,8 +142,27 @@ static void copy_directly(struct emu_core *core, const struct isa_transfer *shap
         copy_rows(ends[to], strides[to], ends[from], strides[from], shape->rows, shape->row_bytes);
 }
 
+// Rows that lie close together are reported as one range.
+static void tell_watcher(const struct emu_core *core, const struct isa_transfer *shape) {
+    enum { SMALL_STRIDE = 4096 };
+    const struct emu_write_watcher *watcher = &core->device->watcher;
+    struct emu_rows rows = shape->inward ? emu_ocm_rows(shape) : emu_ddr_rows(shape);
+    uint64_t reach = emu_rows_span(rows).end - rows.start;
+    if (rows.stride <= SMALL_STRIDE && reach <= UINT32_MAX)
+        rows = (struct emu_rows){rows.start, 0, (uint32_t)reach, 1};
+    for (uint32_t row = 0; row < rows.count; row++) {
+        uint32_t start = (uint32_t)emu_row_start(rows, row);
+        if (shape->inward)
+            watcher->before_ocm_write(watcher->context, core, start, rows.row_bytes);
+        else
+            watcher->before_ddr_write(watcher->context, core, shape->buffer, start, rows.row_bytes);
+    }
+}
+
 static bool copy(struct emu_core *core, const struct isa_transfer *shape) {
     bool is_direct = shape->rows && emu_ddr_is_direct(core, shape);
+    if (is_direct && core->device->watcher.before_ocm_write)
+        tell_watcher(core, shape);
     if (is_direct)
         copy_directly(core, shape);
     for (uint32_t row = 0; row < shape->rows && !is_direct; row++) {
