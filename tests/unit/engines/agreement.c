@@ -1,6 +1,7 @@
 // Programs, started from random registers and memory, end the same on every engine.
 // EPU_RANDOM_PROGRAMS sets how many random ones there are, and EPU_RANDOM_SEED the first.
 #include "asm/asm.h"
+#include "emu/check/check.h"
 #include "emu/fast/fast.h"
 #include "emu/launch.h"
 #include "tests/support/support.h"
@@ -85,6 +86,44 @@ Test(engines, random_programs_end_the_same) {
     cr_expect_geq(outcomes[EPU_CYCLE_LIMIT], count / 100);
     for (unsigned i = 0; i < MACHINES * ENGINES; i++)
         machine_close(&machines[i / ENGINES][i % ENGINES]);
+}
+
+// Under the checker alone, the fast engine still times by blocks.
+Test(engines, random_programs_get_the_same_findings) {
+    struct machine machines[2];
+    struct emu_checker *checkers[2];
+    for (unsigned i = 0; i < 2; i++) {
+        cr_assert(machine_open(&machines[i], "nano", 1, machine_engines[i]));
+        checkers[i] = emu_checker_new(machines[i].device);
+    }
+    size_t findings = 0;
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        struct isa_buffer source = {0};
+        random_program(seed, &source);
+        struct asm_output output = assemble(&source);
+        epu_program *expected = run(&machines[0], &output.binary, seed);
+        epu_program *program = run(&machines[1], &output.binary, seed);
+        cr_assert_null(machine_difference(&machines[0], &machines[1]), "seed %lu", seed);
+        size_t count = 0;
+        for (const struct emu_finding *a; (a = emu_checker_finding(checkers[0], count)); count++) {
+            const struct emu_finding *b = emu_checker_finding(checkers[1], count);
+            cr_assert(b && a->place.code_address == b->place.code_address &&
+                          a->place.pe == b->place.pe && a->times == b->times &&
+                          strcmp(a->place.detail, b->place.detail) == 0,
+                      "seed %lu: %s", seed, a->place.detail);
+        }
+        cr_assert_null(emu_checker_finding(checkers[1], count), "seed %lu", seed);
+        findings += count;
+        epu_unload(expected);
+        epu_unload(program);
+        asm_output_free(&output);
+        isa_buffer_free(&source);
+    }
+    cr_expect_gt(findings, 1000);
+    for (unsigned i = 0; i < 2; i++) {
+        emu_checker_free(checkers[i]);
+        machine_close(&machines[i]);
+    }
 }
 
 // Random addresses seldom fall exactly on the edge of a transfer or of OCM, where the quick checks

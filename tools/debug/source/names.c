@@ -27,8 +27,8 @@ const struct isa_register_name *names_find_register(const struct scope *scope, c
     const struct isa_register_name *best = NULL;
     for (size_t i = 0; i < program->register_name_count; i++) {
         const struct isa_register_name *named = &program->register_names[i];
-        if (names_can_see(scope, named) && strcmp(named->name, name) == 0 &&
-            is_further_in(scope, named, best))
+        if (*named->name == *name && names_can_see(scope, named) &&
+            strcmp(named->name, name) == 0 && is_further_in(scope, named, best))
             best = named;
     }
     return best;
