@@ -12,6 +12,7 @@ enum {
     BUCKETS = ARENA_BYTES / 2048,
     SLOT_SHIFT = 56,
     SLOTS_AT_ONCE = 14,
+    WORDS_AT_ONCE = 8,
     COUNTERS = ISA_WORKS + ISA_STALLS + 1,
 };
 
@@ -283,6 +284,23 @@ void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core
     clock->last = edge;
 }
 
+// How many words from `start` on are `index`.
+static size_t count_repeats(const union emu_trail_word *start, const union emu_trail_word *end,
+                            uint64_t index) {
+    const union emu_trail_word *word = start;
+    for (; end - word >= WORDS_AT_ONCE; word += WORDS_AT_ONCE) {
+        uint64_t differences = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WORDS_AT_ONCE; i++)
+            differences |= word[i].index ^ index;
+        if (differences)
+            break;
+    }
+    while (word < end && word->index == index)
+        word++;
+    return (size_t)(word - start);
+}
+
 void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
                       const union emu_trail_word *end) {
     if (!clock->last)
@@ -300,9 +318,11 @@ void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start
         uint64_t runs = 1, words = edge->trail_words;
         // A loop that has settled into its rhythm follows the same edge again and again.
         entry += words;
-        if (edge->from == edge->to && words == 1)
-            for (uint64_t index = edge->index; entry < end && entry->index == index; entry++)
-                runs++;
+        if (edge->from == edge->to && words == 1) {
+            size_t repeats = count_repeats(entry, end, edge->index);
+            runs += repeats;
+            entry += repeats;
+        }
         if (edge->uncounted_runs == 0) {
             edge->next_uncounted = clock->uncounted;
             clock->uncounted = edge;

@@ -81,6 +81,11 @@ static void emit_detour(struct translation *translation, const struct detour *de
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JMP), (int64_t)detour->resume);
 }
 
+static void compare_budget(struct translation *translation) {
+    EMIT(&translation->emitter, CMP, x86_register(BUDGET),
+         IMM(translation->end - translation->first));
+}
+
 static void account(struct translation *translation) {
     EMIT(&translation->emitter, ADD, x86_register(TRAIL),
          IMM(translation->trail_words * sizeof(union emu_trail_word)));
@@ -98,8 +103,11 @@ void x86_continue_at(struct translation *translation, uint32_t index) {
     struct x86_emitter *out = &translation->emitter;
     EMIT(out, MOV, REG(EAX), IMM(index));
     if (index == translation->first && !translation->ops[index].breakpoint) {
+        x86_carry_scalars(translation);
         account(translation);
-        x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JMP), 0);
+        compare_budget(translation);
+        x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNB), (int64_t)translation->next_turn);
+        leave_if(translation, ZYDIS_MNEMONIC_JMP);
     } else {
         x86_continue_at_eax(translation);
     }
@@ -108,10 +116,11 @@ void x86_continue_at(struct translation *translation, uint32_t index) {
 // On entry EAX holds the block's index.
 void x86_translate_block(struct translation *translation) {
     struct x86_emitter *out = &translation->emitter;
-    EMIT(out, CMP, x86_register(BUDGET), IMM(translation->end - translation->first));
+    compare_budget(translation);
     leave_if(translation, ZYDIS_MNEMONIC_JB);
+    x86_load_carried_scalars(translation);
+    translation->next_turn = out->size;
     EMIT(out, MOV, x86_memory(8, TRAIL, 0), REG(RAX));
-    x86_forget_scalars(translation);
 
     uint32_t index =
         x86_translate_tight_loop(translation) ? translation->end - 1 : translation->first;

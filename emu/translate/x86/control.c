@@ -61,10 +61,10 @@ static void branch(struct translation *translation, uint32_t index, uint32_t tar
             ? test_vote(translation, op)
             : x86_compare(translation, instruction->form->function,
                           instruction->operands[0].part[0], instruction->operands[1].part[0]);
-    size_t taken = x86_jump(&translation->emitter, condition);
-    x86_continue_at(translation, index + 1);
-    x86_aim_here(&translation->emitter, taken);
+    size_t not_taken = x86_jump_unless(&translation->emitter, condition);
     take_jump(translation, index, target);
+    x86_aim_here(&translation->emitter, not_taken);
+    x86_continue_at(translation, index + 1);
 }
 
 static void end_turn(struct translation *translation, uint32_t index) {
@@ -75,6 +75,12 @@ static void end_turn(struct translation *translation, uint32_t index) {
     EMIT(out, SUB, LOOP_FIELD(turns_left), IMM(1));
     size_t last_turn = x86_jump(out, ZYDIS_MNEMONIC_JZ);
     EMIT(out, MOV, REG(EAX), LOOP_FIELD(start));
+    if (translation->carried.held[0] != ISA_REGISTER_CODES) {
+        EMIT(out, CMP, REG(EAX), IMM(translation->first));
+        size_t elsewhere = x86_jump(out, ZYDIS_MNEMONIC_JNZ);
+        x86_continue_at(translation, translation->first);
+        x86_aim_here(out, elsewhere);
+    }
     x86_continue_at_eax(translation);
     x86_aim_here(out, last_turn);
     EMIT(out, SUB, CORE_FIELD(state.loop_depth), IMM(1));
@@ -83,15 +89,21 @@ static void end_turn(struct translation *translation, uint32_t index) {
     call_control(translation, index);
 }
 
+bool x86_may_repeat(const struct translation *translation) {
+    const struct isa_instruction *last = &translation->ops[translation->end - 1].instruction;
+    bool branches_back = last->form->action == ISA_ACTION_BRANCH &&
+                         last->operands[2].part[0].constant == emu_code_address(translation->first);
+    return (branches_back || last->form->action == ISA_ACTION_END_LOOP) &&
+           !translation->ops[translation->first].breakpoint;
+}
+
 unsigned x86_jump_unless_repeating(struct translation *translation, size_t jumps[3]) {
     struct x86_emitter *out = &translation->emitter;
     const struct isa_instruction *instruction = &translation->ops[translation->end - 1].instruction;
     if (instruction->form->action == ISA_ACTION_BRANCH) {
-        size_t taken = x86_jump(out, x86_compare(translation, instruction->form->function,
-                                                 instruction->operands[0].part[0],
-                                                 instruction->operands[1].part[0]));
-        jumps[0] = x86_jump(out, ZYDIS_MNEMONIC_JMP);
-        x86_aim_here(out, taken);
+        jumps[0] = x86_jump_unless(out, x86_compare(translation, instruction->form->function,
+                                                    instruction->operands[0].part[0],
+                                                    instruction->operands[1].part[0]));
         return 1;
     }
     find_innermost_loop(out);

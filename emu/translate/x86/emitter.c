@@ -33,6 +33,14 @@ size_t x86_jump(struct x86_emitter *emitter, ZydisMnemonic mnemonic) {
     return emitter->size;
 }
 
+// The lowest bit of the opcode, which stands just before the distance, negates the condition.
+size_t x86_jump_unless(struct x86_emitter *emitter, ZydisMnemonic mnemonic) {
+    size_t jump = x86_jump(emitter, mnemonic);
+    if (!emitter->failed)
+        emitter->bytes[jump - sizeof(int32_t) - 1] ^= 1;
+    return jump;
+}
+
 void x86_aim(struct x86_emitter *emitter, size_t jump, int64_t place) {
     int32_t distance = (int32_t)(place - (int64_t)jump);
     if (!emitter->failed)

@@ -55,6 +55,9 @@ void x86_emit(struct x86_emitter *emitter, ZydisMnemonic mnemonic, const x86_ope
 // Emits a jump whose target comes later, and returns the place just after it.
 size_t x86_jump(struct x86_emitter *emitter, ZydisMnemonic mnemonic);
 
+// The same, with the opposite of a conditional jump.
+size_t x86_jump_unless(struct x86_emitter *emitter, ZydisMnemonic mnemonic);
+
 // Aims such a jump at a place, which may lie before the buffer's start.
 void x86_aim(struct x86_emitter *emitter, size_t jump, int64_t place);
 

@@ -63,6 +63,49 @@ x86_operand x86_scalar(struct translation *translation, struct isa_value value) 
     return host;
 }
 
+// One bit for each register that is read before it is written. SIMD code would evict them all.
+static uint64_t find_carried(const struct translation *translation) {
+    uint64_t read_first = 0, written = 0;
+    for (uint32_t index = translation->first; index < translation->end; index++) {
+        const struct emu_op *op = &translation->ops[index];
+        const struct isa_register_use *use = &op->schedule.registers;
+        if (op->instruction.form->simd)
+            return 0;
+        for (unsigned i = 0; i < use->read_count; i++)
+            if (use->reads[i] < ISA_SCALAR_REGISTERS)
+                read_first |= UINT64_C(1) << use->reads[i] & ~written;
+        if (use->written < ISA_SCALAR_REGISTERS)
+            written |= UINT64_C(1) << use->written;
+    }
+    return read_first & written;
+}
+
+void x86_load_carried_scalars(struct translation *translation) {
+    uint64_t carried = x86_may_repeat(translation) ? find_carried(translation) : 0;
+    x86_forget_scalars(translation);
+    for (unsigned count = 0; carried && count < SPARE_REGISTERS - 2; count++) {
+        x86_scalar(translation, (struct isa_value){.reg = (uint8_t)__builtin_ctzll(carried)});
+        carried &= carried - 1;
+    }
+    translation->carried = translation->cache;
+}
+
+void x86_carry_scalars(struct translation *translation) {
+    struct scalar_cache now = translation->cache;
+    for (unsigned i = 0; translation->carried.held[i] != ISA_REGISTER_CODES; i++) {
+        uint8_t code = translation->carried.held[i],
+                *found = memchr(now.held + i, code, SPARE_REGISTERS - i);
+        x86_operand wanted = x86_register(spare_register(i));
+        if (!found) {
+            EMIT(&translation->emitter, MOV, wanted, scalar_home(code));
+        } else if (found != now.held + i) {
+            EMIT(&translation->emitter, XCHG, wanted,
+                 x86_register(spare_register((unsigned)(found - now.held))));
+            *found = now.held[i];
+        }
+    }
+}
+
 // The value in a host register: its own, or `scratch` for a constant.
 static x86_operand in_register(struct translation *translation, struct isa_value value,
                                x86_operand scratch) {
@@ -77,6 +120,20 @@ static x86_operand in_register(struct translation *translation, struct isa_value
 static x86_operand new_result(struct translation *translation) {
     bool was_held;
     return claim(&translation->cache, ISA_ZERO, &was_held);
+}
+
+// A result that starts as a copy of `source`. If it will replace that, it takes over its register.
+static x86_operand result_from(struct translation *translation, const struct emu_op *op,
+                               struct isa_value source) {
+    uint8_t code = op->instruction.operands[0].part[0].reg;
+    if (source.reg != code) {
+        x86_operand result = new_result(translation), operand = x86_scalar(translation, source);
+        EMIT(&translation->emitter, MOV, result, operand);
+        return result;
+    }
+    x86_operand result = x86_scalar(translation, source);
+    *(uint8_t *)memchr(translation->cache.held, code, SPARE_REGISTERS) = ISA_ZERO;
+    return result;
 }
 
 static void keep_result(struct translation *translation, const struct emu_op *op,
@@ -165,9 +222,9 @@ static void arithmetic(struct translation *translation, const struct emu_op *op)
     enum isa_function function = op->instruction.form->function;
     struct isa_value a = operands[1].part[0], b = operands[2].part[0], c = operands[3].part[0];
     ZydisMnemonic combiner = combiners[function];
-    x86_operand result = new_result(translation);
-    if (combiner)
-        combine(translation, ZYDIS_MNEMONIC_MOV, result, function == ISA_FUNCTION_sel ? b : a);
+    x86_operand result = combiner
+                             ? result_from(translation, op, function == ISA_FUNCTION_sel ? b : a)
+                             : new_result(translation);
     switch (function) {
     case ISA_FUNCTION_mov:
         break;
@@ -221,9 +278,12 @@ static void access(struct translation *translation, uint32_t index) {
     x86_check_ocm_run(translation, detour, op, size);
 
     x86_operand memory = x86_indexed(size, OCM, ZYDIS_REGISTER_RDX, 1, 0);
-    if (stores) {
-        combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), op->instruction.operands[1].part[0]);
-        EMIT(out, MOV, memory, size == 4 ? REG(EAX) : size == 2 ? REG(AX) : REG(AL));
+    struct isa_value stored = op->instruction.operands[1].part[0];
+    if (stores && size == 4) {
+        combine(translation, ZYDIS_MNEMONIC_MOV, memory, stored);
+    } else if (stores) {
+        combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), stored);
+        EMIT(out, MOV, memory, size == 2 ? REG(AX) : REG(AL));
     } else {
         ZydisMnemonic extend = has_signed_element(op) ? ZYDIS_MNEMONIC_MOVSX : ZYDIS_MNEMONIC_MOVZX;
         x86_operand result = new_result(translation);

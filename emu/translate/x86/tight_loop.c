@@ -6,14 +6,6 @@
 // would not fit in the host's first cache.
 #include "emu/translate/x86/translation.h"
 
-static bool may_repeat(const struct translation *translation) {
-    const struct isa_instruction *last = &translation->ops[translation->end - 1].instruction;
-    bool branches_back = last->form->action == ISA_ACTION_BRANCH &&
-                         last->operands[2].part[0].constant == emu_code_address(translation->first);
-    return (branches_back || last->form->action == ISA_ACTION_END_LOOP) &&
-           !translation->ops[translation->first].breakpoint;
-}
-
 // Returns the temporaries' rows, and notes which scalar registers are read.
 static uint64_t find_temporaries(const struct emu_op *run, uint32_t length,
                                  uint64_t *scalars_read) {
@@ -36,7 +28,7 @@ bool x86_translate_tight_loop(struct translation *translation) {
     struct x86_emitter *out = &translation->emitter;
     const struct emu_op *ops = translation->ops;
     uint32_t first = translation->first, last = translation->end - 1;
-    if (!may_repeat(translation))
+    if (!x86_may_repeat(translation))
         return false;
     uint32_t length = x86_simd_run_length(translation, first);
     for (uint32_t index = first; index < first + length; index++)

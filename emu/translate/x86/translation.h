@@ -51,6 +51,8 @@ struct translation {
     struct x86_tables *tables;
     uint32_t *constant_count;
     struct scalar_cache cache;
+    size_t next_turn;            // where the block goes when it repeats
+    struct scalar_cache carried; // at `next_turn`
     struct detour detours[EMU_LONGEST_BLOCK];
     unsigned detour_count;
 };
@@ -116,6 +118,10 @@ void x86_continue_at(struct translation *translation, uint32_t index);
 
 void x86_forget_scalars(struct translation *translation);
 void x86_reload_scalars(struct translation *translation, const struct scalar_cache *cache);
+// Loads the registers that one turn of a scalar loop hands to the next, and sets `carried`.
+void x86_load_carried_scalars(struct translation *translation);
+// Puts them back in the same host registers, for another turn.
+void x86_carry_scalars(struct translation *translation);
 // A host register or an immediate.
 x86_operand x86_scalar(struct translation *translation, struct isa_value value);
 // Sets the flags for a comparison, and returns the jump that is taken when it holds.
@@ -145,8 +151,10 @@ void x86_translate_simd_run(struct translation *translation, uint32_t index, uin
 // ---- control.c
 
 void x86_translate_control(struct translation *translation, uint32_t index);
-// For a block that may loop straight back to its start: emits the jumps that are taken when it
-// will not, and returns how many. Otherwise a turn of a hardware loop is used up.
+// Whether the block may loop straight back to its start.
+bool x86_may_repeat(const struct translation *translation);
+// Emits the jumps that are taken when it will not, and returns how many. Otherwise a turn of a
+// hardware loop is used up.
 unsigned x86_jump_unless_repeating(struct translation *translation, size_t jumps[3]);
 
 // ---- tight_loop.c

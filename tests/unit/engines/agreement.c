@@ -187,6 +187,38 @@ Test(engines, accesses_trap_exactly_at_the_edges) {
     }
 }
 
+// Translated code keeps such values in host registers, and a turn leaves them shuffled.
+Test(engines, scalar_loops_hand_their_values_to_the_next_turn) {
+    struct machine row[ENGINES];
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        cr_assert(machine_open(&row[engine], "nano", 1, machine_engines[engine]));
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct random random = {seed};
+        struct isa_buffer source = {0};
+        isa_buffer_printf(&source, ".kernel turns\n.in input, u8[%d]\n.inout state, u8[%d]\n%s\n",
+                          RANDOM_TENSOR_BYTES, RANDOM_TENSOR_BYTES,
+                          seed % 2 ? "loop 5" : "mov s9, 5\nagain:");
+        for (uint64_t i = 0, registers = 3 + seed % 5; i < 8; i++) {
+            uint64_t word = random_word(&random);
+            isa_buffer_printf(&source, "add s%lu, s%lu, s%lu\n", word % registers,
+                              (word >> 8) % registers, (word >> 16) % registers);
+        }
+        isa_buffer_printf(&source, "%s\nhalt\n.endkernel\n",
+                          seed % 2 ? "endloop" : "sub s9, s9, 1\nbr.ne s9, 0, again");
+        struct asm_output output = assemble(&source);
+        for (unsigned engine = 0; engine < ENGINES; engine++) {
+            epu_program *program = run(&row[engine], &output.binary, 1);
+            cr_assert_eq(row[engine].error.status, EPU_OK, "%s", source.data);
+            cr_assert_null(machine_difference(&row[0], &row[engine]), "%s", source.data);
+            epu_unload(program);
+        }
+        asm_output_free(&output);
+        isa_buffer_free(&source);
+    }
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        machine_close(&row[engine]);
+}
+
 static struct isa_program *read_program(const struct asm_output *output) {
     struct isa_program *program =
         isa_program_read(output->binary.data, output->binary.size, "random", NULL);

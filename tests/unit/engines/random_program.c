@@ -231,7 +231,7 @@ static void add_loop(struct generator *generator, unsigned depth) {
         aim(branch, generator->count - below(generator, 2));
 }
 
-// Arithmetic alone, closed by `endloop` or by a counted branch.
+// One block, of arithmetic or of scalar instructions, closed by `endloop` or by a counted branch.
 static void add_tight_loop(struct generator *generator) {
     bool in_hardware = below(generator, 2);
     struct isa_instruction *loop = &generator->code[generator->count];
@@ -241,11 +241,15 @@ static void add_tight_loop(struct generator *generator) {
             .part[0] = constant(4);
     else
         compute(generator, "mov", TURN_COUNTER + 1, constant(4), reg(ISA_ZERO));
-    uint32_t again = generator->count, simd = 1 + below(generator, 6), scalar = below(generator, 2);
+    uint32_t again = generator->count, simd = below(generator, 3) ? 1 + below(generator, 6) : 0;
+    uint32_t scalar = below(generator, simd ? 2 : 12);
     while (generator->count < again + simd + scalar) {
-        unsigned opcode = random_opcode(generator, ISA_ACTION_ARITHMETIC, ISA_ACTION_ARITHMETIC);
+        unsigned opcode =
+            simd || below(generator, 16)
+                ? random_opcode(generator, ISA_ACTION_ARITHMETIC, ISA_ACTION_ARITHMETIC)
+                : random_opcode(generator, ISA_ACTION_SCALAR_LOAD, ISA_ACTION_SCALAR_STORE);
         if (isa_forms[opcode].simd == (generator->count < again + simd) &&
-            isa_forms[opcode].cost != ISA_COST_DIVIDE)
+            !(simd && isa_forms[opcode].cost == ISA_COST_DIVIDE))
             append_random(generator, opcode);
     }
     if (in_hardware) {
