@@ -56,7 +56,8 @@ static bool open_debugger(struct way *way, epu_error *error) {
             way->inputs[count++].text = *command;
     way->options = (struct host_options){
         .batch = true, .debugger_inputs = way->inputs, .debugger_input_count = count};
-    way->debugger = debugger_new(&way->options, false);
+    static const struct claims no_claims;
+    way->debugger = debugger_new(&way->options, &no_claims, false);
     return way->debugger || epu_fail(error, "out of memory");
 }
 

@@ -28,11 +28,13 @@ static void give_back_ctrl_c(struct debugger *debugger) {
     sigaction(SIGINT, &debugger->programs_ctrl_c, NULL);
 }
 
-struct debugger *debugger_new(const struct host_options *options, bool launches_once) {
+struct debugger *debugger_new(const struct host_options *options, const struct claims *claims,
+                              bool launches_once) {
     struct debugger *debugger = malloc(sizeof *debugger);
     if (debugger)
         *debugger = (struct debugger){
             .options = options,
+            .claims = claims,
             .launches_once = launches_once,
             .state = SESSION_TO_NEXT_LAUNCH,
             .input = {.options = options, .complete = command_complete, .context = debugger},

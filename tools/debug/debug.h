@@ -3,12 +3,14 @@
 #ifndef TOOLS_DEBUG_DEBUG_H
 #define TOOLS_DEBUG_DEBUG_H
 
+#include "tools/host/files/claims.h"
 #include "tools/host/options.h"
 
 struct debugger;
 
-// The options must outlast it. NULL when memory runs out.
-struct debugger *debugger_new(const struct host_options *options, bool launches_once);
+// The options and claims must outlast it. NULL when memory runs out.
+struct debugger *debugger_new(const struct host_options *options, const struct claims *claims,
+                              bool launches_once);
 void debugger_free(struct debugger *debugger); // before its device is closed
 
 // False once the user has left it, and launches should run without it.

@@ -32,6 +32,7 @@ struct display {
 
 struct debugger {
     const struct host_options *options;
+    const struct claims *claims; // the files that `save` must leave alone
     bool launches_once;
     enum session_state state;
     bool has_failed, has_quit;

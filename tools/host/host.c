@@ -106,7 +106,7 @@ static void describe_launch(void *kernel, char *text, size_t capacity) {
 
 static bool launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
     if (host->options.debug && !host->debugger &&
-        !(host->debugger = debugger_new(&host->options, host->launches_once)))
+        !(host->debugger = debugger_new(&host->options, &host->claims, host->launches_once)))
         return fail_no_memory(error);
     if (host->debugger && debugger_is_attached(host->debugger))
         return debugger_launch(host->debugger, kernel, error);

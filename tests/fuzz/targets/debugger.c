@@ -39,7 +39,8 @@ static epu_kernel *load_sample(epu_device *device) {
 
 static void debug(epu_device *device, const struct host_options *options) {
     epu_error error = {0};
-    struct debugger *debugger = debugger_new(options, true);
+    static const struct claims no_claims;
+    struct debugger *debugger = debugger_new(options, &no_claims, true);
     fuzz_require(debugger, "out of memory");
     commands_left = MAX_COMMANDS;
     fuzz_explained(debugger_launch(debugger, load_sample(device), &error), &error);

@@ -31,7 +31,9 @@ Test(commands, no_output_replaces_an_input, .init = write_inputs) {
             "epu run k.s x=x.npy y=hard.npy", "epu run k.s x=x.npy --stats x.npy",
             "epu run k.s x=ramp:2 --report k.s", "epu run k.s x=ramp:2 --trace part.inc",
             "epu run k.epu x=ramp:2 --stats soft",
-            "epu debug k.s x=ramp:2 -x script --stats script", "epu test k.s --junit k.s", NULL},
+            "epu debug k.s x=ramp:2 -x script --stats script",
+            "epu debug k.s x=x.npy --batch -ex 'save x hard.npy'", "epu test k.s --junit k.s",
+            NULL},
         "would overwrite an input");
 }
 

@@ -56,7 +56,8 @@ static bool write_file(struct debugger *debugger, const char *path, const epu_la
                        const void *data) {
     epu_error error;
     char shape[128];
-    if (!epu_write_tensor(path, layout, data, &error))
+    if (!claims_allow_output(debugger->claims, path, &error) ||
+        !epu_write_tensor(path, layout, data, &error))
         return debug_fail(debugger, "%.500s", error.message);
     printf("Saved %s as %s\n", epu_layout_text(layout, shape, sizeof shape), path);
     return true;

@@ -85,6 +85,14 @@ bool claim_output(struct claims *claims, const char *path, epu_error *error) {
     return input ? refuse(path, input->path, error) : add(&claims->outputs, &claim, path, error);
 }
 
+bool claims_allow_output(const struct claims *claims, const char *path, epu_error *error) {
+    struct claims trial = *claims;
+    bool allowed = claim_output(&trial, path, error);
+    if (trial.outputs != claims->outputs)
+        free(trial.outputs);
+    return allowed;
+}
+
 static void free_list(struct claim *list) {
     for (struct claim *next; list; list = next) {
         next = list->next;

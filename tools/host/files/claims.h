@@ -18,6 +18,8 @@ bool claim_input(struct claims *claims, const char *path, epu_error *error);
 bool claim_inputs(struct claims *claims, const struct isa_buffer *paths, epu_error *error);
 // Also tests that it can be written. `path` may be NULL, for an output that is not wanted.
 bool claim_output(struct claims *claims, const char *path, epu_error *error);
+// The same tests with no claim, for a file that may be written again and again.
+bool claims_allow_output(const struct claims *claims, const char *path, epu_error *error);
 void claims_free(struct claims *claims);
 
 // Whether both lead to one file that exists.
