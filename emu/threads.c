@@ -5,9 +5,13 @@
 #include "emu/machine/step.h"
 
 #include <sched.h>
+#include <time.h>
 
 enum {
     SLICE_STEPS = 1 << 16, // between looks at the interrupt flag
+    // Threads pass the cores around, so that none sits idle while another has much left to do.
+    TURN_NANOSECONDS = 400000,
+    TURN_SLICE_STEPS = 1 << 12,
     // Threads do not pay if core 0 reaches its barrier within this many cycles.
     SHORT_RUN_CYCLES = 4096,
     SHORT_SLICE_STEPS = 64,
@@ -16,7 +20,7 @@ enum {
 struct shared_work {
     epu_device *device;
     atomic_uint next_core;
-    atomic_uint failed_cores; // one bit each
+    atomic_uint taken_cores, failed_cores; // one bit each; a core that has stopped stays taken
 };
 
 static uint32_t thread_count(const epu_device *device) {
@@ -31,16 +35,35 @@ static uint32_t thread_count(const epu_device *device) {
     return threads < cores ? threads : cores;
 }
 
-static void take_cores(void *context) {
-    struct shared_work *work = context;
+static int64_t nanoseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+// Returns whether the core wants another turn. On one thread, a turn lasts until the core stops.
+static bool run_turn(struct shared_work *work, unsigned index) {
     epu_device *device = work->device;
-    for (unsigned index; (index = atomic_fetch_add(&work->next_core, 1)) < device->config.cores;) {
-        struct emu_core *core = &device->cores[index];
-        while (core->state.status == EMU_RUNNING && !atomic_load(&device->interrupted) &&
-               !(atomic_load(&work->failed_cores) & ((1u << index) - 1)))
-            emu_core_run(core, SLICE_STEPS);
-        if (emu_has_failed(core))
-            atomic_fetch_or(&work->failed_cores, 1u << index);
+    struct emu_core *core = &device->cores[index];
+    int64_t end = device->on_threads ? nanoseconds_now() + TURN_NANOSECONDS : 0;
+    while (core->state.status == EMU_RUNNING && !atomic_load(&device->interrupted) &&
+           !(atomic_load(&work->failed_cores) & ((1u << index) - 1))) {
+        if (end && nanoseconds_now() > end)
+            return true;
+        emu_core_run(core, end ? TURN_SLICE_STEPS : SLICE_STEPS);
+    }
+    if (emu_has_failed(core))
+        atomic_fetch_or(&work->failed_cores, 1u << index);
+    return false;
+}
+
+static void take_turns(void *context) {
+    struct shared_work *work = context;
+    unsigned cores = work->device->config.cores;
+    while (atomic_load(&work->taken_cores) != (1u << cores) - 1) {
+        unsigned index = atomic_fetch_add(&work->next_core, 1) % cores, bit = 1u << index;
+        if (!(atomic_fetch_or(&work->taken_cores, bit) & bit) && run_turn(work, index))
+            atomic_fetch_and(&work->taken_cores, ~bit);
     }
 }
 
@@ -61,9 +84,9 @@ static void run_to_barrier(epu_device *device, struct emu_crew *crew) {
     struct shared_work work = {.device = device};
     device->on_threads = crew;
     if (crew)
-        emu_crew_run(crew, take_cores, &work);
+        emu_crew_run(crew, take_turns, &work);
     else
-        take_cores(&work);
+        take_turns(&work);
     device->on_threads = false;
 
     for (uint32_t i = 0; i < device->config.cores; i++) {
