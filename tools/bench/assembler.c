@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROUNDS = 3, MILLION = 1000000, LINES_IN_A_BLOCK = 10, INSTRUCTIONS_IN_A_CALL = 10 };
+enum { ROUNDS = 5, MILLION = 1000000, LINES_IN_A_BLOCK = 10, INSTRUCTIONS_IN_A_CALL = 10 };
 
 // What differs between the two languages. A block takes its number four times.
 struct dialect {

@@ -229,7 +229,7 @@ static struct step_time time_step(unsigned threads) {
 static void measure_model(void) {
     const double weight_bytes = 3.98e9;
     double copy = INFINITY, cpu = INFINITY, one = INFINITY, two = INFINITY;
-    for (unsigned round = 0; round < 2; round++) {
+    for (unsigned round = 0; round < ROUNDS; round++) {
         copy = fmin(copy, memcpy_seconds(weight_bytes));
         struct step_time alone = time_step(1);
         cpu = fmin(cpu, alone.cpu);
