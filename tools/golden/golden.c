@@ -123,7 +123,7 @@ static bool check_junit_path(const struct pool *pool, epu_error *error) {
     for (size_t i = 0; is_free && i < pool->count; i++)
         is_free = claim_input(&claims, pool->suites[i].path, error);
     claims_free(&claims);
-    return is_free;
+    return is_free && junit_may_replace(pool->options->junit_path, error);
 }
 
 bool golden_run(const char *const *paths, const struct golden_options *options, bool *all_passed,

@@ -1,6 +1,7 @@
 // The results as JUnit XML: a test suite for each file, and a test case for each run.
 #include "tools/golden/suite.h"
 #include "tools/host/files/contents.h"
+#include "tools/host/files/target.h"
 #include "tools/host/markup.h"
 
 #include <string.h>
@@ -40,6 +41,21 @@ static void append_case(struct isa_buffer *xml, const struct suite *suite,
     isa_buffer_printf(xml, ">");
     markup_append(xml, report);
     isa_buffer_printf(xml, "</failure>\n    </testcase>\n");
+}
+
+bool junit_may_replace(const char *path, epu_error *error) {
+    struct target target;
+    if (!path || path_has_format(path, ".xml") || target_find(path, &target) != 0 ||
+        !target_is_file(&target))
+        return true;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return true;
+    int first = fgetc(file);
+    fclose(file);
+    return first == EOF || first == '<' ||
+           epu_fail(error, "--junit would overwrite %s, which is not XML; choose another name",
+                    path);
 }
 
 bool junit_write(const char *path, const struct suite *suites, size_t count, epu_error *error) {

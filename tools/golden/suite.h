@@ -22,6 +22,8 @@ static inline bool result_failed(const struct result *result) {
     return result->report.size || result->report.failed;
 }
 
+// Tests may read any file, so the results replace only what looks like earlier results.
+bool junit_may_replace(const char *path, epu_error *error);
 bool junit_write(const char *path, const struct suite *suites, size_t count, epu_error *error);
 
 #endif

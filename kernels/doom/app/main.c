@@ -35,7 +35,8 @@ static bool run(const struct options *options, epu_host *host, epu_error *error)
         return false;
     struct wad *wad = wad_open(options->wads, options->wad_count, options->map, error);
     struct app app = {options, wad, host, options->reference ? NULL : device, &canvas};
-    bool done = wad && run_in_world(&app, error);
+    bool done = wad && epu_host_claim_input(host, wad_freedoom_path(wad), error) &&
+                run_in_world(&app, error);
     wad_close(wad);
     return done;
 }

@@ -186,6 +186,10 @@ struct wad *wad_open(const char *const *paths, size_t count, const char *map, ep
     return NULL;
 }
 
+const char *wad_freedoom_path(const struct wad *wad) {
+    return wad->files[0].path;
+}
+
 void wad_close(struct wad *wad) {
     if (!wad)
         return;

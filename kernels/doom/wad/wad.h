@@ -39,6 +39,8 @@ struct wad;
 // Debian installs it: phase 2 if `map` is like MAP01, else phase 1. `map` may be NULL.
 struct wad *wad_open(const char *const *paths, size_t count, const char *map, epu_error *error);
 void wad_close(struct wad *wad);
+// Where Freedoom was read from, or NULL if it was not.
+const char *wad_freedoom_path(const struct wad *wad);
 
 // The last lump of that name, or NULL.
 const struct wad_lump *wad_find(const struct wad *wad, enum wad_namespace space, const char *name);

@@ -107,6 +107,10 @@ Test(command, no_output_replaces_an_input_or_another_output) {
     scratch_write("mine.wad", "PWAD");
     expect_contains(shell("epu-doom render -o a.png --wad mine.wad --stats ./mine.wad").err,
                     "would overwrite an input");
+    scratch_write("freedoom1.wad", "IWAD");
+    shell_ok("truncate -s 12 freedoom1.wad");
+    expect_contains(shell("DOOMWADDIR=. epu-doom render -o a.png --stats freedoom1.wad").err,
+                    "would overwrite an input");
     expect_contains(shell("epu-doom render -o a.png --report a.png").err, "two outputs");
 }
 

@@ -37,6 +37,15 @@ Test(commands, no_output_replaces_an_input, .init = write_inputs) {
         "would overwrite an input");
 }
 
+Test(commands, test_results_replace_only_earlier_results, .init = write_inputs) {
+    expect_nothing_changes(
+        (const char *[]){"epu test k.s --junit x.npy", "epu test k.s --junit part.inc", NULL},
+        "is not XML");
+    shell_ok("printf '.kernel k\\nhalt\\n.endkernel\\n;! status 0\\n' >ok.s && echo old >r.xml && "
+             "for name in r.xml results results; do epu test ok.s --junit $name || exit; done && "
+             "grep -q testsuites r.xml && grep -q testsuites results");
+}
+
 Test(commands, no_output_replaces_another, .init = write_inputs) {
     expect_nothing_changes(
         (const char *[]){"epu as k.s -o new --listing ./new", "epu as -c k.s sub/k.s -I.",
