@@ -3,14 +3,14 @@
 #include "emu/crew.h"
 #include "emu/launch.h"
 #include "emu/machine/step.h"
+#include "isa/support/seconds.h"
 
 #include <sched.h>
-#include <time.h>
 
 enum {
     SLICE_STEPS = 1 << 16, // between looks at the interrupt flag
     // Threads pass the cores around, so that none sits idle while another has much left to do.
-    TURN_NANOSECONDS = 400000,
+    TURN_MICROSECONDS = 400,
     TURN_SLICE_STEPS = 1 << 12,
     // Threads do not pay if core 0 reaches its barrier within this many cycles.
     SHORT_RUN_CYCLES = 4096,
@@ -35,22 +35,17 @@ static uint32_t thread_count(const epu_device *device) {
     return threads < cores ? threads : cores;
 }
 
-static int64_t nanoseconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 // Returns whether the core wants another turn. On one thread, a turn lasts until the core stops.
 static bool run_turn(struct shared_work *work, unsigned index) {
     epu_device *device = work->device;
     struct emu_core *core = &device->cores[index];
-    int64_t end = device->on_threads ? nanoseconds_now() + TURN_NANOSECONDS : 0;
+    bool is_timed = device->on_threads;
+    double end = is_timed ? isa_seconds(CLOCK_MONOTONIC) + TURN_MICROSECONDS / 1e6 : 0;
     while (core->state.status == EMU_RUNNING && !atomic_load(&device->interrupted) &&
            !(atomic_load(&work->failed_cores) & ((1u << index) - 1))) {
-        if (end && nanoseconds_now() > end)
+        if (is_timed && isa_seconds(CLOCK_MONOTONIC) > end)
             return true;
-        emu_core_run(core, end ? TURN_SLICE_STEPS : SLICE_STEPS);
+        emu_core_run(core, is_timed ? TURN_SLICE_STEPS : SLICE_STEPS);
     }
     if (emu_has_failed(core))
         atomic_fetch_or(&work->failed_cores, 1u << index);

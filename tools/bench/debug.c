@@ -3,12 +3,12 @@
 // least processor time, because a busy host only ever makes a run slower.
 #include "tools/debug/debug.h"
 #include "emu/check/check.h"
+#include "isa/support/seconds.h"
 #include "kernels/doom/raycaster/scene.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 60, WIDTH = 320, HEIGHT = 200, MOST_COMMANDS = 5 };
@@ -42,12 +42,6 @@ static struct way ways[WAYS] = {
 static struct raycaster_view view;
 static uint16_t expected[WIDTH * HEIGHT], drawn[WIDTH * HEIGHT];
 
-static double processor_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static bool open_debugger(struct way *way, epu_error *error) {
     size_t count = 0;
     way->inputs[count++].text = way->breakpoint;
@@ -77,11 +71,11 @@ static bool open_way(struct way *way, const struct scene_art *art, epu_error *er
 static bool time_launch(struct way *way, epu_error *error) {
     epu_kernel *kernel = way->raycaster.kernel;
     void *frame = memset(epu_buffer_data(way->raycaster.frame), 1, sizeof expected);
-    double start = processor_seconds();
+    double start = isa_seconds(CLOCK_PROCESS_CPUTIME_ID);
     if (!(way->debugger ? debugger_launch(way->debugger, kernel, error)
                         : epu_launch(kernel, error)))
         return false;
-    way->seconds = fmin(way->seconds, processor_seconds() - start);
+    way->seconds = fmin(way->seconds, isa_seconds(CLOCK_PROCESS_CPUTIME_ID) - start);
     return memcmp(frame, expected, sizeof expected) == 0 ||
            epu_fail(error, "a frame differs from the model's");
 }

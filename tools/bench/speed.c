@@ -4,6 +4,7 @@
 //
 // Usage: bench-speed BUILD_FOLDER [PART]...   from the checkout's root
 #include "isa/support/buffer.h"
+#include "isa/support/seconds.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -13,7 +14,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 5, LANES = 64, COMMAND_BYTES = 1024 };
@@ -184,12 +184,6 @@ static void measure_raycaster(void) {
          8.0 * (double)loops[0].peer_turns / 1e6 / peer, loops[0].unit, 8);
 }
 
-static double cpu_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 // Copies 1 GB, far more than any cache holds, and scales that to `bytes`.
 static double memcpy_seconds(double bytes) {
     const size_t size = 1 << 30;
@@ -199,10 +193,10 @@ static double memcpy_seconds(double bytes) {
     memset(memory, 1, 2 * size);
     double best = INFINITY;
     for (unsigned round = 0; round < ROUNDS; round++) {
-        double start = cpu_now();
+        double start = isa_seconds(CLOCK_PROCESS_CPUTIME_ID);
         memcpy(memory, memory + size, size);
         __asm__ volatile("" : : "r"(memory) : "memory");
-        best = fmin(best, cpu_now() - start);
+        best = fmin(best, isa_seconds(CLOCK_PROCESS_CPUTIME_ID) - start);
     }
     free(memory);
     return best * bytes / (double)size;

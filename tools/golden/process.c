@@ -1,5 +1,6 @@
 #include "tools/golden/process.h"
 
+#include "isa/support/seconds.h"
 #include "tools/host/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -8,16 +9,9 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_OUTPUT_BYTES = 64 << 20, STREAMS = 2, READ_END = 0, WRITE_END = 1 };
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 // Returns 0, or the errno value of the failure.
 enum { POLL_MILLISECONDS = 100 }; // between looks at the time and at Ctrl-C
@@ -56,9 +50,9 @@ static bool collect(int pipes[STREAMS][2], uint64_t timeout_seconds,
                     struct isa_buffer *texts[STREAMS], epu_error *error) {
     struct pollfd streams[STREAMS] = {{pipes[0][READ_END], POLLIN, 0},
                                       {pipes[1][READ_END], POLLIN, 0}};
-    double deadline = seconds_now() + (double)timeout_seconds;
+    double deadline = isa_seconds(CLOCK_MONOTONIC) + (double)timeout_seconds;
     while (streams[0].fd >= 0 || streams[1].fd >= 0) {
-        double left = deadline - seconds_now();
+        double left = deadline - isa_seconds(CLOCK_MONOTONIC);
         if (left <= 0)
             return epu_fail(error, "it was stopped after %u s; see --timeout",
                             (unsigned)timeout_seconds);

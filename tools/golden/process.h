@@ -11,6 +11,4 @@
 bool process_run(char *const *argv, const char *folder, uint64_t timeout_seconds, int *status,
                  struct isa_buffer *out, struct isa_buffer *err, epu_error *error);
 
-double seconds_now(void);
-
 #endif

@@ -1,6 +1,7 @@
 // Builds a run's command line from its directives, runs it, and calls each check.
 #include "tools/golden/run.h"
 
+#include "isa/support/seconds.h"
 #include "tools/golden/process.h"
 #include "tools/host/files/contents.h"
 
@@ -271,7 +272,7 @@ static void check_results(struct run *run) {
 }
 
 void run_and_check(struct run *run) {
-    double start = seconds_now();
+    double start = isa_seconds(CLOCK_MONOTONIC);
     struct isa_buffer line = {0};
     add_visible_words(run, &line);
     size_t visible_size = line.size;
@@ -289,5 +290,5 @@ void run_and_check(struct run *run) {
     isa_buffer_free(&line);
     isa_buffer_free(&run->out);
     isa_buffer_free(&run->err);
-    run->result->seconds = seconds_now() - start;
+    run->result->seconds = isa_seconds(CLOCK_MONOTONIC) - start;
 }
