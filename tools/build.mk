@@ -9,4 +9,4 @@ all: $(EPU)
 
 .PHONY: docs
 docs: $(EPU)
-	$(EPU) isa --markdown > docs/instructions.md
+	$(EPU) isa --markdown > docs/reference/instructions.md

@@ -1,4 +1,5 @@
-// The limits that docs/language.md states. Those of the file format are in isa/elf/object.h.
+// The limits that docs/reference/language.md states. Those of the file format are in
+// isa/elf/object.h.
 #ifndef ASM_COMMON_LIMITS_H
 #define ASM_COMMON_LIMITS_H
 

@@ -1,4 +1,4 @@
-// Finds mistakes that do not trap. docs/checker.md says what counts as one.
+// Finds mistakes that do not trap. docs/guide/checker.md says what counts as one.
 //
 // A checker observes every launch on its device. It remembers which OCM bytes earlier launches
 // wrote, so make it before the first.

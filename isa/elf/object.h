@@ -1,5 +1,6 @@
-// An object or a linked binary in memory, and its ELF file. docs/binary-format.md gives the format.
-// Positions in here are offsets into a section. Everything is allocated from the caller's pool.
+// An object or a linked binary in memory, and its ELF file. docs/reference/binary-format.md gives
+// the format. Positions in here are offsets into a section. Everything is allocated from the
+// caller's pool.
 #ifndef ISA_ELF_OBJECT_H
 #define ISA_ELF_OBJECT_H
 

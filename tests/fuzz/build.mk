@@ -1,5 +1,5 @@
 # `make fuzz` builds everything again with clang in build/fuzz/, and runs libFuzzer on each target.
-# `make test` replays the seeds and past findings with the ordinary compiler. See docs/fuzzing.md.
+# `make test` replays the seeds and past findings with the ordinary compiler. See docs/internals/fuzzing.md.
 
 FUZZ_TARGETS ?= $(notdir $(wildcard tests/fuzz/seeds/*))
 FUZZ_SECONDS ?= 600

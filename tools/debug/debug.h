@@ -1,5 +1,5 @@
 // The debugger, as the host library sees it. One debugger serves all of a program's launches, so
-// breakpoints and scripts carry over from one to the next. docs/debugger.md is its manual.
+// breakpoints and scripts carry over from one to the next. docs/guide/debugger.md is its manual.
 #ifndef TOOLS_DEBUG_DEBUG_H
 #define TOOLS_DEBUG_DEBUG_H
 

@@ -1,4 +1,4 @@
-// A test file, parsed. docs/testing.md describes the directives.
+// A test file, parsed. docs/guide/testing.md describes the directives.
 #ifndef TOOLS_GOLDEN_SCRIPT_H
 #define TOOLS_GOLDEN_SCRIPT_H
 

@@ -1,4 +1,4 @@
-# make install, uninstall, dist and deb. docs/install.md lists what goes where.
+# make install, uninstall, dist and deb. docs/guide/install.md lists what goes where.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib

@@ -70,19 +70,24 @@ stage_device_code() {
     } | tar -cf - -T - | tar -xf - --no-same-owner -C "$stage/share/epu"
 }
 
-# The pages lie together in one folder, and what they link to in the tree goes to share/epu.
+# The pages of the tree's top lie beside the manual's folders. What they link to goes to share/epu.
 stage_manual() {
     put share/doc/epu LICENSE
     put share/doc/epu/images docs/images/*
-    for page in docs/*.md README.md; do
-        [ -f "$page" ] || continue
-        sed -E 's#\]\(\.\./[a-z/]*/include/(epu[a-z_]*\.h)#](INSTALLED/../include/\1#g
-            s#\]\(\.\./README#](README#g; s#\]\(\.\./#](INSTALLED/epu/#g
-            s#\]\((kernels|libc-epu|tests|tools)/#](INSTALLED/epu/\1/#g
-            s#(\]\(|src=")docs/#\1#g; s#\]\(INSTALLED/#](../../#g' "$page" |
-            write "share/doc/epu/${page##*/}"
+    for page in *.md; do
+        sed -E 's#\]\((kernels|libc-epu|tests|tools)/#](../../epu/\1/#g; s#\]\(docs/#](#g' "$page" |
+            write "share/doc/epu/$page"
     done
-    grep -oh '](\.\./\.\./epu/[^)#]*' "$stage"/share/doc/epu/*.md | sed 's#.*\.\./epu/##' |
+    for page in docs/*.md; do
+        [ ! -f "$page" ] || sed 's#](\.\./#](#g' "$page" | write "share/doc/epu/${page#docs/}"
+    done
+    for page in docs/*/*.md; do
+        sed -E 's#\]\(\.\./\.\./[a-z/]*/include/(epu[a-z_]*\.h)#](SHARE/../include/\1#g
+            s#\]\(\.\./\.\./([A-Z]+\.md)#](../\1#g
+            s#\]\(\.\./\.\./#](SHARE/epu/#g; s#\]\(SHARE/#](../../../#g' "$page" |
+            write "share/doc/epu/${page#docs/}"
+    done
+    grep -roh '](\.\./[./]*epu/[^)#]*' "$stage/share/doc/epu" | sed 's#^](\(\.\./\)*epu/##' |
         while read -r linked; do
             [ ! -f "$linked" ] || put "share/epu/$(dirname "$linked")" "$linked"
         done

@@ -1,5 +1,6 @@
 // The profiler. It observes every launch of one device, and keeps its own copy of all that it
-// reports, so programs may be unloaded before the reports are made. docs/profiler.md is its manual.
+// reports, so programs may be unloaded before the reports are made. docs/guide/profiler.md is its
+// manual.
 #ifndef TOOLS_PROFILE_PROFILE_H
 #define TOOLS_PROFILE_PROFILE_H
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// For each 32 bits moved; docs/machine.md gives the source.
+// For each 32 bits moved; docs/reference/machine.md gives the source.
 enum { REGISTER_ENERGY = 1, LRM_ENERGY = 3, OCM_ENERGY = 70, DDR_ENERGY = 225 };
 
 struct cell cell_of(const char *format, ...) {

@@ -38,7 +38,7 @@ struct reference_text suffix_set_text(enum isa_suffix_set set, const char *quote
 bool relation_at(size_t index, const char **suffix, const char **sense);
 
 void reference_print_text(const struct entry *entries, size_t count, FILE *stream);
-// The whole of docs/instructions.md.
+// The whole of docs/reference/instructions.md.
 void reference_print_markdown(FILE *stream);
 
 #endif

@@ -4,7 +4,7 @@
 ; Each core draws a run of strips. What depends only on a pixel's column or row is worked out once
 ; and kept in LRM (prepass.inc). Three passes then go down each strip (tiles.inc): the first queues
 ; one gather for each tile, the second paints sprites over those texels, and the third turns texels
-; into colours. The strip leaves by DMA while the next is drawn. docs/raycaster.md has the reasons.
+; into colours. The strip leaves by DMA while the next is drawn. See docs/kernels/raycaster.md.
 ;
 ; The macros of those two files are parts of this kernel, and use the names that it declares.
 

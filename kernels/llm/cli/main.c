@@ -1,4 +1,4 @@
-// epu-llm: language models on the emulated EPU. docs/llm.md is its manual.
+// epu-llm: language models on the emulated EPU. docs/kernels/llm.md is its manual.
 #include "kernels/llm/cli/runner.h"
 
 static bool (*const commands[LLM_COMMANDS])(struct llm_runner *, epu_error *) = {

@@ -1,5 +1,5 @@
 ; Darkens each 8 x 8 tile of an image towards its corners, one pixel to a PE.
-; It has a bug, which docs/debugger.md tracks down.
+; It has a bug, which docs/guide/debugger.md tracks down.
         .equ    SIDE, 16
         .equ    RINGS, 8
 

@@ -55,7 +55,7 @@ Test(published, match_their_models_and_move_2_and_10_bytes_a_score) {
     }
 }
 
-// `--verbose` shows the figures of docs/attention.md.
+// `--verbose` shows the figures of docs/kernels/attention.md.
 Test(published, an_8_bit_row_loses_the_tail_of_a_sink) {
     struct sink sink = {.gap = 9, .spread = 1, .value_limit = 127, .tail_mean = 60};
     struct inputs inputs = sink_inputs(4, 4096, 128, sink, 1);

@@ -1,6 +1,7 @@
-// The cost table and the interlocks of docs/machine.md. Each case gives the cycle, counting from 0,
-// in which its last instruction issues on nano, perform and ultra: N and M are 8, 16 and 32 there,
-// and the DMA port moves 16, 32 and 32 bytes. The arithmetic rows' latencies are in arithmetic.c.
+// The cost table and the interlocks of docs/reference/machine.md. Each case gives the cycle,
+// counting from 0, in which its last instruction issues on nano, perform and ultra: N and M are 8,
+// 16 and 32 there, and the DMA port moves 16, 32 and 32 bytes. The arithmetic rows' latencies are
+// in arithmetic.c.
 #include "tests/unit/conformance/harness.h"
 
 struct timing {

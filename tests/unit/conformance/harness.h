@@ -1,5 +1,6 @@
 // The conformance tests hold every engine to the manual. Their expected values come from the words
-// of docs/machine.md and docs/instructions.md, and never from the emulator's code.
+// of docs/reference/machine.md and docs/reference/instructions.md, and never from the emulator's
+// code.
 //
 // Source text here uses `|` for a line break, and `>` before the instruction under test.
 #ifndef CONFORMANCE_HARNESS_H

@@ -1,4 +1,5 @@
-// Every trap of docs/machine.md: its name, and the line, core, PE and address that it gives.
+// Every trap of docs/reference/machine.md: its name, and the line, core, PE and address that it
+// gives.
 #include "tests/unit/conformance/harness.h"
 
 enum { SCALAR = -1, NO_ADDRESS = -1, ANY = -2, OCM_END = 65536 };

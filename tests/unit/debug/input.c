@@ -111,7 +111,7 @@ Test(input, mistakes_are_named) {
 }
 
 Test(input, every_command_has_help_and_a_place_in_the_manual) {
-    const char *manual = shell_ok("cat \"$ROOT\"/docs/debugger.md").out, *script = "help\n";
+    const char *manual = shell_ok("cat \"$ROOT\"/docs/guide/debugger.md").out, *script = "help\n";
     for (const struct command *command = debugger_commands; command->name; command++) {
         if (!command->run)
             continue;
@@ -127,7 +127,7 @@ Test(input, every_command_has_help_and_a_place_in_the_manual) {
 
 Test(input, the_manual_shows_the_golden_transcript) {
     const char *quoted =
-        shell_ok("sed -n '/^## From a wrong/,/^## Commands/p' \"$ROOT\"/docs/debugger.md |"
+        shell_ok("sed -n '/^## From a wrong/,/^## Commands/p' \"$ROOT\"/docs/guide/debugger.md |"
                  "sed -n '/^```text/,/^```$/p' | grep -v '^```\\|^\\$ epu'")
             .out;
     cr_expect_str_eq(quoted, shell_ok("cat \"$ROOT\"/tests/golden/debug/vignette.txt").out);

@@ -4,7 +4,7 @@
 
 const char *page_at(size_t index) {
     glob_t pages;
-    cr_assert_eq(glob("{README.md,docs/*.md,kernels/*/*.md}", GLOB_BRACE, NULL, &pages), 0);
+    cr_assert_eq(glob("{*.md,docs/*.md,docs/*/*.md,kernels/*/*.md}", GLOB_BRACE, NULL, &pages), 0);
     const char *page = index < pages.gl_pathc ? text_of("%s", pages.gl_pathv[index]) : NULL;
     globfree(&pages);
     return page;

@@ -1,4 +1,4 @@
-// Follows docs/tutorial.md as a reader would: saves each listing, makes each edit, types each
+// Follows docs/guide/tutorial.md as a reader would: saves each listing, makes each edit, types each
 // command, and compares what comes back with the page.
 #include "tests/unit/docs/pages.h"
 
@@ -31,7 +31,7 @@ static void apply_edits(const struct block *block) {
 }
 
 Test(tutorial, typed_as_written_gives_what_it_shows) {
-    struct reader reader = open_page("docs/tutorial.md");
+    struct reader reader = open_page("docs/guide/tutorial.md");
     for (struct block block; next_block(&reader, &block);) {
         if (strcmp(block.language, "console") == 0)
             expect_session(&block);

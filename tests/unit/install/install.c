@@ -56,9 +56,9 @@ static void expect_manuals(void) {
     expect_contains(page, ".TP\n.B \\&\\-\\-cores N\n\\&1 to 16\n");
     cr_expect_str_eq(shell("cd prefix/share/man/man1 && grep -L '^\\\\&epu' *").out, "");
     const char *broken =
-        shell_ok("cd prefix/share/doc/epu && grep -oh ']([^)#]*' *.md | cut -c 3- | "
-                 "while read -r link; do case $link in '' | http*) ;; "
-                 "*) test -e \"$link\" || echo \"$link\" ;; esac; done")
+        shell_ok("grep -ro --include '*.md' ']([^)#]*' prefix/share/doc/epu | "
+                 "while IFS=: read -r page link; do link=${link#??}; case $link in '' | http*) ;; "
+                 "*) test -e \"$(dirname $page)/$link\" || echo $page $link ;; esac; done")
             .out;
     cr_expect_str_eq(broken, "");
 }

@@ -1,5 +1,5 @@
-// Measures each routine and checks that its row of docs/libc-epu.md ends in those cycles: one
-// figure if the targets agree, and otherwise nano's, perform's and ultra's.
+// Measures each routine and checks that its row of docs/reference/libc-epu.md ends in those cycles:
+// one figure if the targets agree, and otherwise nano's, perform's and ultra's.
 #include "tests/unit/libc/rig.h"
 
 #include <stdlib.h>
@@ -87,7 +87,7 @@ static unsigned measure(const struct routine *routine, const char *target) {
 }
 
 Test(manual, gives_the_measured_cycles) {
-    char *manual = epu_read_file("docs/libc-epu.md", 1 << 20, &(size_t){0}, NULL);
+    char *manual = epu_read_file("docs/reference/libc-epu.md", 1 << 20, &(size_t){0}, NULL);
     cr_assert(manual);
     for (const struct routine *routine = routines; routine < routines + ISA_COUNT(routines);
          routine++) {
@@ -109,8 +109,8 @@ Test(manual, gives_the_measured_cycles) {
 }
 
 Test(manual, opens_with_an_example_that_works) {
-    shell_ok(
-        "awk '/^```$/ { exit } copy; /^```asm/ { copy = 1 }' $ROOT/docs/libc-epu.md >example.s");
+    shell_ok("awk '/^```$/ { exit } copy; /^```asm/ { copy = 1 }' $ROOT/docs/reference/libc-epu.md "
+             ">example.s");
     const char *printed = shell_ok("epu run example.s 'x=[0,-40,40]' y=- --cores 2 --check").out;
     expect_contains(printed, "[0.5, 0, 1]");
 }

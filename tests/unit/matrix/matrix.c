@@ -154,9 +154,9 @@ Test(conv, takes_random_shapes_on_random_machines) {
     }
 }
 
-// The table of docs/matrix-kernels.md has a row for each machine.
+// The table of docs/kernels/matrix-kernels.md has a row for each machine.
 Test(manual, gives_the_measured_cycles) {
-    const char *manual = shell_ok("cat $ROOT/docs/matrix-kernels.md").out;
+    const char *manual = shell_ok("cat $ROOT/docs/kernels/matrix-kernels.md").out;
     for (unsigned i = 0; i < 2 * TEST_TARGETS; i++) {
         const char *row =
             shell_ok("run() { epu run \"$@\" --target %s --cores %d 2>&1 | awk 'NR == 1 { print $2 "

@@ -73,8 +73,8 @@ Test(commands, a_full_disk_is_an_error) {
 
 Test(isa, the_reference_page_is_current) {
     struct command_result result =
-        shell("epu isa --markdown | diff \"$ROOT/docs/instructions.md\" -");
-    cr_expect_eq(result.status, 0, "docs/instructions.md is stale; run `make docs`:\n%s",
+        shell("epu isa --markdown | diff \"$ROOT/docs/reference/instructions.md\" -");
+    cr_expect_eq(result.status, 0, "docs/reference/instructions.md is stale; run `make docs`:\n%s",
                  result.out);
 }
 

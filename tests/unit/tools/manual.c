@@ -8,20 +8,20 @@ static void extract(const char *page, const char *language, const char *file) {
 }
 
 Test(manual, the_test_in_a_source_passes) {
-    extract("testing.md", "asm", "sum.s");
+    extract("guide/testing.md", "asm", "sum.s");
     cr_expect_str_eq(shell_ok("epu test").out, "3 passed, 0 failed\n");
 }
 
 Test(manual, the_profile_is_as_shown) {
-    extract("profiler.md", "asm", "ratio.s");
-    shell_ok("sed -n '/^\\$ epu run ratio.s/,/^\\.\\.\\.$/p' \"$ROOT/docs/profiler.md\" | "
+    extract("guide/profiler.md", "asm", "ratio.s");
+    shell_ok("sed -n '/^\\$ epu run ratio.s/,/^\\.\\.\\.$/p' \"$ROOT/docs/guide/profiler.md\" | "
              "sed '1d;$d' >shown && test -s shown && "
              "epu run ratio.s --profile 2>&1 | head -n $(wc -l <shown) | diff shown -");
 }
 
 Test(manual, the_host_program_launches_three_times) {
-    extract("host-api.md", "c", "thrice.c");
-    extract("profiler.md", "asm", "ratio.s");
+    extract("reference/host-api.md", "c", "thrice.c");
+    extract("guide/profiler.md", "asm", "ratio.s");
     shell_ok("%s -I\"$ROOT/emu/include\" -I\"$ROOT/tools/host/include\" thrice.c "
              "-L\"$BUILD/lib\" -l:libepu-host.a -lepu-asm -l:libepu.a %s -o thrice",
              EPU_LINK_COMMAND, EPU_HOST_LIBS);
