@@ -5,6 +5,7 @@
 # make bench    measure speed beside the peers
 #
 # Each folder's build.mk holds its own rules. SANITIZE=address,undefined builds in build-sanitize/.
+# WERROR=1 makes warnings errors, as CI does.
 
 VERSION := 0.1.0
 BUILD ?= $(if $(SANITIZE),build-sanitize,build)
@@ -14,13 +15,14 @@ CFLAGS ?= -O2 -g
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-WARNINGS := -Wall -Wextra -Wconversion -Werror
+WERROR_FLAG := $(if $(filter 1,$(WERROR)),-Werror)
+WARNINGS := -Wall -Wextra -Wconversion
 # Without contraction, tables computed at assembly time are the same on every host.
 PROJECT_FLAGS := -std=gnu11 -ffp-contract=off -D_GNU_SOURCE -DEPU_VERSION='"$(VERSION)"' \
     -I. -I$(BUILD)/gen -Iemu/include -Itools/host/include
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -pthread $(SANITIZE_FLAGS) \
-    $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(WERROR_FLAG) -fPIC -fvisibility=hidden -pthread \
+    $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(FILE_FLAGS) -MMD -MP
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 QUIET := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' '$1' '$2')

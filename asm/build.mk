@@ -4,7 +4,7 @@ ASM_PARSER_OBJECTS := $(BUILD)/obj/asm/syntax/grammar.o $(BUILD)/obj/asm/syntax/
 $(ASM_GENERATED)/%.c $(ASM_GENERATED)/%.h: asm/syntax/%.y
 	$(call say,BISON,$<)
 	@mkdir -p $(@D)
-	$(QUIET)bison -Wall -Werror --defines=$(@D)/$*.h -o $(@D)/$*.c $<
+	$(QUIET)bison -Wall $(WERROR_FLAG) --defines=$(@D)/$*.h -o $(@D)/$*.c $<
 
 $(ASM_GENERATED)/%.c: asm/syntax/%.l
 	$(call say,FLEX,$<)
@@ -12,7 +12,7 @@ $(ASM_GENERATED)/%.c: asm/syntax/%.l
 	$(QUIET)flex -o $@ $<
 
 # flex and bison do not write for -Wconversion.
-$(ASM_PARSER_OBJECTS): WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter \
+$(ASM_PARSER_OBJECTS): WARNINGS := -Wall -Wextra -Wno-unused-parameter \
     -Wno-unused-but-set-variable -Wno-unused-function -Wno-sign-compare
 $(ASM_PARSER_OBJECTS): $(BUILD)/obj/asm/syntax/%.o: $(ASM_GENERATED)/%.c $(ASM_GENERATED)/grammar.h
 	$(call say,CC,$<)

@@ -8,7 +8,7 @@ TEST_FLAGS := -DEPU_BUILD_DIR='"$(BUILD)"' -DEPU_LINK_COMMAND='"$(LINK)"' \
 
 $(TEST_SUPPORT): $(call objects,$(call sources,tests/support))
 
-$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Werror
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra
 $(BUILD)/obj/tests/%.o: FILE_FLAGS += $(TEST_FLAGS) -O1
 
 # Criterion overlooks the exit status that a leak gives a test, but not an abort.

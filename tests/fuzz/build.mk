@@ -21,7 +21,7 @@ $(BUILD)/bin/fuzzer: private PROGRAM_LIBS += -fsanitize=fuzzer
 
 # Tracing comparisons costs more than both sanitizers. It shows libFuzzer the numbers that a binary
 # format wants, and is no help with text or with the engines.
-FUZZ_TRACED := isa/elf/% asm/link/% tools/host/tensor/% kernels/doom/wad/% kernels/llm/% \
+FUZZ_TRACED := isa/elf/% asm/link/% tools/tensor/% kernels/doom/wad/% kernels/llm/% \
     $(addprefix kernels/doom/level/,art.c geometry.c level.c lumps.c things.c)
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
 COMPILE += -fno-sanitize-coverage=indirect-calls \

@@ -1,4 +1,4 @@
-#include "tools/host/tensor/random.h"
+#include "tools/base/random.h"
 #include "tests/support/support.h"
 
 uint32_t random_word(struct random *random) {

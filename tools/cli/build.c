@@ -1,11 +1,11 @@
 #include "tools/cli/build.h"
 
 #include "asm/common/limits.h"
+#include "tools/base/options.h"
+#include "tools/base/style.h"
+#include "tools/base/words.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/products.h"
-#include "tools/host/options.h"
-#include "tools/host/style.h"
-#include "tools/host/words.h"
 
 #include <stdlib.h>
 #include <string.h>

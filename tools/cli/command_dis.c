@@ -1,9 +1,9 @@
 // epu dis: prints a binary or an object as source.
 #include "asm/asm.h"
 #include "asm/common/limits.h"
+#include "tools/base/files/claims.h"
+#include "tools/base/words.h"
 #include "tools/cli/commands.h"
-#include "tools/host/files/claims.h"
-#include "tools/host/words.h"
 
 #include <string.h>
 

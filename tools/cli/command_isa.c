@@ -1,6 +1,6 @@
 // `epu isa`: the instruction reference.
+#include "tools/base/words.h"
 #include "tools/cli/commands.h"
-#include "tools/host/words.h"
 #include "tools/reference/entries.h"
 
 #include <string.h>

@@ -1,12 +1,12 @@
 // `epu run`, and `epu debug`, which is the same with the debugger on.
 #include "emu/machine/device.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/style.h"
+#include "tools/base/words.h"
 #include "tools/cli/commands.h"
 #include "tools/host/arguments.h"
-#include "tools/host/error.h"
-#include "tools/host/files/contents.h"
 #include "tools/host/host.h"
-#include "tools/host/style.h"
-#include "tools/host/words.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // `epu test`: the options of the golden-test runner.
+#include "tools/base/options.h"
+#include "tools/base/words.h"
 #include "tools/cli/commands.h"
 #include "tools/golden/golden.h"
-#include "tools/host/options.h"
-#include "tools/host/words.h"
 
 #include <limits.h>
 #include <stdlib.h>

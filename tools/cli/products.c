@@ -1,7 +1,7 @@
 #include "tools/cli/products.h"
 
-#include "tools/host/error.h"
-#include "tools/host/files/output.h"
+#include "tools/base/error.h"
+#include "tools/base/files/output.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define TOOLS_CLI_PRODUCTS_H
 
 #include "asm/asm.h"
-#include "tools/host/files/claims.h"
+#include "tools/base/files/claims.h"
 
 // Each path is NULL unless an option gave it.
 struct product_paths {

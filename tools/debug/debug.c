@@ -1,11 +1,11 @@
 // A session: for each launch, it takes commands until the user leaves the launch or the debugger.
 #include "emu/launch.h"
+#include "tools/base/error.h"
+#include "tools/base/style.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/input/text.h"
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/stop.h"
-#include "tools/host/error.h"
-#include "tools/host/style.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

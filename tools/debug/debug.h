@@ -3,8 +3,8 @@
 #ifndef TOOLS_DEBUG_DEBUG_H
 #define TOOLS_DEBUG_DEBUG_H
 
-#include "tools/host/files/claims.h"
-#include "tools/host/options.h"
+#include "tools/base/files/claims.h"
+#include "tools/base/options.h"
 
 struct debugger;
 

@@ -9,12 +9,12 @@
 #define TOOLS_DEBUG_SESSION_H
 
 #include "emu/history/history.h"
+#include "tools/base/interrupt.h"
+#include "tools/base/items.h"
 #include "tools/debug/debug.h"
 #include "tools/debug/input/input.h"
 #include "tools/debug/values/place.h"
-#include "tools/host/interrupt.h"
-#include "tools/host/items.h"
-#include "tools/host/sources.h"
+#include "tools/source/sources.h"
 
 enum session_state {
     SESSION_ASKING,

@@ -1,9 +1,9 @@
 // Checks an output against a file, a list or a checksum. Values are compared, not types, so a
 // golden file may be whatever NumPy saved.
+#include "tools/base/files/contents.h"
 #include "tools/golden/run.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/tensor/image.h"
-#include "tools/host/tensor/tensor.h"
+#include "tools/tensor/image.h"
+#include "tools/tensor/tensor.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Checks what a run printed, against a golden file or the `prints` directives.
+#include "tools/base/files/contents.h"
 #include "tools/golden/run.h"
-#include "tools/host/files/contents.h"
 
 #include <string.h>
 

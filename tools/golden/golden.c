@@ -1,12 +1,12 @@
 // Shares the test files among threads, and prints their results in the files' order.
 #include "tools/golden/golden.h"
 
+#include "tools/base/error.h"
+#include "tools/base/files/claims.h"
+#include "tools/base/interrupt.h"
+#include "tools/base/progress.h"
+#include "tools/base/style.h"
 #include "tools/golden/suite.h"
-#include "tools/host/error.h"
-#include "tools/host/files/claims.h"
-#include "tools/host/interrupt.h"
-#include "tools/host/progress.h"
-#include "tools/host/style.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 // The results as JUnit XML: a test suite for each file, and a test case for each run.
+#include "tools/base/files/contents.h"
+#include "tools/base/files/target.h"
+#include "tools/base/markup.h"
 #include "tools/golden/suite.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/files/target.h"
-#include "tools/host/markup.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tools/golden/process.h"
 
 #include "isa/support/seconds.h"
-#include "tools/host/interrupt.h"
+#include "tools/base/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
 #include "tools/golden/run.h"
 
 #include "isa/support/seconds.h"
+#include "tools/base/files/contents.h"
 #include "tools/golden/process.h"
-#include "tools/host/files/contents.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

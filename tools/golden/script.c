@@ -2,9 +2,9 @@
 // error and not a test that checks nothing.
 #include "tools/golden/script.h"
 
-#include "tools/host/error.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/options.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/options.h"
 
 #include <ctype.h>
 #include <math.h>

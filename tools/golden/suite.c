@@ -1,10 +1,10 @@
 // Finds test files, and runs each case of one on every machine that it names.
 #include "tools/golden/suite.h"
 
-#include "tools/host/error.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/interrupt.h"
-#include "tools/host/options.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/interrupt.h"
+#include "tools/base/options.h"
 
 #include <dirent.h>
 #include <errno.h>

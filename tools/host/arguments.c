@@ -1,7 +1,7 @@
 #include "tools/host/arguments.h"
 
-#include "tools/host/error.h"
-#include "tools/host/tensor/tensor.h"
+#include "tools/base/error.h"
+#include "tools/tensor/tensor.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef TOOLS_HOST_ARGUMENTS_H
 #define TOOLS_HOST_ARGUMENTS_H
 
-#include "tools/host/files/claims.h"
-#include "tools/host/files/output.h"
+#include "tools/base/files/claims.h"
+#include "tools/base/files/output.h"
 
 // Each list ends in NULL.
 struct argument_words {

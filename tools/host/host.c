@@ -2,12 +2,12 @@
 #include "tools/host/host.h"
 
 #include "emu/check/check.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/interrupt.h"
+#include "tools/base/style.h"
 #include "tools/debug/debug.h"
-#include "tools/host/error.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/interrupt.h"
 #include "tools/host/stats.h"
-#include "tools/host/style.h"
 #include "tools/profile/profile.h"
 
 #include <errno.h>

@@ -2,11 +2,11 @@
 #ifndef TOOLS_HOST_HOST_H
 #define TOOLS_HOST_HOST_H
 
-#include "tools/host/files/claims.h"
-#include "tools/host/files/output.h"
-#include "tools/host/options.h"
-#include "tools/host/progress.h"
-#include "tools/host/sources.h"
+#include "tools/base/files/claims.h"
+#include "tools/base/files/output.h"
+#include "tools/base/options.h"
+#include "tools/base/progress.h"
+#include "tools/source/sources.h"
 
 struct epu_host {
     const char *name;

@@ -1,9 +1,9 @@
 // Loads a binary, assembling or linking it first if it is source or an object.
 #include "asm/asm.h"
-#include "tools/host/error.h"
-#include "tools/host/files/contents.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/style.h"
 #include "tools/host/host.h"
-#include "tools/host/style.h"
 
 #include <elf.h>
 #include <stdlib.h>

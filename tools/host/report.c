@@ -1,10 +1,10 @@
 // Prints why something failed, and chooses the exit status.
 #include "emu/check/check.h"
 #include "emu/machine/device.h"
+#include "tools/base/error.h"
+#include "tools/base/style.h"
 #include "tools/debug/debug.h"
-#include "tools/host/error.h"
 #include "tools/host/host.h"
-#include "tools/host/style.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // The timeline: for each core a stacked strip of its activity, and a row for each of its tracks.
-#include "tools/host/markup.h"
-#include "tools/host/style.h"
+#include "tools/base/markup.h"
+#include "tools/base/style.h"
 #include "tools/profile/charts.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 // The roofline, and the map of PE activity.
 #include "tools/profile/charts.h"
 
-#include "tools/host/markup.h"
-#include "tools/host/style.h"
+#include "tools/base/markup.h"
+#include "tools/base/style.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // --report: one HTML page, with no script and nothing to fetch.
-#include "tools/host/markup.h"
-#include "tools/host/style.h"
+#include "tools/base/markup.h"
+#include "tools/base/style.h"
 #include "tools/profile/charts.h"
 
 #include <epu_host.h>

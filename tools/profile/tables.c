@@ -1,6 +1,6 @@
 #include "tools/profile/tables.h"
 
-#include "tools/host/style.h"
+#include "tools/base/style.h"
 
 #include <ctype.h>
 #include <stdarg.h>

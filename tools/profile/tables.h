@@ -2,8 +2,8 @@
 #ifndef TOOLS_PROFILE_TABLES_H
 #define TOOLS_PROFILE_TABLES_H
 
-#include "tools/host/sources.h"
 #include "tools/profile/totals.h"
+#include "tools/source/sources.h"
 
 enum { TABLE_MAX_COLUMNS = 8, CELL_BYTES = 256 };
 

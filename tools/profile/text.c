@@ -1,5 +1,5 @@
 // --profile: the tables in columns, with bars.
-#include "tools/host/style.h"
+#include "tools/base/style.h"
 #include "tools/profile/tables.h"
 
 #include <math.h>

@@ -7,7 +7,7 @@
 #define TOOLS_PROFILE_TIMELINE_H
 
 #include "emu/machine/core.h"
-#include "tools/host/items.h"
+#include "tools/base/items.h"
 
 enum { TIMELINE_MAX_SPANS = 50000, TIMELINE_BUCKETS = 512 };
 

@@ -1,6 +1,6 @@
 // --trace: the timeline in the Chrome trace format. Each core is a process, each track a thread,
 // and activity is a counter. Times are those at the target's clock; the arguments give cycles.
-#include "tools/host/stats.h"
+#include "tools/base/json.h"
 #include "tools/profile/tables.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 // The reference for a terminal: some entries, then the operands and suffixes that they use.
-#include "tools/host/style.h"
+#include "tools/base/style.h"
 #include "tools/reference/entries.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // .npy and PPM files. What is read must survive being written and read again, and then converted.
 #include "tests/fuzz/fuzz.h"
-#include "tools/host/tensor/formats.h"
+#include "tools/tensor/formats.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Output files: a failure changes nothing, and links, devices and pipes work.
 #include "tests/support/support.h"
-#include "tools/host/files/contents.h"
-#include "tools/host/markup.h"
+#include "tools/base/files/contents.h"
+#include "tools/base/markup.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 // `help`, and completion.
+#include "tools/base/style.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/input/text.h"
-#include "tools/host/style.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 // `info` and its topics.
+#include "tools/base/style.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/input/text.h"
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/stop.h"
 #include "tools/debug/run/waits.h"
 #include "tools/debug/values/show.h"
-#include "tools/host/style.h"
 
 #include <inttypes.h>
 #include <string.h>

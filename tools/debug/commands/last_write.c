@@ -1,8 +1,8 @@
 // `last-write`, which goes back to the write that made a value, and says where that came from.
+#include "tools/base/style.h"
 #include "tools/debug/commands/moves.h"
 #include "tools/debug/run/origin.h"
 #include "tools/debug/values/format.h"
-#include "tools/host/style.h"
 
 static void print_value(const struct debugger *debugger, const struct place *place) {
     struct isa_buffer name = {0};

@@ -1,9 +1,9 @@
 // The commands that set, change and list breakpoints and watchpoints.
 #include "tools/debug/run/points.h"
+#include "tools/base/style.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/input/text.h"
 #include "tools/debug/run/frames.h"
-#include "tools/host/style.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // The settings that `set NAME VALUE` changes.
+#include "tools/base/words.h"
 #include "tools/debug/commands/commands.h"
-#include "tools/host/words.h"
 
 #include <strings.h>
 

@@ -4,8 +4,8 @@
 #ifndef TOOLS_DEBUG_INPUT_INPUT_H
 #define TOOLS_DEBUG_INPUT_INPUT_H
 
+#include "tools/base/options.h"
 #include "tools/debug/input/prompt.h"
-#include "tools/host/options.h"
 
 enum { INPUT_MAX_DEPTH = 32 };
 

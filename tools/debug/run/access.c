@@ -1,7 +1,7 @@
 #include "tools/debug/run/access.h"
 
 #include "emu/footprint.h"
-#include "tools/host/items.h"
+#include "tools/base/items.h"
 
 static unsigned register_kinds(const struct emu_op *op, unsigned code) {
     struct isa_register_use use = isa_register_use(&op->instruction);

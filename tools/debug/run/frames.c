@@ -1,8 +1,8 @@
 #include "tools/debug/run/frames.h"
 
+#include "tools/base/style.h"
 #include "tools/debug/run/travel.h"
 #include "tools/debug/source/spelling.h"
-#include "tools/host/style.h"
 
 enum { LONGEST_LINE = 400 };
 

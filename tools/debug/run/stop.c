@@ -2,11 +2,11 @@
 
 #include "emu/footprint.h"
 #include "emu/launch.h"
+#include "tools/base/style.h"
 #include "tools/debug/commands/commands.h"
 #include "tools/debug/run/frames.h"
 #include "tools/debug/run/waits.h"
 #include "tools/debug/values/format.h"
-#include "tools/host/style.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #include "tools/debug/run/waits.h"
 
 #include "emu/machine/step.h"
-#include "tools/host/style.h"
+#include "tools/base/style.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "tools/debug/values/show.h"
 
-#include "tools/host/style.h"
+#include "tools/base/style.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,0 +1,28 @@
+// The lines of the source files that a binary names, each file read once.
+#ifndef TOOLS_SOURCE_SOURCES_H
+#define TOOLS_SOURCE_SOURCES_H
+
+#include "isa/program.h"
+
+// Start from {0}.
+struct sources {
+    struct source_file *files;
+};
+
+void sources_free(struct sources *sources);
+
+// Line 1 is the first. Without its ending; NULL if the file or the line is missing. The text lasts
+// until sources_free.
+const char *sources_line(struct sources *sources, const char *file, uint32_t line);
+// 0 if the file is missing.
+uint32_t sources_line_count(struct sources *sources, const char *file);
+
+// A source file of the program that has changed since the binary at `path` was written, or NULL.
+const char *sources_newer_than(const struct isa_program *program, const char *path);
+
+// Prints "FILE:LINE: KIND: MESSAGE" about an instruction, with its source line and a note for each
+// macro call that led to it.
+void sources_report(struct sources *sources, FILE *stream, const struct isa_program *program,
+                    uint32_t code_address, const char *kind, const char *message);
+
+#endif

@@ -1,0 +1,198 @@
+// A file that is read is known by its first bytes, and one that is written by its name.
+#include "tools/tensor/tensor.h"
+
+#include "emu/api/tensor.h"
+#include "tools/base/error.h"
+#include "tools/base/files/contents.h"
+#include "tools/tensor/formats.h"
+#include "tools/tensor/image.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum format { NO_FORMAT, LIST, NPY, PNG, PPM, PGM };
+
+static bool starts_with(const void *bytes, size_t size, const char *magic) {
+    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+bool tensor_decode(const void *bytes, size_t size, struct array *array, epu_error *error) {
+    static const struct {
+        const char *magic, *name;
+    } foreign[] = {
+        {"\xff\xd8\xff", "a JPEG image"},
+        {"GIF8", "a GIF image"},
+        {"BM", "a BMP image"},
+        {"II*", "a TIFF image"},
+        {"RIFF", "a WebP or other RIFF file"},
+        {"PK\3\4", "a .npz or other ZIP archive"},
+        {"version https://git-lfs", "a Git LFS pointer"},
+    };
+    if (starts_with(bytes, size, "\x93NUMPY"))
+        return npy_decode(bytes, size, array, error);
+    if (starts_with(bytes, size, "\x89PNG"))
+        return png_decode(bytes, size, array, error);
+    // A plain PPM is text, which an editor may have begun with a byte order mark.
+    size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
+    const uint8_t *text = (const uint8_t *)bytes + mark;
+    if (size >= mark + 2 && text[0] == 'P' && isdigit(text[1]))
+        return ppm_decode(text, size - mark, array, error);
+    for (size_t i = 0; i < ISA_COUNT(foreign); i++)
+        if (starts_with(bytes, size, foreign[i].magic))
+            return epu_fail(error, "it is %s; only .npy, PNG and PPM are read", foreign[i].name);
+    return epu_fail(error, size ? "it is not a .npy, PNG or PPM file" : "it is empty");
+}
+
+bool tensor_read_array(const char *path, struct array *array, epu_error *error) {
+    *array = (struct array){0};
+    struct isa_buffer file = {0};
+    if (!contents_read(path, ARRAY_MAX_BYTES, &file, error))
+        return false;
+    bool decoded = tensor_decode(file.data, file.size, array, error);
+    isa_buffer_free(&file);
+    if (!decoded)
+        array_free(array);
+    return decoded || fail_in(error, "%s", path);
+}
+
+static void *read_tensor(const char *path, epu_layout *layout, const char *const *names,
+                         epu_error *error) {
+    struct array array;
+    if (!emu_check_layout(layout, error) || !tensor_read_array(path, &array, error))
+        return NULL;
+    void *data = NULL;
+    if (!array.is_image || image_adapt(&array, layout, error))
+        data = array_convert(&array, layout, names, error);
+    array_free(&array);
+    if (!data)
+        error_prefix(error, "%s", path);
+    return data;
+}
+
+void *epu_read_tensor(const char *path, epu_layout *layout, epu_error *error) {
+    return read_tensor(path, layout, NULL, error);
+}
+
+void *tensor_make(const char *value, epu_layout *layout, const char *const *names,
+                  epu_error *error) {
+    if (!tensor_is_literal(value))
+        return read_tensor(value, layout, names, error);
+    struct array array;
+    if (!emu_check_layout(layout, error) || !tensor_parse_literal(value, layout, &array, error))
+        return NULL;
+    return array_convert(&array, layout, names, error);
+}
+
+void *epu_make_tensor(const char *value, epu_layout *layout, epu_error *error) {
+    return tensor_make(value, layout, NULL, error);
+}
+
+static enum format format_of(const char *path) {
+    static const char *const endings[] = {
+        [NPY] = ".npy", [PNG] = ".png", [PPM] = ".ppm", [PGM] = ".pgm"};
+    for (enum format format = NPY; format <= PGM; format++)
+        if (path_has_format(path, endings[format]))
+            return format;
+    return strcmp(path, "-") == 0 ? LIST : strncmp(path, "/dev/", 5) == 0 ? NPY : NO_FORMAT;
+}
+
+bool tensor_is_npy_name(const char *path) {
+    return path_has_format(path, ".npy");
+}
+
+static bool check_format(const char *path, const epu_layout *layout, epu_error *error) {
+    enum format format = format_of(path);
+    if (format == NO_FORMAT)
+        return epu_fail(error, "the name must end in .npy, .png, .ppm or .pgm");
+    if (!emu_check_layout(layout, error))
+        return false;
+    if (format <= NPY)
+        return true;
+    if (!image_check_layout(layout, error))
+        return false;
+    if (format != PNG && layout->rank == 3 && layout->shape[2] % 2 == 0)
+        return epu_fail(error, "the image has alpha, which only .png and .npy can hold");
+    return true;
+}
+
+bool epu_check_tensor_path(const char *path, const epu_layout *layout, epu_error *error) {
+    if (!check_format(path, layout, error))
+        return fail_in(error, "cannot write %s", path);
+    return epu_check_output(path, error);
+}
+
+static void encode_list(const struct array *array, uint32_t depth, size_t *next,
+                        struct isa_buffer *text) {
+    if (depth == array->rank) {
+        isa_buffer_printf(text, "%s", array_value_text(array, (*next)++).text);
+        return;
+    }
+    isa_buffer_printf(text, "[");
+    for (uint32_t i = 0; i < array->shape[depth]; i++) {
+        if (i > 0 && depth + 1 == array->rank)
+            isa_buffer_printf(text, ", ");
+        else if (i > 0)
+            isa_buffer_printf(text, ",\n%*s", (int)depth + 1, "");
+        encode_list(array, depth + 1, next, text);
+    }
+    isa_buffer_printf(text, "]");
+}
+
+static void encode_array(enum format format, const struct array *array, struct isa_buffer *file) {
+    if (format == NPY) {
+        npy_encode(array, file);
+        return;
+    }
+    encode_list(array, 0, &(size_t){0}, file);
+    isa_buffer_printf(file, "\n");
+}
+
+static bool encode_numbers(enum format format, const epu_layout *layout, const void *data,
+                           struct isa_buffer *file, epu_error *error) {
+    struct array array = array_of_layout(layout);
+    if (layout->type != EPU_FX) {
+        array.data = (uint8_t *)data;
+        encode_array(format, &array, file);
+        return true;
+    }
+    array.kind = ARRAY_FLOAT;
+    array.item_bytes = sizeof(double);
+    if (!array_allocate(&array, error))
+        return false;
+    for (size_t i = 0, count = array_elements(&array); i < count; i++)
+        array_set(&array, i, epu_element_value(layout, data, i));
+    encode_array(format, &array, file);
+    array_free(&array);
+    return true;
+}
+
+static bool encode_image(enum format format, const epu_layout *layout, const void *data,
+                         struct isa_buffer *file, epu_error *error) {
+    struct array image = {0};
+    bool encoded = image_of_tensor(&image, layout, data, error);
+    if (encoded && format == PNG)
+        encoded = png_encode(&image, file, error);
+    else if (encoded && (encoded = image_set_channels(&image, format == PGM ? 1 : 3, error)))
+        ppm_encode(&image, file);
+    array_free(&image);
+    return encoded;
+}
+
+bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout *layout,
+                  const void *data, epu_error *error) {
+    enum format format = format_of(path);
+    struct isa_buffer file = {0};
+    bool encoded = check_format(path, layout, error) &&
+                   (format <= NPY ? encode_numbers(format, layout, data, &file, error)
+                                  : encode_image(format, layout, data, &file, error));
+    bool staged = encoded ? contents_stage(batch, path, &file, error)
+                          : fail_in(error, "cannot write %s", path);
+    isa_buffer_free(&file);
+    return staged;
+}
+
+bool epu_write_tensor(const char *path, const epu_layout *layout, const void *data,
+                      epu_error *error) {
+    struct output_batch batch = {0};
+    return tensor_stage(&batch, path, layout, data, error) && output_commit(&batch, error);
+}
