@@ -2,7 +2,7 @@
 // does not end the session; input that opens with a comment is a script instead.
 #include "asm/asm.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/debug/commands/commands.h"
+#include "tools/debug/console/commands/commands.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ FUZZ_WRAP(command_execute);
 
 bool fenced_command_execute(struct debugger *debugger, char *line, struct isa_buffer *again) {
     if (commands_left == 0) {
-        debugger->state = SESSION_QUITTING;
+        console_of(debugger)->state = SESSION_QUITTING;
         return true;
     }
     commands_left--;

@@ -1,7 +1,7 @@
 // Commands from options, scripts and pipes; mistakes in them; and host programs.
 #include "tests/unit/debug/session.h"
 
-#include "tools/debug/commands/commands.h"
+#include "tools/debug/console/commands/commands.h"
 
 Test(input, options_and_scripts_run_in_order_and_then_standard_input) {
     copy_kernels();

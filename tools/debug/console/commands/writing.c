@@ -1,0 +1,72 @@
+// The commands that print a script's own text.
+#include "isa/format.h"
+#include "tools/debug/console/commands/commands.h"
+#include "tools/debug/core/text.h"
+#include "tools/debug/core/values/expression.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool is_quoted(const char *text) {
+    return *text == '"' && text[1] && !text[text_piece_length(text)];
+}
+
+// Takes off the quotes, if there are any, and replaces \n, \t and the like.
+static char *unescape(char *text) {
+    if (is_quoted(text))
+        text = text_take_word(&text);
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        bool is_escape = *from == '\\' && from[1];
+        from += is_escape;
+        *to++ = (char)(is_escape && *from == 'n' ? '\n' : is_escape && *from == 't' ? '\t' : *from);
+    }
+    *to = '\0';
+    return text;
+}
+
+// gdb's `echo` ends no line by itself. This one does, unless the text ends in one.
+bool command_echo(struct debugger *debugger, char *arguments) {
+    (void)debugger;
+    const char *text = unescape(arguments);
+    printf("%s%s", text, *text && text[strlen(text) - 1] == '\n' ? "" : "\n");
+    return true;
+}
+
+static bool take_value(struct debugger *debugger, char **values, int64_t *value) {
+    const char *expression = *values;
+    if (!expression)
+        return debug_fail(debugger, "the format needs more values");
+    *values = text_split(*values, ",");
+    return expression_scalar(&debugger->scope, expression, value, &debugger->error) &&
+           ((*value >= INT32_MIN && *value <= UINT32_MAX) ||
+            debug_fail(debugger, "%" PRId64 " does not fit in 32 bits; use `print`", *value));
+}
+
+static bool fill_in(struct debugger *debugger, const char *format, char *values,
+                    struct isa_buffer *text) {
+    while (*format) {
+        struct isa_conversion conversion;
+        int64_t value = 0;
+        if (*format != '%')
+            isa_buffer_append(text, format++, 1);
+        else if (isa_conversion_parse(&format, &conversion, &debugger->error) &&
+                 (conversion.letter == '%' || take_value(debugger, &values, &value)))
+            isa_conversion_print(&conversion, (uint32_t)value, text);
+        else
+            return false;
+    }
+    return !values || debug_fail(debugger, "the format has no place for `%s`", values);
+}
+
+bool command_printf(struct debugger *debugger, char *arguments) {
+    char *values = text_split(arguments, ",");
+    if (!is_quoted(arguments))
+        return debug_fail(debugger, "the format must come first, in double quotes");
+    struct isa_buffer text = {0};
+    bool is_sound = fill_in(debugger, unescape(arguments), values, &text);
+    if (is_sound)
+        fputs(text_in(&text), stdout);
+    isa_buffer_free(&text);
+    return is_sound;
+}

@@ -1,0 +1,217 @@
+// The emulator only runs forwards. To search backwards, this replays a window of the past, notes
+// the marked instructions in it, and reads the notes from the last to the first. Windows grow as
+// the search goes on, so its cost is in step with the distance.
+#include "tools/debug/core/run/travel.h"
+
+enum { FIRST_WINDOW = 1 << 10, LARGEST_WINDOW = 1 << 18 };
+
+// A marked instruction that ran.
+struct note {
+    uint64_t position; // before it
+    uint32_t pc;
+    bool is_selected; // the core that ran it
+    bool fired;
+};
+
+// Reads the notes, and returns true to end the search at one.
+typedef bool note_reader(void *context, const struct note *note);
+
+struct search {
+    struct point *points;
+    uint64_t from, floor; // positions
+    note_reader *read;
+    void *context;
+};
+
+static bool examine(struct debugger *debugger, struct point *points, bool *fired) {
+    points_forget_hits(points);
+    return points_test_breaks(debugger, points, fired) &&
+           points_test_watches(debugger, points, fired);
+}
+
+static bool take_notes(struct debugger *debugger, struct point *points, uint64_t end,
+                       struct isa_buffer *notes) {
+    struct emu_history *history = &debugger->history;
+    while (history->position < end && !travel_is_interrupted(debugger)) {
+        const struct emu_core *core = history->next;
+        if (!debugger->code->ops[core->state.pc].breakpoint) {
+            emu_history_run(history, end - history->position);
+            continue;
+        }
+        struct note note = {history->position, core->state.pc, core == debugger->scope.core, false};
+        if (!examine(debugger, points, &note.fired))
+            return false;
+        isa_buffer_append(notes, &note, sizeof note);
+    }
+    points_forget_hits(points);
+    return !notes->failed || debug_fail_for_memory(debugger);
+}
+
+static enum outcome search_windows(struct debugger *debugger, const struct search *search,
+                                   struct isa_buffer *notes, struct note *found) {
+    struct emu_history *history = &debugger->history;
+    uint64_t window = FIRST_WINDOW;
+    for (uint64_t end = search->from; end > search->floor && end > emu_history_earliest(history);) {
+        emu_history_seek(history, end - search->floor > window ? end - window : search->floor);
+        uint64_t start = history->position;
+        notes->size = 0;
+        if (!take_notes(debugger, search->points, end, notes))
+            return OUTCOME_FAILED;
+        if (travel_is_interrupted(debugger))
+            return OUTCOME_INTERRUPTED;
+        for (size_t i = notes->size / sizeof *found; i--;) {
+            *found = ((const struct note *)notes->data)[i];
+            if (search->read(search->context, found))
+                return OUTCOME_ARRIVED;
+        }
+        end = start;
+        window *= window < LARGEST_WINDOW ? 4 : 1;
+    }
+    return OUTCOME_AT_START;
+}
+
+// Leaves the history anywhere.
+static enum outcome search_back(struct debugger *debugger, const struct goal *marks,
+                                const struct search *search, struct note *found) {
+    struct isa_buffer notes = {0};
+    travel_mark(debugger, marks);
+    enum outcome outcome = search_windows(debugger, search, &notes, found);
+    travel_unmark(debugger);
+    isa_buffer_free(&notes);
+    return outcome;
+}
+
+// The position of the machine's state, which running into a trap does not change.
+static uint64_t position_without_trap(const struct debugger *debugger) {
+    for (uint32_t i = 0; i < debugger->device->config.cores; i++) {
+        const struct emu_state *state = &debugger->device->cores[i].state;
+        if (state->status == EMU_OUT_OF_MEMORY ||
+            (state->status == EMU_TRAPPED && state->trap.kind != EPU_TRAP_BARRIER))
+            return debugger->history.position - 1;
+    }
+    return debugger->history.position;
+}
+
+void travel_leave_trap(struct debugger *debugger) {
+    emu_history_seek(&debugger->history, position_without_trap(debugger));
+}
+
+// ---- Goals
+
+struct journey {
+    const struct emu_code *code;
+    struct goal goal;
+};
+
+static bool ends_journey(void *context, const struct note *note) {
+    struct journey *journey = context;
+    struct goal *goal = &journey->goal;
+    if (note->fired || !note->is_selected || !goal->follows_calls)
+        return note->fired;
+    goal->depth -= map_call_depth_change(journey->code, note->pc);
+    return goal->depth < 0 || (goal->depth == 0 && !range_holds(goal->range, note->pc));
+}
+
+// Goes back the goal's number of steps, and says whether the history had that many.
+static bool take_steps_back(struct debugger *debugger, uint64_t steps) {
+    const struct emu_core *core = debugger->scope.core;
+    uint64_t done = core->state.steps;
+    if (steps > done) {
+        emu_history_seek(&debugger->history, 0);
+        return false;
+    }
+    emu_history_seek_step(&debugger->history, core->index, done - steps);
+    return core->state.steps == done - steps;
+}
+
+static bool has_enabled(const struct point *list) {
+    while (list && !list->is_enabled)
+        list = list->next;
+    return list;
+}
+
+// Runs the instruction once more, so that the points can tell why they fired.
+static enum outcome stop_at(struct debugger *debugger, struct point *points,
+                            const struct note *note) {
+    bool fired = false;
+    emu_history_seek(&debugger->history, note->position);
+    if (debugger->history.position != note->position)
+        return OUTCOME_AT_START;
+    if (!note->fired)
+        return OUTCOME_ARRIVED;
+    bool is_sound = examine(debugger, points, &fired);
+    emu_history_seek(&debugger->history, note->position);
+    return is_sound ? OUTCOME_FIRED : OUTCOME_FAILED;
+}
+
+enum outcome travel_back(struct debugger *debugger, struct goal goal) {
+    struct emu_history *history = &debugger->history;
+    struct journey journey = {debugger->code, goal};
+    struct search search = {goal.points, position_without_trap(debugger), 0, ends_journey,
+                            &journey};
+    enum outcome at_floor = OUTCOME_AT_START;
+    if (goal.steps) {
+        at_floor = take_steps_back(debugger, goal.steps) ? OUTCOME_ARRIVED : OUTCOME_AT_START;
+        search.floor = history->position;
+    }
+    struct note found;
+    enum outcome outcome = goal.follows_calls || has_enabled(goal.points)
+                               ? search_back(debugger, &goal, &search, &found)
+                               : OUTCOME_AT_START;
+    if (outcome == OUTCOME_ARRIVED)
+        return stop_at(debugger, goal.points, &found);
+    if (outcome != OUTCOME_AT_START)
+        return outcome;
+    emu_history_seek(history, search.floor);
+    return at_floor;
+}
+
+// ---- Calls. The machine keeps no stack, so they are found in the history.
+
+struct unwinding {
+    const struct emu_code *code;
+    struct range outermost; // code that is never reached by a call
+    uint64_t returns;       // that are still to be matched with their calls
+    struct isa_buffer *calls;
+};
+
+static bool unwind(void *context, const struct note *note) {
+    struct unwinding *unwinding = context;
+    int change = note->is_selected ? map_call_depth_change(unwinding->code, note->pc) : 0;
+    if (change <= 0 || unwinding->returns) {
+        unwinding->returns -= (uint64_t)change;
+        return false;
+    }
+    isa_buffer_append(unwinding->calls, &note->pc, sizeof note->pc);
+    return range_holds(unwinding->outermost, note->pc);
+}
+
+// The kernel's own code, unless a call could lead into it.
+static struct range outermost_code(const struct debugger *debugger) {
+    const struct emu_code *code = debugger->code;
+    struct range kernel =
+        map_routine_range(code, emu_code_index(debugger->kernel->declared->entry));
+    for (uint32_t pc = 0; pc < code->count; pc++) {
+        struct isa_value target = code->ops[pc].instruction.operands[0].part[0];
+        if (map_action(code, pc) == ISA_ACTION_CALL &&
+            (!target.is_constant || range_holds(kernel, emu_code_index(target.constant))))
+            return (struct range){0};
+    }
+    return kernel;
+}
+
+bool travel_find_calls(struct debugger *debugger, struct isa_buffer *calls) {
+    const struct emu_code *code = debugger->code;
+    struct unwinding unwinding = {code, outermost_code(debugger), 0, calls};
+    if (range_holds(unwinding.outermost, debugger->scope.core->state.pc))
+        return true;
+    uint64_t position = debugger->history.position;
+    struct search search = {NULL, position_without_trap(debugger), 0, unwind, &unwinding};
+    struct note found;
+    enum outcome outcome =
+        search_back(debugger, &(struct goal){.follows_calls = true}, &search, &found);
+    emu_history_seek(&debugger->history, position);
+    if (outcome == OUTCOME_INTERRUPTED)
+        return debug_fail(debugger, "interrupted");
+    return outcome != OUTCOME_FAILED && (!calls->failed || debug_fail_for_memory(debugger));
+}

@@ -1,0 +1,220 @@
+#include "tools/debug/core/source/location.h"
+
+#include "tools/debug/core/text.h"
+#include "tools/debug/core/values/expression.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_site(struct isa_buffer *sites, uint32_t pc, int32_t expansion) {
+    isa_buffer_append(sites, &(struct site){pc, expansion}, sizeof(struct site));
+}
+
+const struct site *location_site_at(const struct isa_buffer *sites, uint32_t pc) {
+    EACH_ITEM (const struct site, site, sites)
+        if (site->pc == pc)
+            return site;
+    return NULL;
+}
+
+// Whether the path ends in all of the folders and the name in `tail`.
+static bool path_ends_in(const char *path, size_t path_length, const char *tail, size_t length) {
+    if (length > path_length || strncmp(path + path_length - length, tail, length) != 0)
+        return false;
+    return length == path_length || path[path_length - length - 1] == '/';
+}
+
+static const char *find_file(const struct isa_program *program, const char *name, size_t length) {
+    const char *found = NULL;
+    for (size_t i = 0; i < program->line_count + program->expansion_count; i++) {
+        const char *file = i < program->line_count
+                               ? program->lines[i].file
+                               : program->expansions[i - program->line_count].file;
+        size_t file_length = strlen(file);
+        if (file_length == length && strncmp(file, name, length) == 0)
+            return file;
+        if (!found && (path_ends_in(file, file_length, name, length) ||
+                       path_ends_in(name, length, file, file_length)))
+            found = file;
+    }
+    return found;
+}
+
+static bool is_number(const char *text) {
+    return *text && text[strspn(text, "0123456789")] == '\0';
+}
+
+static bool names_a_line(const char *text) {
+    const char *colon = strrchr(text, ':');
+    return *text != '*' && is_number(colon ? colon + 1 : text + (*text == '+' || *text == '-'));
+}
+
+static bool parse_line(struct debugger *debugger, const char *text, struct statement *line) {
+    *line = map_statement(debugger->code, debugger->scope.pc, debugger->scope.expansion);
+    const char *colon = strrchr(text, ':');
+    if (colon) {
+        size_t quotes = *text == '"' && colon - text > 1 && colon[-1] == '"';
+        size_t length = (size_t)(colon - text) - 2 * quotes;
+        if (!(line->file = find_file(debugger->code->program, text + quotes, length)))
+            return debug_fail(debugger, "the program has no source file `%.*s`", (int)length,
+                              text + quotes);
+    }
+    if (!line->file)
+        return debug_fail(debugger, "the program has no line numbers here");
+    long long number = strtoll(colon ? colon + 1 : text, NULL, 10);
+    if (!colon && (*text == '+' || *text == '-') && number <= UINT32_MAX)
+        number += line->line;
+    if (number < 1 || number > UINT32_MAX)
+        return debug_fail(debugger, "there is no line %lld", number);
+    line->line = (uint32_t)number;
+    return true;
+}
+
+// Takes the first line from `wanted` on that has code.
+static bool find_line(struct debugger *debugger, struct statement wanted,
+                      struct isa_buffer *sites) {
+    const struct emu_code *code = debugger->code;
+    uint32_t best = UINT32_MAX;
+    for (uint32_t pc = 0; pc < code->count; pc++) {
+        for (int32_t link = map_expansion(code, pc); map_starts_statement(code, pc, link);
+             link = code->program->expansions[link].parent) {
+            struct statement here = map_statement(code, pc, link);
+            if (here.file && here.line >= wanted.line && here.line <= best &&
+                strcmp(here.file, wanted.file) == 0) {
+                sites->size = here.line < best ? 0 : sites->size;
+                best = here.line;
+                add_site(sites, pc, link);
+            }
+            if (link == ISA_NO_INDEX)
+                break;
+        }
+    }
+    return best != UINT32_MAX ||
+           debug_fail(debugger, "%s has no code at or after line %u", wanted.file, wanted.line);
+}
+
+static bool is_label(const struct debugger *debugger, const struct isa_symbol *symbol,
+                     const char *name) {
+    return symbol->space == ISA_SPACE_CODE && strcmp(symbol->name, name) == 0 &&
+           emu_code_index(symbol->address) < debugger->code->count;
+}
+
+// The labels of other kernels count only if this one has none of that name.
+static void find_labels(const struct debugger *debugger, const char *name,
+                        struct isa_buffer *sites) {
+    const struct isa_program *program = debugger->code->program;
+    for (int pass = 0; pass < 2 && !sites->size; pass++) {
+        for (size_t i = 0; i < program->symbol_count; i++) {
+            const struct isa_symbol *symbol = &program->symbols[i];
+            uint32_t pc = emu_code_index(symbol->address);
+            if (is_label(debugger, symbol, name) && !location_site_at(sites, pc) &&
+                (pass || names_is_own(&debugger->scope, symbol)))
+                add_site(sites, pc, map_arrival(debugger->code, pc, ISA_NO_INDEX));
+        }
+    }
+}
+
+static void find_macro(const struct emu_code *code, const char *name, struct isa_buffer *sites) {
+    const struct isa_expansion *expansions = code->program->expansions;
+    for (uint32_t pc = 0; pc < code->count; pc++)
+        for (int32_t link = map_expansion(code, pc);
+             link != ISA_NO_INDEX && map_starts_statement(code, pc, expansions[link].parent);
+             link = expansions[link].parent)
+            if (strcmp(expansions[link].macro, name) == 0)
+                add_site(sites, pc, link);
+}
+
+// The line of the file that starts with the label, or 0.
+static uint32_t line_of_label(struct sources *sources, const char *file, const char *name) {
+    const char *text;
+    for (uint32_t line = 1; (text = sources_line(sources, file, line)); line++) {
+        text += strspn(text, " \t");
+        if (strncmp(text, name, strlen(name)) == 0 && text[strlen(name)] == ':')
+            return line;
+    }
+    return 0;
+}
+
+// A binary has no symbols for the labels inside macros, so those are looked for in the source.
+static void find_label_in_macro(struct debugger *debugger, const char *name,
+                                struct isa_buffer *sites) {
+    const struct isa_program *program = debugger->code->program;
+    const char *searched = "";
+    for (size_t i = 0; i < program->line_count && !sites->size; i++) {
+        const char *file = program->lines[i].file;
+        if (strcmp(file, searched) == 0)
+            continue;
+        searched = file;
+        uint32_t line = line_of_label(&debugger->sources, file, name);
+        if (line)
+            find_line(debugger, (struct statement){.file = file, .line = line}, sites);
+    }
+}
+
+static bool find_address(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
+    int64_t address;
+    if (!expression_scalar(&debugger->scope, text, &address, &debugger->error))
+        return false;
+    uint32_t pc = emu_code_index((uint32_t)address);
+    if (address != (uint32_t)address || pc >= debugger->code->count)
+        return debug_fail(debugger, "no instruction lies at %#llx", (long long)address);
+    add_site(sites, pc, map_expansion(debugger->code, pc));
+    return true;
+}
+
+static bool find_name(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
+    if (text[text_name_length(text)])
+        return find_address(debugger, text, sites);
+    find_labels(debugger, text, sites);
+    if (!sites->size)
+        find_macro(debugger->code, text, sites);
+    if (!sites->size)
+        find_label_in_macro(debugger, text, sites);
+    return sites->size || sites->failed ||
+           debug_fail(debugger, "there is no label, function or macro `%s`", text);
+}
+
+static int compare_sites(const void *a, const void *b) {
+    const struct site *first = a, *second = b;
+    if (first->pc != second->pc)
+        return first->pc < second->pc ? -1 : 1;
+    return first->expansion - second->expansion;
+}
+
+bool location_find(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
+    struct statement line;
+    bool found = true;
+    if (!*text)
+        add_site(sites, debugger->scope.pc, debugger->scope.expansion);
+    else if (names_a_line(text))
+        found = parse_line(debugger, text, &line) && find_line(debugger, line, sites);
+    else if (*text == '*')
+        found = find_address(debugger, text + 1, sites);
+    else
+        found = find_name(debugger, text, sites);
+    if (!found)
+        return false;
+    if (sites->failed || !sites->data)
+        return debug_fail_for_memory(debugger);
+    qsort(sites->data, sites->size / sizeof(struct site), sizeof(struct site), compare_sites);
+    return true;
+}
+
+bool location_find_one(struct debugger *debugger, const char *text, struct site *site) {
+    struct isa_buffer sites = {0};
+    bool found = location_find(debugger, text, &sites);
+    if (found)
+        memcpy(site, sites.data, sizeof *site);
+    isa_buffer_free(&sites);
+    return found;
+}
+
+bool location_find_line(struct debugger *debugger, const char *text, struct statement *line) {
+    if (names_a_line(text))
+        return parse_line(debugger, text, line);
+    struct site site;
+    if (!location_find_one(debugger, text, &site))
+        return false;
+    *line = map_statement(debugger->code, site.pc, site.expansion);
+    return line->file || debug_fail(debugger, "the program has no line numbers there");
+}

@@ -1,0 +1,24 @@
+// Finds the instructions that a LOCATION names: LABEL, MACRO, LINE, FILE:LINE, +LINES or *ADDRESS.
+#ifndef TOOLS_DEBUG_CORE_SOURCE_LOCATION_H
+#define TOOLS_DEBUG_CORE_SOURCE_LOCATION_H
+
+#include "tools/debug/core/debugger.h"
+
+// An instruction, and the frame in which to show a stop there.
+struct site {
+    uint32_t pc;
+    int32_t expansion;
+};
+
+// Appends at least one site, in the order of the code: a line in a macro has one for each
+// expansion. No text means the selected frame's statement.
+bool location_find(struct debugger *debugger, const char *text, struct isa_buffer *sites);
+// The first of them.
+bool location_find_one(struct debugger *debugger, const char *text, struct site *site);
+
+// The line that a location names, which need not have code.
+bool location_find_line(struct debugger *debugger, const char *text, struct statement *line);
+
+const struct site *location_site_at(const struct isa_buffer *sites, uint32_t pc);
+
+#endif

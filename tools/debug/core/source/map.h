@@ -1,0 +1,60 @@
+// Where instructions lie in the source. A `pc` is an index into the code.
+//
+// An instruction belongs to a chain of macro expansions, and each link of the chain sees it as part
+// of another statement: the innermost as its own line, and the others as a call of a macro. The
+// expansion ISA_NO_INDEX stands for the text of the kernel or function itself.
+#ifndef TOOLS_DEBUG_CORE_SOURCE_MAP_H
+#define TOOLS_DEBUG_CORE_SOURCE_MAP_H
+
+#include "emu/machine/code.h"
+
+// From `first` up to but not including `end`.
+struct range {
+    uint32_t first, end;
+};
+
+static inline bool range_holds(struct range range, uint32_t pc) {
+    return pc >= range.first && pc < range.end;
+}
+
+struct statement {
+    const char *file; // NULL if the binary has no line for it
+    uint32_t line;
+    int32_t callee; // the expansion that it makes, or ISA_NO_INDEX for an instruction
+};
+
+// The innermost.
+int32_t map_expansion(const struct emu_code *code, uint32_t pc);
+// Whether `inner` is `outer` or lies inside it.
+bool map_is_within(const struct emu_code *code, int32_t inner, int32_t outer);
+// The innermost expansion that holds both.
+int32_t map_common_expansion(const struct emu_code *code, int32_t a, int32_t b);
+
+// `expansion` is one of the instruction's chain.
+struct statement map_statement(const struct emu_code *code, uint32_t pc, int32_t expansion);
+bool map_starts_statement(const struct emu_code *code, uint32_t pc, int32_t expansion);
+struct range map_statement_range(const struct emu_code *code, uint32_t pc, int32_t expansion);
+
+// The expansion in which to show a stop at `pc` to someone who comes from the expansion `from`.
+// Macros that begin there are shown as calls that are yet to be entered.
+int32_t map_arrival(const struct emu_code *code, uint32_t pc, int32_t from);
+
+// The kernel or function that holds the instruction, or NULL.
+const struct isa_symbol *map_routine(const struct emu_code *code, uint32_t pc);
+// All the code, if there is none.
+struct range map_routine_range(const struct emu_code *code, uint32_t pc);
+// The name of the macro, or else of the routine.
+const char *map_frame_name(const struct emu_code *code, uint32_t pc, int32_t expansion);
+
+// The action of an instruction. An illegal word does nothing.
+static inline enum isa_action map_action(const struct emu_code *code, uint32_t pc) {
+    const struct isa_form *form = code->ops[pc].instruction.form;
+    return form ? form->action : ISA_ACTION_NOP;
+}
+
+// 1 for a call, -1 for a return, and otherwise 0.
+static inline int map_call_depth_change(const struct emu_code *code, uint32_t pc) {
+    return (map_action(code, pc) == ISA_ACTION_CALL) - (map_action(code, pc) == ISA_ACTION_RETURN);
+}
+
+#endif

@@ -1,0 +1,51 @@
+// Expressions: the assembler's evaluator, with the machine's state behind the names.
+//
+// One that reads a PE's register or LRM has a value in each PE, and is evaluated once for each.
+// any(), all(), none(), count() and sum() turn such a value into one for the whole array.
+#ifndef TOOLS_DEBUG_CORE_VALUES_EXPRESSION_H
+#define TOOLS_DEBUG_CORE_VALUES_EXPRESSION_H
+
+#include "tools/debug/core/values/place.h"
+
+struct values {
+    bool is_per_pe;
+    enum isa_space space;      // of the last label or buffer whose address was used
+    int64_t each[EMU_MAX_PES]; // by PE, for those selected
+};
+
+bool expression_values(const struct scope *scope, const char *text, struct values *values,
+                       struct isa_error *error);
+
+// Fails for a value that differs between the selected PEs.
+bool expression_scalar(const struct scope *scope, const char *text, int64_t *value,
+                       struct isa_error *error);
+
+// Whether the text has the form of a place: NAME or NAME[...], perhaps followed by @COUNT.
+bool expression_is_place(const struct scope *scope, const char *text);
+bool expression_place(const struct scope *scope, const char *text, struct place *place,
+                      struct isa_error *error);
+
+// The same, but refuses %pe and the other registers that never change.
+bool expression_writable_place(const struct scope *scope, const char *text, struct place *place,
+                               struct isa_error *error);
+
+// What a watchpoint's condition knows as $old and $new.
+struct change {
+    int64_t old, new;
+};
+
+struct verdict {
+    bool holds;
+    int32_t pe; // the first that made it true, or PLACE_ANY_PE
+};
+
+// A condition with a value in each PE holds if it does in one of those selected. `change` may be
+// NULL.
+bool expression_test(const struct scope *scope, const char *text, const struct change *change,
+                     struct verdict *verdict, struct isa_error *error);
+
+// Finds the faults of a condition that do not depend on the machine's state.
+bool expression_check(const struct scope *scope, const char *text, const struct change *change,
+                      struct isa_error *error);
+
+#endif
