@@ -1,7 +1,6 @@
 #include "emu/footprint.h"
 
 #include "emu/machine/device.h"
-#include "emu/reference/reference.h"
 
 struct walk {
     const struct emu_core *core;
@@ -19,6 +18,19 @@ uint32_t emu_active_pes(const struct emu_core *core, const struct emu_op *op) {
         for (size_t lane = 0; lane < EMU_GROUP; lane++)
             set -= (lanes + group)[lane];
     return emu_negation(op->instruction.guard) ? core->pes - set : set;
+}
+
+uint32_t emu_access_lrm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
+                        uint32_t k) {
+    uint32_t index = access->uses_ocm ? k : emu_register(core, access->per_pe, pe);
+    return access->lrm + index * access->lrm_step;
+}
+
+uint32_t emu_access_ocm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
+                        uint32_t k) {
+    return access->ocm + emu_lanes(core, ISA_ROW)[pe] * access->row_stride +
+           emu_lanes(core, ISA_COL)[pe] * access->column_stride + k * access->step +
+           emu_register(core, access->per_pe, pe);
 }
 
 // `touch` describes the first of `count` pieces that lie `step` apart.

@@ -21,6 +21,12 @@ typedef void emu_touch_visitor(void *context, const struct emu_touch *touch);
 void emu_footprint(const struct emu_core *core, const struct emu_op *op, emu_touch_visitor *visit,
                    void *context);
 
+// Where a PE finds element k of an access.
+uint32_t emu_access_lrm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
+                        uint32_t k);
+uint32_t emu_access_ocm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
+                        uint32_t k);
+
 // How many PEs the op's guard leaves on.
 uint32_t emu_active_pes(const struct emu_core *core, const struct emu_op *op);
 

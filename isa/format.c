@@ -1,6 +1,7 @@
 #include "isa/format.h"
 
 #include "isa/floats.h"
+#include "isa/support/locale.h"
 
 #include <inttypes.h>
 
@@ -48,6 +49,7 @@ bool isa_conversion_parse(const char **cursor, struct isa_conversion *conversion
 
 static void spell(const struct isa_conversion *conversion, uint32_t value, char *digits,
                   size_t capacity) {
+    ISA_USE_C_LOCALE;
     int precision = conversion->precision < 0 ? DEFAULT_PRECISION : conversion->precision;
     switch (conversion->letter) {
     case 'd':
@@ -73,9 +75,6 @@ static void spell(const struct isa_conversion *conversion, uint32_t value, char 
         snprintf(digits, capacity, "%.*g", precision, isnan(real) ? NAN : real);
     }
     }
-    char *comma = strchr(digits, ','); // from a host program's locale
-    if (comma)
-        *comma = '.';
 }
 
 void isa_conversion_print(const struct isa_conversion *conversion, uint32_t value,

@@ -8,6 +8,3 @@ $(BUILD)/kernels/%.epu: kernels/%.s $(DEVICE_INCLUDES) $(EPU) $(LIBC_EPU)
 	$(call say,AS,$<)
 	@mkdir -p $(@D)
 	$(QUIET)$(EPU) as $< -o $@
-
-# What the host programs share.
-CLI_OBJECTS := $(call objects,$(call sources,kernels/common))

@@ -95,7 +95,7 @@ static void evaluate(struct asm_session *session, void *context) {
 
 bool asm_evaluate(const char *text, const struct asm_names *names, int64_t *value,
                   struct isa_error *error) {
-    struct isa_error cause = {"out of memory"};
+    struct isa_error cause = {EPU_NO_MEMORY, "out of memory"};
     struct standalone job = {.text = text, .result = value, .error = &cause};
     if (names)
         job.names = *names;

@@ -24,12 +24,9 @@ const char *epu_version(void) {
 }
 
 void emu_error_set(epu_error *error, epu_status status, const char *format, ...) {
-    if (!error)
-        return;
-    error->status = status;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    isa_error_vset(error, status, format, arguments);
     va_end(arguments);
 }
 

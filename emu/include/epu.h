@@ -22,6 +22,8 @@
 #ifndef EPU_H
 #define EPU_H
 
+#include "epu_error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -37,26 +39,6 @@ typedef struct epu_kernel epu_kernel;
 typedef struct epu_buffer epu_buffer;
 
 const char *epu_version(void);
-
-// ---- Errors
-
-typedef enum epu_status {
-    EPU_OK,
-    EPU_BAD_INPUT, // a file, configuration or argument
-    EPU_NO_MEMORY,
-    EPU_TRAPPED, // epu_last_trap has the details
-    EPU_CYCLE_LIMIT,
-    EPU_INTERRUPTED,
-    // Only from epu_host.h:
-    EPU_CHECK_FAILED, // the checker has findings
-    EPU_WRONG_USAGE,
-    EPU_NOT_ASSEMBLED, // the assembler's errors have been printed
-} epu_status;
-
-typedef struct epu_error {
-    epu_status status;
-    char message[1024];
-} epu_error;
 
 // ---- Devices
 

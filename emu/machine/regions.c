@@ -27,6 +27,7 @@ static inline void add_counters(struct emu_counters *total, const struct emu_cor
 
 void emu_region_open(struct emu_core *core, uint32_t index) {
     struct emu_region *region = &core->regions[index];
+    region->was_reopened |= region->is_open;
     if (region->is_open)
         return;
     if (region->entries++ == 0) {
@@ -40,6 +41,7 @@ void emu_region_open(struct emu_core *core, uint32_t index) {
 
 void emu_region_close(struct emu_core *core, uint32_t index) {
     struct emu_region *region = &core->regions[index];
+    region->was_closed_unopened |= !region->is_open;
     if (!region->is_open)
         return;
     add_counters(&region->total, core, 0);

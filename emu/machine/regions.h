@@ -25,6 +25,7 @@ struct emu_counters {
 
 struct emu_region {
     bool is_open;
+    bool was_reopened, was_closed_unopened; // control has gone round one of its marks
     uint32_t order, depth; // when first entered: how many others had been, and how many were open
     uint64_t entries;
     struct emu_counters total; // while it is open, less the counters when it opened

@@ -35,19 +35,6 @@ bool emu_check_ocm(struct emu_core *core, int32_t pe, uint32_t address, uint64_t
     return !transfer || emu_dma_trap(core, transfer, pe, "OCM", where, writes);
 }
 
-uint32_t emu_access_lrm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
-                        uint32_t k) {
-    uint32_t index = access->uses_ocm ? k : emu_register(core, access->per_pe, pe);
-    return access->lrm + index * access->lrm_step;
-}
-
-uint32_t emu_access_ocm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
-                        uint32_t k) {
-    return access->ocm + emu_lanes(core, ISA_ROW)[pe] * access->row_stride +
-           emu_lanes(core, ISA_COL)[pe] * access->column_stride + k * access->step +
-           emu_register(core, access->per_pe, pe);
-}
-
 uint32_t emu_load_element(const uint8_t *bytes, enum isa_element element) {
     uint32_t value = 0, bits = isa_element_bits(element);
     for (uint32_t bit = 0; bit < bits; bit += 8)

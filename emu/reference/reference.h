@@ -3,7 +3,7 @@
 #ifndef EMU_REFERENCE_REFERENCE_H
 #define EMU_REFERENCE_REFERENCE_H
 
-#include "emu/machine/core.h"
+#include "emu/footprint.h"
 
 emu_handler_chooser emu_reference_handler;
 
@@ -14,12 +14,6 @@ bool emu_check_lrm(struct emu_core *core, int32_t pe, uint32_t address, uint64_t
                    uint32_t size);
 bool emu_check_ocm(struct emu_core *core, int32_t pe, uint32_t address, uint64_t bytes,
                    uint32_t size, bool writes);
-
-// Where a PE finds element k of an access.
-uint32_t emu_access_lrm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
-                        uint32_t k);
-uint32_t emu_access_ocm(const struct emu_core *core, const struct isa_access *access, uint32_t pe,
-                        uint32_t k);
 
 // Reads an integer element, and extends it to 32 bits.
 uint32_t emu_load_element(const uint8_t *bytes, enum isa_element element);

@@ -22,7 +22,7 @@ $(BUILD)/gen/doom_config.h: doom-config
 generated $(call objects,kernels/doom/app/window.c): $(BUILD)/gen/doom_config.h
 $(call objects,kernels/doom/app/window.c): private FILE_FLAGS += $(SDL2_FLAGS)
 
-$(DOOM): $(DOOM_APP_OBJECTS) $(CLI_OBJECTS) $(DOOM_OBJECTS) $(HOST_ARCHIVES)
+$(DOOM): $(DOOM_APP_OBJECTS) $(DOOM_OBJECTS) $(HOST_ARCHIVES)
 $(DOOM): private PROGRAM_LIBS += $(if $(filter 1,$(SDL2)),$(shell pkg-config --libs sdl2))
 
 all: $(DOOM)

@@ -7,7 +7,7 @@ $(BUILD)/obj/kernels/llm/device/session.o: $(BUILD)/kernels/llm/llm.epu
 $(call objects,$(addprefix kernels/llm/,model/matrices.c model/safetensors.c device/plan.c \
     reference/reference.c)): FILE_FLAGS += -O3
 
-$(BUILD)/bin/epu-llm: $(call objects,$(call sources,kernels/llm/cli)) $(CLI_OBJECTS) $(HOST_ARCHIVES)
+$(BUILD)/bin/epu-llm: $(call objects,$(call sources,kernels/llm/cli)) $(HOST_ARCHIVES)
 $(LLM_PROGRAMS): $(LLM_OBJECTS)
 $(LLM_PROGRAMS): PROGRAM_LIBS += -lpcre2-8 -lutf8proc
 

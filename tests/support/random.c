@@ -2,7 +2,7 @@
 #include "tests/support/support.h"
 
 uint32_t random_word(struct random *random) {
-    return (uint32_t)(splitmix_next(&random->state) >> 32);
+    return (uint32_t)(epu_random(&random->state) >> 32);
 }
 
 int64_t random_between(struct random *random, int64_t least, int64_t greatest) {

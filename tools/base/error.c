@@ -1,18 +1,15 @@
 #include "tools/base/error.h"
 
+#include "isa/support/error.h"
+
 #include <stdarg.h>
 #include <string.h>
 
 void epu_error_set(epu_error *error, const char *format, ...) {
-    if (!error)
-        return;
-    // The arguments may point into the old message.
-    epu_error fresh = {.status = EPU_BAD_INPUT};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    isa_error_vset(error, EPU_BAD_INPUT, format, arguments);
     va_end(arguments);
-    *error = fresh;
 }
 
 void error_set_no_memory(epu_error *error) {

@@ -11,13 +11,11 @@
 #include <strings.h>
 
 void words_fail(struct words *words, const char *format, ...) {
-    if (words->error && !words->failed) {
-        words->error->status = EPU_WRONG_USAGE;
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(words->error->message, sizeof words->error->message, format, arguments);
-        va_end(arguments);
-    }
+    va_list arguments;
+    va_start(arguments, format);
+    if (!words->failed)
+        isa_error_vset(words->error, EPU_WRONG_USAGE, format, arguments);
+    va_end(arguments);
     words->failed = true;
 }
 
@@ -26,7 +24,13 @@ static bool may_be_option(const struct words *words) {
 }
 
 bool words_flag(struct words *words, const char *name) {
-    if (!may_be_option(words) || strcmp(*words->next, name) != 0)
+    size_t length = strlen(name);
+    if (!may_be_option(words) || strncmp(*words->next, name, length) != 0)
+        return false;
+    const char *rest = *words->next + length;
+    if (*rest == '=' && length > 2 && name[1] == '-')
+        words_fail(words, "%s takes no value", name);
+    else if (*rest)
         return false;
     words->next++;
     return true;
@@ -42,7 +46,7 @@ bool words_switch(struct words *words, const char *name, bool *setting) {
     return is_next;
 }
 
-bool words_value(struct words *words, const char *name, const char **value) {
+bool words_text(struct words *words, const char *name, const char **value) {
     size_t length = strlen(name);
     if (!may_be_option(words) || strncmp(*words->next, name, length) != 0)
         return false;
@@ -51,10 +55,15 @@ bool words_value(struct words *words, const char *name, const char **value) {
     if (*rest && *rest != '=' && !is_letter)
         return false;
     words->next++;
-    if (*rest)
-        *value = rest + !is_letter;
-    else
-        *value = *words->next ? *words->next++ : "";
+    if (!*rest && !*words->next)
+        words_fail(words, "%s needs a value", name);
+    *value = *rest ? rest + !is_letter : *words->next ? *words->next++ : "";
+    return true;
+}
+
+bool words_value(struct words *words, const char *name, const char **value) {
+    if (!words_text(words, name, value))
+        return false;
     if (!**value)
         words_fail(words, "%s needs a value", name);
     return true;

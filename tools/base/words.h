@@ -24,6 +24,8 @@ bool words_help(struct words *words);
 bool words_switch(struct words *words, const char *name, bool *setting);
 // "--name VALUE" or "--name=VALUE", and for one letter also "-nVALUE".
 bool words_value(struct words *words, const char *name, const char **value);
+// The same, for a value that may be empty.
+bool words_text(struct words *words, const char *name, const char **value);
 
 struct unit {
     const char *suffix; // NULL ends a list

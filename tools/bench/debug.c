@@ -2,7 +2,7 @@
 // launch. Each way has its own device and gets real commands. They take turns, and each counts its
 // least processor time, because a busy host only ever makes a run slower.
 #include "tools/debug/debug.h"
-#include "emu/check/check.h"
+#include "emu/inspect.h"
 #include "isa/support/seconds.h"
 #include "kernels/doom/raycaster/scene.h"
 

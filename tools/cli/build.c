@@ -93,9 +93,8 @@ static bool prepare_input(struct request *request, struct asm_input *input, epu_
     if (strcmp(input->name, "-") != 0)
         return claim_input(&request->claims, input->name, error);
     struct isa_buffer *text = &request->standard_input;
-    struct isa_error cause;
-    if (!text->data && !isa_buffer_read_file(text, "/dev/stdin", ASM_MAX_FILE_BYTES, &cause))
-        return epu_fail(error, "%s", cause.message);
+    if (!text->data && !isa_buffer_read_file(text, "/dev/stdin", ASM_MAX_FILE_BYTES, error))
+        return false;
     *input = (struct asm_input){"<stdin>", text->data, text->size};
     return claim_input(&request->claims, "/dev/stdin", error);
 }

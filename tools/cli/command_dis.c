@@ -22,12 +22,10 @@ static bool disassemble(const char *input, const char *output, epu_error *error)
     const char *path = strcmp(input, "-") == 0 ? "/dev/stdin" : input;
     struct claims claims = {0};
     struct isa_buffer binary = {0}, text = {0};
-    struct isa_error cause;
     bool done = claim_input(&claims, path, error) && claim_output(&claims, output, error);
-    if (done && !(isa_buffer_read_file(&binary, path, ASM_MAX_FILE_BYTES, &cause) &&
-                  asm_disassemble(binary.data, binary.size, input, &text, &cause)))
-        done = epu_fail(error, "%s", cause.message);
-    done = done && epu_write_file(output, text.data, text.size, error);
+    done = done && isa_buffer_read_file(&binary, path, ASM_MAX_FILE_BYTES, error) &&
+           asm_disassemble(binary.data, binary.size, input, &text, error) &&
+           epu_write_file(output, text.data, text.size, error);
     claims_free(&claims);
     isa_buffer_free(&binary);
     isa_buffer_free(&text);

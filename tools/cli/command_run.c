@@ -1,5 +1,5 @@
 // `epu run`, and `epu debug`, which is the same with the debugger on.
-#include "emu/machine/device.h"
+#include "emu/inspect.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
 #include "tools/base/style.h"

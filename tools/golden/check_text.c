@@ -1,4 +1,5 @@
 // Checks what a run printed, against a golden file or the `prints` directives.
+#include "isa/support/text.h"
 #include "tools/base/files/contents.h"
 #include "tools/golden/run.h"
 
@@ -36,8 +37,7 @@ static void show_line(struct run *run, const char *label, size_t number, struct 
 // Counts the lines that differ, and shows the first few if `run` is given.
 static size_t compare_lines(struct run *run, const struct isa_buffer *expected,
                             const struct isa_buffer *actual) {
-    size_t differing = 0, actual_at = 0;
-    size_t expected_at = strncmp(expected->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t differing = 0, actual_at = 0, expected_at = 0;
     for (size_t number = 1; expected_at < expected->size || actual_at < actual->size; number++) {
         struct line wanted = next_line(expected, &expected_at), got = next_line(actual, &actual_at);
         if (!lines_equal(wanted, got) && differing++ < MAX_SHOWN_LINES && run) {
@@ -54,7 +54,8 @@ void check_text_file(struct run *run, const struct directive *directive,
     bool may_accept = run_claim(run, path.text);
     epu_error error;
     struct isa_buffer expected = {0};
-    bool is_read = contents_read(path.text, MAX_TEXT_BYTES, &expected, &error);
+    bool is_read = contents_read(path.text, MAX_TEXT_BYTES, &expected, &error) &&
+                   isa_text_decode(&expected, path.text, &error);
     if (is_read && compare_lines(NULL, &expected, actual) == 0) {
         // It passes.
     } else if (may_accept) {

@@ -224,9 +224,9 @@ static bool parse_line(struct script *script, size_t start, size_t end, uint32_t
 
 static bool parse_lines(struct script *script, epu_error *error) {
     const char *text = script->text.data;
-    size_t size = script->text.size, start = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t size = script->text.size, start = 0;
     if (!path_ends_with(script->path, ".s") && memchr(text, '\0', size))
-        return epu_fail(error, "%s: it is UTF-16 or not text; save it as UTF-8", script->path);
+        return epu_fail(error, "%s: it is not text", script->path);
     struct isa_buffer list = {0};
     for (uint32_t line = 1; start < size; line++) {
         size_t end = start;
@@ -248,8 +248,10 @@ bool script_read(struct script *script, const char *path, epu_error *error) {
     };
     if (!script->folder)
         return fail_no_memory(error);
-    return contents_read(path, MAX_SCRIPT_BYTES, &script->text, error) &&
-           parse_lines(script, error);
+    if (!contents_read(path, MAX_SCRIPT_BYTES, &script->text, error))
+        return false;
+    script->encoding = isa_text_encoding(script->text.data, script->text.size);
+    return isa_text_decode(&script->text, path, error) && parse_lines(script, error);
 }
 
 bool script_save(const struct script *script, epu_error *error) {
@@ -265,6 +267,7 @@ bool script_save(const struct script *script, epu_error *error) {
         copied = each->end;
     }
     isa_buffer_append(&text, script->text.data + copied, script->text.size - copied);
+    isa_text_encode(&text, script->encoding);
     bool saved = copied == 0 || contents_write(script->path, &text, error);
     isa_buffer_free(&text);
     return saved;

@@ -2,7 +2,7 @@
 #ifndef TOOLS_GOLDEN_SCRIPT_H
 #define TOOLS_GOLDEN_SCRIPT_H
 
-#include "isa/support/buffer.h"
+#include "isa/support/text.h"
 
 #include <epu_host.h>
 
@@ -48,6 +48,7 @@ struct script {
     const char *path, *file_name;
     char *folder; // empty, or ends in a slash
     struct isa_buffer text;
+    const struct isa_encoding *encoding;
     struct directive *directives;
     size_t count, case_count;
 };

@@ -1,5 +1,6 @@
 #include "tools/host/arguments.h"
 
+#include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/tensor/tensor.h"
 
@@ -36,6 +37,7 @@ static void report_unknown(const epu_kernel *kernel, const char *name, size_t le
 
 const epu_argument *epu_find_argument(const epu_kernel *kernel, const char *name,
                                       epu_error *error) {
+    ISA_USE_C_LOCALE;
     const epu_argument *argument;
     for (size_t i = 0; (argument = epu_kernel_argument(kernel, i)); i++)
         if (strcmp(argument->name, name) == 0)

@@ -1,7 +1,8 @@
 // A host's life: options, a device, launches under the tools that the options name, and reports.
 #include "tools/host/host.h"
 
-#include "emu/check/check.h"
+#include "emu/inspect.h"
+#include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
 #include "tools/base/interrupt.h"
@@ -16,6 +17,7 @@
 #include <string.h>
 
 epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_error *error) {
+    ISA_USE_C_LOCALE;
     // A closed pipe or a file size limit then fails the write, which is reported.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -34,6 +36,7 @@ epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_err
 void epu_host_free(epu_host *host) {
     if (!host)
         return;
+    host_end_task(host);
     if (host->checker)
         emu_checker_free(host->checker);
     debugger_free(host->debugger);
@@ -112,10 +115,12 @@ static bool launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
         return debugger_launch(host->debugger, kernel, error);
     struct interrupt_guard guard;
     interrupt_guard_begin(&guard, epu_kernel_device(kernel));
-    host->progress = host->shows_progress ? progress_start(describe_launch, kernel) : NULL;
+    bool has_own_line = host->shows_progress && !host->task.label;
+    if (has_own_line)
+        host->progress = progress_start(describe_launch, kernel);
     bool launched = epu_launch(kernel, error);
-    progress_stop(host->progress);
-    host->progress = NULL;
+    if (has_own_line)
+        host_end_task(host);
     return interrupt_guard_end(&guard, error) && launched;
 }
 
@@ -128,6 +133,7 @@ static void record_stats(epu_host *host, const epu_kernel *kernel) {
 }
 
 bool epu_host_launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
+    ISA_USE_C_LOCALE;
     bool launched = launch(host, kernel, error);
     if (fflush(stdout) != 0)
         host->print_failure = errno;
@@ -136,6 +142,8 @@ bool epu_host_launch(epu_host *host, epu_kernel *kernel, epu_error *error) {
     // Findings may explain a trap, so they are printed then too, but the trap stays the error.
     if (host->checker && !host_report_findings(host, launched ? error : NULL))
         return false;
+    if (launched && (host->options.stats_path || host->profile) && !host->has_warned_of_regions)
+        host_report_regions(host);
     if (launched && host->options.stats_path)
         record_stats(host, kernel);
     return launched;
@@ -181,6 +189,8 @@ bool host_stage_profile(epu_host *host, struct output_batch *batch, epu_error *e
 }
 
 bool epu_host_finish(epu_host *host, epu_error *error) {
+    ISA_USE_C_LOCALE;
+    host_end_task(host);
     if (host->debugger && !debugger_finish(host->debugger, error))
         return false;
     struct output_batch batch = {0};

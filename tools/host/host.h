@@ -8,6 +8,12 @@
 #include "tools/base/progress.h"
 #include "tools/source/sources.h"
 
+// The thread that draws the progress line reads it.
+struct host_task {
+    const char *_Atomic label; // NULL between tasks
+    _Atomic int percent;
+};
+
 struct epu_host {
     const char *name;
     struct host_options options;
@@ -17,9 +23,11 @@ struct epu_host {
     struct debugger *debugger;
     struct sources sources;
     struct claims claims;
-    struct progress *progress; // NULL unless a launch is showing it
-    struct isa_buffer stats;   // the JSON of the launches so far, with commas between
-    bool launches_once;        // then --stats is that launch's object, and not a list
+    struct progress *progress; // NULL unless a launch or the task is showing it
+    struct host_task task;
+    bool has_warned_of_regions;
+    struct isa_buffer stats; // the JSON of the launches so far, with commas between
+    bool launches_once;      // then --stats is that launch's object, and not a list
     bool shows_progress;
     int print_failure; // errno, if a kernel's text could not be written
 };
@@ -30,6 +38,11 @@ epu_program *load_program(epu_device *device, const char *path, const char *cons
 
 // Prints what the checker found in the last launch, and fails if that is anything.
 bool host_report_findings(epu_host *host, epu_error *error);
+
+// Prints a warning for each region whose figures the last launch has made wrong.
+void host_report_regions(epu_host *host);
+
+void host_end_task(epu_host *host);
 
 // The two halves of epu_host_finish. The second also prints --profile.
 bool host_stage_stats(epu_host *host, struct output_batch *batch, epu_error *error);

@@ -1,5 +1,6 @@
 // Loads a binary, assembling or linking it first if it is source or an object.
 #include "asm/asm.h"
+#include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
 #include "tools/base/style.h"
@@ -86,6 +87,7 @@ epu_program *load_program(epu_device *device, const char *path, const char *cons
 
 epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
                              epu_error *error) {
+    ISA_USE_C_LOCALE;
     struct claims claims = {0};
     epu_program *program = load_program(device, path, options, &claims, error);
     claims_free(&claims);

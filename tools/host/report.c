@@ -1,6 +1,5 @@
 // Prints why something failed, and chooses the exit status.
-#include "emu/check/check.h"
-#include "emu/machine/device.h"
+#include "emu/inspect.h"
 #include "tools/base/error.h"
 #include "tools/base/style.h"
 #include "tools/debug/debug.h"
@@ -35,8 +34,10 @@ static void print_finding(epu_host *host, const struct emu_finding *finding) {
     describe_fault(emu_finding_name(finding->kind), &finding->place, host->options.config.n, &text);
     if (finding->times > 1)
         isa_buffer_printf(&text, " (%s times)", grouped_text(finding->times).text);
+    progress_pause(host->progress);
     sources_report(&host->sources, stderr, host->device->kernel->program->binary,
                    finding->place.code_address, "finding", text.data ? text.data : "");
+    progress_resume(host->progress);
     isa_buffer_free(&text);
 }
 

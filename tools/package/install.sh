@@ -52,7 +52,7 @@ END
 }
 
 stage_libraries() {
-    put include emu/include/epu.h tools/host/include/epu_host.h
+    put include emu/include/epu.h isa/support/epu_error.h tools/host/include/*.h
     put "$lib" "$BUILD"/lib/libepu.so* "$BUILD"/lib/libepu-host.so*
     stage_static_library
     stage_pkg_config epu "Runs kernels on an emulated EPU" "$LIBEPU_LIBS -pthread"

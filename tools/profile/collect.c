@@ -2,7 +2,7 @@
 // gained, so the lines' cycles add up to the cores' exactly.
 #include "tools/profile/collect.h"
 
-#include "emu/machine/device.h"
+#include "emu/inspect.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Turns a launch's counts by instruction into totals by source line, region, kernel and core.
-#include "emu/machine/device.h"
+#include "emu/inspect.h"
 #include "tools/profile/collect.h"
 
 // Code that has no source stands for itself, one instruction to a line.

@@ -6,7 +6,7 @@
 #ifndef TOOLS_PROFILE_TIMELINE_H
 #define TOOLS_PROFILE_TIMELINE_H
 
-#include "emu/machine/core.h"
+#include "emu/inspect.h"
 #include "tools/base/items.h"
 
 enum { TIMELINE_MAX_SPANS = 50000, TIMELINE_BUCKETS = 512 };

@@ -2,8 +2,7 @@
 #ifndef TOOLS_PROFILE_TOTALS_H
 #define TOOLS_PROFILE_TOTALS_H
 
-#include "emu/footprint.h"
-#include "emu/observer.h"
+#include "emu/inspect.h"
 #include "tools/profile/profile.h"
 #include "tools/profile/timeline.h"
 

@@ -1,7 +1,6 @@
 #include "tools/profile/traffic.h"
 
-#include "emu/machine/device.h"
-#include "emu/reference/reference.h"
+#include "emu/inspect.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "tools/source/sources.h"
 
 #include "asm/asm.h"
+#include "isa/support/text.h"
 #include "tools/base/style.h"
 
 #include <limits.h>
@@ -22,7 +23,7 @@ struct source_file {
 static bool read_regular_file(const char *path, struct isa_buffer *text) {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        isa_buffer_read_file(text, path, MAX_SOURCE_BYTES, NULL))
+        isa_text_read(text, path, MAX_SOURCE_BYTES, NULL))
         return true;
     isa_buffer_free(text);
     return false;
@@ -46,7 +47,7 @@ static bool read_shipped_file(const char *name, struct isa_buffer *text) {
 // As for the assembler, a line ends in LF, CRLF or CR.
 static void split_lines(struct source_file *file) {
     char *text = file->text.data;
-    size_t start = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t start = 0;
     while (start < file->text.size) {
         size_t end = start;
         while (end < file->text.size && text[end] != '\n' && text[end] != '\r')

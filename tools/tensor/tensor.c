@@ -1,7 +1,9 @@
 // A file that is read is known by its first bytes, and one that is written by its name.
 #include "tools/tensor/tensor.h"
 
-#include "emu/api/tensor.h"
+#include "emu/inspect.h"
+#include "isa/support/locale.h"
+#include "isa/support/text.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
 #include "tools/tensor/formats.h"
@@ -32,11 +34,8 @@ bool tensor_decode(const void *bytes, size_t size, struct array *array, epu_erro
         return npy_decode(bytes, size, array, error);
     if (starts_with(bytes, size, "\x89PNG"))
         return png_decode(bytes, size, array, error);
-    // A plain PPM is text, which an editor may have begun with a byte order mark.
-    size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
-    const uint8_t *text = (const uint8_t *)bytes + mark;
-    if (size >= mark + 2 && text[0] == 'P' && isdigit(text[1]))
-        return ppm_decode(text, size - mark, array, error);
+    if (size >= 2 && starts_with(bytes, size, "P") && isdigit(((const uint8_t *)bytes)[1]))
+        return ppm_decode(bytes, size, array, error);
     for (size_t i = 0; i < ISA_COUNT(foreign); i++)
         if (starts_with(bytes, size, foreign[i].magic))
             return epu_fail(error, "it is %s; only .npy, PNG and PPM are read", foreign[i].name);
@@ -48,6 +47,11 @@ bool tensor_read_array(const char *path, struct array *array, epu_error *error) 
     struct isa_buffer file = {0};
     if (!contents_read(path, ARRAY_MAX_BYTES, &file, error))
         return false;
+    // A plain PPM is text. No other format starts as encoded text does.
+    if (!isa_text_decode(&file, path, error)) {
+        isa_buffer_free(&file);
+        return false;
+    }
     bool decoded = tensor_decode(file.data, file.size, array, error);
     isa_buffer_free(&file);
     if (!decoded)
@@ -70,6 +74,7 @@ static void *read_tensor(const char *path, epu_layout *layout, const char *const
 }
 
 void *epu_read_tensor(const char *path, epu_layout *layout, epu_error *error) {
+    ISA_USE_C_LOCALE;
     return read_tensor(path, layout, NULL, error);
 }
 
@@ -84,6 +89,7 @@ void *tensor_make(const char *value, epu_layout *layout, const char *const *name
 }
 
 void *epu_make_tensor(const char *value, epu_layout *layout, epu_error *error) {
+    ISA_USE_C_LOCALE;
     return tensor_make(value, layout, NULL, error);
 }
 
@@ -116,6 +122,7 @@ static bool check_format(const char *path, const epu_layout *layout, epu_error *
 }
 
 bool epu_check_tensor_path(const char *path, const epu_layout *layout, epu_error *error) {
+    ISA_USE_C_LOCALE;
     if (!check_format(path, layout, error))
         return fail_in(error, "cannot write %s", path);
     return epu_check_output(path, error);
@@ -193,6 +200,7 @@ bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout
 
 bool epu_write_tensor(const char *path, const epu_layout *layout, const void *data,
                       epu_error *error) {
+    ISA_USE_C_LOCALE;
     struct output_batch batch = {0};
     return tensor_stage(&batch, path, layout, data, error) && output_commit(&batch, error);
 }

@@ -47,5 +47,5 @@ int main(int argc, char **argv) {
     epu_host *host = epu_host_new("epu-doom", &argc, argv, &error);
     bool done = host && options_parse(&options, argv, &error) &&
                 (options.line.is_answered || run(&options, host, &error));
-    return cli_finish("epu-doom", host, done, &error);
+    return epu_cli_finish("epu-doom", host, done, &error);
 }

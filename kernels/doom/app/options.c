@@ -8,7 +8,7 @@
 enum { RENDER = 1 << COMMAND_RENDER, PLAY = 1 << COMMAND_PLAY, BOTH = RENDER | PLAY };
 enum { MAX_FRAMES = 100000, MAX_COORDINATE = 32767 };
 
-static const struct cli_command commands[] = {
+static const struct epu_cli_command commands[] = {
     [COMMAND_RENDER] = {"render", NULL}, [COMMAND_PLAY] = {"play", NULL}, {0}};
 
 static const char help[] =
@@ -81,7 +81,7 @@ static bool parse_size(const char *text, void *settings, epu_error *error) {
 
 bool options_parse(struct options *options, char **argv, epu_error *error) {
     *options = (struct options){.width = 320, .height = 200, .frames = 1};
-    const struct cli_option table[CLI_MAX_OPTIONS] = {
+    const struct epu_cli_option table[EPU_CLI_MAX_OPTIONS] = {
         {"--wad", BOTH, .parse = parse_wad},
         {"--map", BOTH, .text = &options->map},
         {"--camera", BOTH, .parse = parse_camera},
@@ -93,6 +93,6 @@ bool options_parse(struct options *options, char **argv, epu_error *error) {
         {"--frames", RENDER, .whole = &options->frames, .least = 1, .greatest = MAX_FRAMES},
         {"--events", PLAY, .flag = &options->events},
     };
-    struct cli_syntax syntax = {"epu-doom", help, examples, commands, table, options};
-    return cli_parse(&syntax, argv, &options->line, error);
+    struct epu_cli_syntax syntax = {"epu-doom", help, examples, commands, table, options};
+    return epu_cli_parse(&syntax, argv, &options->line, error);
 }

@@ -2,7 +2,7 @@
 #ifndef KERNELS_DOOM_APP_OPTIONS_H
 #define KERNELS_DOOM_APP_OPTIONS_H
 
-#include "kernels/common/command_line.h"
+#include <epu_cli.h>
 
 enum { OPTIONS_MAX_WADS = 64 };
 
@@ -13,7 +13,7 @@ struct pose {
 };
 
 struct options {
-    struct cli_line line;
+    struct epu_cli_line line;
     const char *wads[OPTIONS_MAX_WADS];
     size_t wad_count;
     const char *map; // NULL for the raycaster's grid

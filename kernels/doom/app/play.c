@@ -1,11 +1,13 @@
 // `epu-doom play`: the game loop. The game advances 35 ticks a second, with a frame after each. A
 // host that draws more slowly runs several ticks to a frame, so that the game keeps its pace.
-#include "kernels/common/progress.h"
 #include "kernels/doom/app/window.h"
 #include "kernels/doom/app/world.h"
 
+#include <epu_cli.h>
+
 #include <inttypes.h>
 #include <math.h>
+#include <time.h>
 
 enum { MAX_TICKS_PER_FRAME = 4, MAX_EVENTS = 8 * MAX_TICKS_PER_FRAME, TEXT_MARGIN = 2 };
 
@@ -144,12 +146,12 @@ static void count_frame(struct play *game, double start, double end) {
 }
 
 static bool run(struct play *game, epu_error *error) {
-    double due = cli_seconds(CLOCK_MONOTONIC);
+    double due = epu_cli_wall_seconds();
     game->whole.start = game->second.start = due - tick_seconds; // a frame ends its tick
     note(game, "start");
     while (!game->quit) {
         sleep_until(due);
-        double start = cli_seconds(CLOCK_MONOTONIC);
+        double start = epu_cli_wall_seconds();
         due = fmax(due, start - (MAX_TICKS_PER_FRAME - 1) * tick_seconds);
         while (due <= start) {
             tick(game);
@@ -157,10 +159,10 @@ static bool run(struct play *game, epu_error *error) {
         }
         if (!draw_frame(game, error))
             return false;
-        count_frame(game, start, cli_seconds(CLOCK_MONOTONIC));
+        count_frame(game, start, epu_cli_wall_seconds());
         print_events(game);
     }
-    struct rates rates = rates_of(&game->whole, cli_seconds(CLOCK_MONOTONIC));
+    struct rates rates = rates_of(&game->whole, epu_cli_wall_seconds());
     fprintf(stderr, "%d frames at %.1f a second; without the cap of %d, about %.0f\n",
             game->whole.frames, rates.real, GAME_TICKS_PER_SECOND, rates.uncapped);
     return true;

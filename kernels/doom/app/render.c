@@ -1,6 +1,7 @@
 // `epu-doom render`: draws the frames, saves the last, and sums up what they cost.
-#include "kernels/common/progress.h"
 #include "kernels/doom/app/world.h"
+
+#include <epu_cli.h>
 
 #include <inttypes.h>
 
@@ -33,20 +34,16 @@ static void print_costs(const struct costs *costs, uint32_t frames) {
             mean, costs->most_later_cycles, (double)first->clock_hz / mean);
 }
 
-// A terminal sees progress once the frames have taken a second.
 static bool draw_frames(const struct app *app, struct world *world, struct costs *costs,
                         epu_error *error) {
-    bool watched = cli_has_terminal(), drawn = true;
-    double start = cli_seconds(CLOCK_MONOTONIC);
+    bool drawn = true;
     for (uint32_t frame = 0; drawn && frame < app->options->frames; frame++) {
-        if (watched && cli_seconds(CLOCK_MONOTONIC) - start >= 1)
-            cli_show_progress("frames", frame, app->options->frames);
         drawn = world->draw(world, error);
         if (drawn && app->device)
             count_frame(costs, frame, epu_last_stats(app->device));
         world->turn(world, 1);
+        epu_cli_show_progress(app->host, "frames", frame + 1, app->options->frames);
     }
-    cli_end_progress();
     return drawn;
 }
 

@@ -11,11 +11,11 @@ bool llm_bench(struct llm_runner *runner, epu_error *error) {
     int32_t token = (int32_t)runner->model.config.vocabulary / 2;
     runner->position = options->context;
     epu_host_show_progress(runner->host, true);
-    double wall = cli_seconds(CLOCK_MONOTONIC), cpu = cli_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    double wall = epu_cli_wall_seconds(), cpu = epu_cli_cpu_seconds();
     if (!llm_runner_step(runner, &token, 1, 1, &runner->decode, error))
         return false;
-    wall = cli_seconds(CLOCK_MONOTONIC) - wall;
-    cpu = cli_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+    wall = epu_cli_wall_seconds() - wall;
+    cpu = epu_cli_cpu_seconds() - cpu;
     llm_print_summary(runner, stdout);
     printf("\nemulated in %.3f s (%.3f s of CPU)\n", wall, cpu);
     return true;

@@ -42,7 +42,8 @@ static float *write_row(const struct llm_matrix *matrix, size_t row, float *to) 
     return to;
 }
 
-static bool write_data(const struct llm_model *model, float *to, epu_error *error) {
+static bool write_data(const struct llm_runner *runner, float *to, epu_error *error) {
+    const struct llm_model *model = &runner->model;
     uint32_t count = llm_embedding_index(&model->config) + 1;
     bool ok = true;
     for (uint32_t index = 0; ok && index < count; index++) {
@@ -55,7 +56,7 @@ static bool write_data(const struct llm_model *model, float *to, epu_error *erro
                 to = write_row(&matrix, llm_parts_row(&parts, part, row), to);
         llm_matrix_free(&matrix);
         if (ok)
-            cli_show_progress("rounding", index + 1, count);
+            epu_cli_log_progress(runner->host, "rounding", index + 1, count);
     }
     return ok;
 }
@@ -70,7 +71,7 @@ static bool write_file(const struct llm_runner *runner, const json_t *header, si
     memcpy(file, &length, sizeof length);
     memset(file + sizeof length, ' ', length);
     json_dumpb(header, file + sizeof length, length, JSON_COMPACT);
-    bool ok = write_data(&runner->model, (float *)(file + sizeof length + length), error) &&
+    bool ok = write_data(runner, (float *)(file + sizeof length + length), error) &&
               epu_write_file(runner->options->output, file, size, error);
     free(file);
     return ok;

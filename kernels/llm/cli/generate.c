@@ -30,7 +30,7 @@ static const float *prefill(struct llm_runner *runner, epu_error *error) {
         logits = llm_runner_step(runner, runner->tokens.ids + runner->position, count,
                                  count == left, &runner->prefill, error);
         if (logits)
-            cli_show_progress("prompt", runner->position, total);
+            epu_cli_log_progress(runner->host, "prompt", runner->position, total);
     } while (logits && runner->position < total);
     return logits;
 }
@@ -48,7 +48,7 @@ static bool print_token(const struct llm_runner *runner, struct llm_utf8_writer 
     size_t length = llm_token_bytes(runner->tokenizer, token, bytes);
     size_t skip = trim && length && bytes[0] == ' ';
     llm_utf8_write(writer, bytes + skip, length - skip);
-    return cli_flush_output(error);
+    return epu_cli_flush_output(error);
 }
 
 // Prints at most `limit` tokens, and counts them in `*made`.
@@ -64,7 +64,7 @@ static bool decode(struct llm_runner *runner, const struct llm_tokens *stops, ui
             return false;
         if (stopped || *made == limit) {
             llm_utf8_write(&writer, "\n", 1);
-            return cli_flush_output(error);
+            return epu_cli_flush_output(error);
         }
         logits = llm_runner_step(runner, &token, 1, 1, &runner->decode, error);
     }

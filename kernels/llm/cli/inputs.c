@@ -75,7 +75,7 @@ bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error) {
 bool llm_read_text(struct llm_runner *runner, epu_error *error) {
     const char *path = runner->options->text;
     size_t size;
-    char *text = llm_read_text_file(path, LLM_MAX_TEXT_BYTES, &size, error);
+    char *text = epu_read_text(path, LLM_MAX_TEXT_BYTES, &size, error);
     if (!text)
         return false;
     bool ok = llm_tokenize(runner->tokenizer, path, text, size, true, &runner->tokens, error);

@@ -14,9 +14,8 @@ static bool run(epu_host *host, const struct llm_options *options, epu_error *er
         .model = {.weight_bits = options->weight_bits, .group = options->group},
     };
     bool ok = runner.device && llm_claim_files(&runner, error) &&
-              commands[options->line.command](&runner, error) && cli_flush_output(error) &&
+              commands[options->line.command](&runner, error) && epu_cli_flush_output(error) &&
               epu_host_finish(host, error);
-    cli_end_progress();
     llm_runner_free(&runner);
     return ok;
 }
@@ -27,5 +26,5 @@ int main(int argc, char **argv) {
     epu_host *host = epu_host_new("epu-llm", &argc, argv, &error);
     bool ok = host && llm_options_parse(&options, argv, &error) &&
               (options.line.is_answered || run(host, &options, &error));
-    return cli_finish("epu-llm", host, ok, &error);
+    return epu_cli_finish("epu-llm", host, ok, &error);
 }

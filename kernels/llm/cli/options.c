@@ -15,7 +15,7 @@ enum {
     WITH_WEIGHTS = GENERATE | SCORE | BENCH | EXPORT,
 };
 
-static const struct cli_command commands[LLM_COMMANDS + 1] = {
+static const struct epu_cli_command commands[LLM_COMMANDS + 1] = {
     [LLM_GENERATE] = {"generate", "a model's folder"},
     [LLM_SCORE] = {"score", "a model's folder"},
     [LLM_BENCH] = {"bench", "a config.json"},
@@ -95,7 +95,7 @@ bool llm_options_parse(struct llm_options *options, char **argv, epu_error *erro
                                     .sampler.top_p = 1};
     struct llm_sampler *sampler = &options->sampler;
     uint32_t seed = 0;
-    const struct cli_option table[CLI_MAX_OPTIONS] = {
+    const struct epu_cli_option table[EPU_CLI_MAX_OPTIONS] = {
         {"--prompt", GENERATE, .needed_by = GENERATE, .text = &options->prompt,
          .may_be_empty = true},
         {"--system", GENERATE, .text = &options->system, .may_be_empty = true},
@@ -118,8 +118,8 @@ bool llm_options_parse(struct llm_options *options, char **argv, epu_error *erro
          .greatest = LLM_MAX_BATCH},
         {"--reference", GENERATE | SCORE, .flag = &options->reference},
     };
-    struct cli_syntax syntax = {"epu-llm", help, examples, commands, table, options};
-    if (!cli_parse(&syntax, argv, &options->line, error))
+    struct epu_cli_syntax syntax = {"epu-llm", help, examples, commands, table, options};
+    if (!epu_cli_parse(&syntax, argv, &options->line, error))
         return false;
     options->model = options->line.operand;
     sampler->seed = seed;

@@ -2,13 +2,14 @@
 #ifndef KERNELS_LLM_CLI_OPTIONS_H
 #define KERNELS_LLM_CLI_OPTIONS_H
 
-#include "kernels/common/command_line.h"
 #include "kernels/llm/text/sampler.h"
+
+#include <epu_cli.h>
 
 enum llm_command { LLM_GENERATE, LLM_SCORE, LLM_BENCH, LLM_TOKENIZE, LLM_EXPORT, LLM_COMMANDS };
 
 struct llm_options {
-    struct cli_line line;
+    struct epu_cli_line line;
     bool raw, reference;
     const char *model; // a folder, or for `bench` a config.json too
     const char *prompt, *system, *text, *logits, *tokens, *output;

@@ -3,8 +3,10 @@
 
 #include <stdlib.h>
 
+static epu_host *loading_host; // the loaders' callback takes no context
+
 static void show_loading(uint64_t done, uint64_t total) {
-    cli_show_progress("loading", done, total);
+    epu_cli_log_progress(loading_host, "loading", done, total);
 }
 
 uint32_t llm_context_limit(const struct llm_runner *runner) {
@@ -25,6 +27,7 @@ static bool check_tokens(const struct llm_runner *runner, epu_error *error) {
 }
 
 bool llm_runner_load(struct llm_runner *runner, uint32_t capacity, epu_error *error) {
+    loading_host = runner->host;
     if (!check_tokens(runner, error))
         return false;
     if (runner->options->reference) {

@@ -2,12 +2,13 @@
 #ifndef KERNELS_LLM_CLI_RUNNER_H
 #define KERNELS_LLM_CLI_RUNNER_H
 
-#include "kernels/common/progress.h"
 #include "kernels/llm/cli/options.h"
 #include "kernels/llm/cli/summary.h"
 #include "kernels/llm/device/session.h"
 #include "kernels/llm/reference/reference.h"
 #include "kernels/llm/text/tokenizer.h"
+
+#include <epu_cli.h>
 
 // Start with `options`, `host` and `device`, and the rest zero.
 struct llm_runner {

@@ -19,7 +19,7 @@ static bool score_tokens(struct llm_runner *runner, float *kept, double *sum, ep
             *sum += llm_log_probability(logits + i * vocabulary, vocabulary, tokens[i + 1]);
         if (kept)
             memcpy(kept + (size_t)first * vocabulary, logits, sizeof *kept * count * vocabulary);
-        cli_show_progress("scoring", runner->position, total);
+        epu_cli_log_progress(runner->host, "scoring", runner->position, total);
     }
     return true;
 }
@@ -68,7 +68,7 @@ bool llm_score(struct llm_runner *runner, epu_error *error) {
     if (!ok)
         return false;
     printf("perplexity %.4f over %zu tokens\n", exp(-sum / (double)(total - 1)), total);
-    if (!cli_flush_output(error))
+    if (!epu_cli_flush_output(error))
         return false;
     llm_print_summary(runner, stderr);
     return true;

@@ -54,7 +54,7 @@ static void report(struct loader *loader, uint32_t index) {
 static void make_up(struct loader *loader, unsigned char *bytes, size_t count) {
     uint64_t state = loader->seed;
     for (size_t at = 0; at < count; at += sizeof state) {
-        uint64_t word = llm_random(&state);
+        uint64_t word = epu_random(&state);
         memcpy(bytes + at, &word, sizeof word);
     }
     loader->seed = state;
@@ -67,7 +67,7 @@ static void make_up_matrix(struct loader *loader, struct llm_record *record, uns
     for (size_t i = 0; i < units; i++, unit += llm_unit_bytes(record)) {
         make_up(loader, unit, weight_bytes);
         for (size_t lane = 0; lane < record->lanes; lane++) {
-            int16_t scale = (int16_t)llm_random(&loader->seed);
+            int16_t scale = (int16_t)epu_random(&loader->seed);
             memcpy(unit + weight_bytes + 2 * lane, &scale, sizeof scale);
         }
     }

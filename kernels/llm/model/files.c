@@ -13,25 +13,9 @@ bool llm_find_file(char path[PATH_MAX], const char *folder, const char *name) {
            access(path, F_OK) == 0;
 }
 
-char *llm_read_text_file(const char *path, size_t size_limit, size_t *size, epu_error *error) {
-    char *text = epu_read_file(path, size_limit, size, error);
-    if (!text)
-        return NULL;
-    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0) {
-        epu_error_set(error, "%s: the text is UTF-16; save it as UTF-8", path);
-        free(text);
-        return NULL;
-    }
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) {
-        *size -= 3;
-        memmove(text, text + 3, *size + 1);
-    }
-    return text;
-}
-
 json_t *llm_read_json(const char *path, epu_error *error) {
     size_t size;
-    char *text = llm_read_text_file(path, MAX_JSON_BYTES, &size, error);
+    char *text = epu_read_text(path, MAX_JSON_BYTES, &size, error);
     if (!text)
         return NULL;
     json_error_t fault;

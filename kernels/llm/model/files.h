@@ -10,9 +10,6 @@
 // Writes FOLDER/NAME and says whether that file exists.
 bool llm_find_file(char path[PATH_MAX], const char *folder, const char *name);
 
-// A text file without its byte order mark. UTF-16 is refused by name. The caller frees it.
-char *llm_read_text_file(const char *path, size_t size_limit, size_t *size, epu_error *error);
-
 // A file that holds one JSON object.
 json_t *llm_read_json(const char *path, epu_error *error);
 

@@ -16,14 +16,6 @@ static inline uint32_t llm_round_up(uint32_t value, uint32_t multiple) {
     return llm_divide_up(value, multiple) * multiple;
 }
 
-// SplitMix64.
-static inline uint64_t llm_random(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-}
-
 // Zeroed memory, or NULL with the error set.
 void *llm_allocate(size_t count, size_t size, epu_error *error);
 

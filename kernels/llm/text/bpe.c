@@ -38,7 +38,9 @@ bool llm_tokens_add(struct llm_tokens *tokens, int32_t id, epu_error *error) {
 }
 
 static int32_t find_token(const struct llm_bpe *bpe, const char *text, size_t length) {
-    json_t *id = json_object_getn(bpe->vocabulary, text, length);
+    char *key = memchr(text, '\0', length) ? NULL : strndup(text, length);
+    json_t *id = json_object_get(bpe->vocabulary, key);
+    free(key);
     return id ? (int32_t)json_integer_value(id) : NONE;
 }
 

@@ -42,7 +42,7 @@ static bool read_template(const char *folder, char path[PATH_MAX], char **templa
                           epu_error *error) {
     size_t size;
     if (llm_find_file(path, folder, "chat_template.jinja")) {
-        *template = llm_read_text_file(path, MAX_TEMPLATE_BYTES, &size, error);
+        *template = epu_read_text(path, MAX_TEMPLATE_BYTES, &size, error);
         if (*template)
             drop_carriage_returns(*template);
         return *template != NULL;

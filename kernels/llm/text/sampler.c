@@ -60,7 +60,7 @@ bool llm_sample(struct llm_sampler *sampler, const float *logits, uint32_t count
     qsort(candidates, count, sizeof *candidates, heaviest_first);
     uint32_t kept = sampler->top_k ? LLM_MIN(sampler->top_k, count) : count;
     kept = holding(candidates, kept, sampler->top_p);
-    double draw = ldexp((double)(llm_random(&sampler->seed) >> 11), -53);
+    double draw = ldexp((double)(epu_random(&sampler->seed) >> 11), -53);
     *token = candidates[holding(candidates, kept, draw) - 1].token;
     free(candidates);
     return true;

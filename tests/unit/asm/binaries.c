@@ -168,7 +168,7 @@ Test(binaries, tangled_loops_jumps_and_illegal_words_come_back) {
 }
 
 static const char *refusal(const void *bytes, size_t size) {
-    struct isa_error error = {""};
+    struct isa_error error = {0};
     struct isa_program *program = isa_program_read(bytes, size, "t.epu", &error);
     cr_assert_null(program);
     return text_of("%s", error.message);

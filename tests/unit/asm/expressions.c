@@ -72,7 +72,7 @@ Test(expressions, have_the_values_that_c_gives) {
         {"round(1 / 3 > 0.3 ? 7 : 8)", 7},
     };
     for (size_t i = 0; i < ISA_COUNT(cases); i++) {
-        struct isa_error error = {""};
+        struct isa_error error = {0};
         int64_t value = 0;
         cr_expect(asm_evaluate(cases[i].text, NULL, &value, &error), "%s: %s", cases[i].text,
                   error.message);

@@ -67,8 +67,9 @@ Test(input, damaged_files_are_named) {
         {"truncate -s -4 model.safetensors && printf '\\0\\0\\300\\177' >> model.safetensors",
          "model.norm.weight holds an infinity or a NaN"},
         {"sed -i 's/: 84,/: 999,/' tokenizer.json", "token 999, but \"vocab_size\" is 301"},
-        {"printf '\\377\\376a\\0' > ../t.txt", "t.txt: the text is UTF-16"},
-        {"printf '\\376\\377\\0{' > config.json", "m/config.json: the text is UTF-16"},
+        {"printf '\\377\\376a\\0b' > ../t.txt",
+         "t.txt: cannot read it as UTF-16LE: it is cut short"},
+        {"printf '\\376\\377\\0{' > config.json", "m/config.json:1:1: string or '}' expected"},
         {"printf a > ../t.txt", "two tokens or more"},
     };
     for (size_t i = 0; i < LLM_COUNT(cases); i++)

@@ -1,5 +1,6 @@
 #include "tools/base/files/contents.h"
 
+#include "isa/support/text.h"
 #include "tools/base/error.h"
 
 #include <string.h>
@@ -25,11 +26,10 @@ bool path_has_format(const char *path, const char *ending) {
 
 static bool read_raw(const char *path, size_t size_limit, struct isa_buffer *contents,
                      epu_error *error) {
-    struct isa_error cause;
-    if (isa_buffer_read_file(contents, path, size_limit, &cause))
+    if (isa_buffer_read_file(contents, path, size_limit, error))
         return true;
     isa_buffer_free(contents);
-    return epu_fail(error, "%s", cause.message);
+    return false;
 }
 
 void *epu_read_file(const char *path, size_t size_limit, size_t *size, epu_error *error) {
@@ -37,6 +37,15 @@ void *epu_read_file(const char *path, size_t size_limit, size_t *size, epu_error
     if (read_raw(path, size_limit, &contents, error) && size)
         *size = contents.size;
     return contents.data;
+}
+
+char *epu_read_text(const char *path, size_t size_limit, size_t *size, epu_error *error) {
+    struct isa_buffer text = {0};
+    if (!isa_text_read(&text, path, size_limit, error))
+        isa_buffer_free(&text);
+    else if (size)
+        *size = text.size;
+    return text.data;
 }
 
 // Runs inflate or deflate over the rest of `from`, and returns zlib's last status.

@@ -1,7 +1,6 @@
 #include "tools/debug/console/report.h"
 
-#include "emu/footprint.h"
-#include "emu/launch.h"
+#include "emu/inspect.h"
 #include "tools/base/style.h"
 #include "tools/debug/console/commands/commands.h"
 #include "tools/debug/core/source/spelling.h"

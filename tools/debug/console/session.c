@@ -1,5 +1,5 @@
 // A session: for each launch, it takes commands until the user leaves the launch or the debugger.
-#include "emu/launch.h"
+#include "emu/inspect.h"
 #include "tools/base/error.h"
 #include "tools/base/style.h"
 #include "tools/debug/console/commands/commands.h"

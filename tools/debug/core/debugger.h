@@ -7,7 +7,7 @@
 #ifndef TOOLS_DEBUG_CORE_DEBUGGER_H
 #define TOOLS_DEBUG_CORE_DEBUGGER_H
 
-#include "emu/history/history.h"
+#include "emu/inspect.h"
 #include "tools/base/items.h"
 #include "tools/debug/core/values/place.h"
 #include "tools/source/sources.h"

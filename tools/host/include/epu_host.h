@@ -68,6 +68,8 @@ const epu_argument *epu_find_argument(const epu_kernel *kernel, const char *name
 
 // The caller frees the result, which is followed by a zero byte.
 void *epu_read_file(const char *path, size_t size_limit, size_t *size, epu_error *error);
+// The same for text, which is then UTF-8 with no byte order mark, however an editor saved it.
+char *epu_read_text(const char *path, size_t size_limit, size_t *size, epu_error *error);
 bool epu_write_file(const char *path, const void *bytes, size_t size, epu_error *error);
 // .npy, .png, .ppm or .pgm, by the name's ending, which .gz may follow. An image is u8[H,W],
 // u8[H,W,3], u8[H,W,4], or u16[H,W] as RGB565.
@@ -82,6 +84,14 @@ bool epu_check_tensor_path(const char *path, const epu_layout *layout, epu_error
 void *epu_read_tensor(const char *path, epu_layout *layout, epu_error *error);
 // The same for any tensor value of `epu run`: a file, "[[1,2],[3,4]]", "random:4x8:seed=2"...
 void *epu_make_tensor(const char *value, epu_layout *layout, epu_error *error);
+
+// SplitMix64, which "random:" draws from. Golden files depend on it, so it never changes.
+static inline uint64_t epu_random(uint64_t *state) {
+    uint64_t mixed = *state += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+    return mixed ^ mixed >> 31;
+}
 
 // Defines `name` and `name_end` around the bytes of a file, such as an assembled kernel.
 #define EPU_EMBED(name, path)                                                                      \

@@ -6,7 +6,5 @@
 
 // Appends the text with plain spaces, quotes and dashes in place of fancy ones.
 void encoding_append_plain(struct isa_buffer *line, const char *text, size_t length);
-// Makes it UTF-8 if it is UTF-16.
-void encoding_convert_utf16(struct isa_buffer *text);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tools/debug/console/input/input.h"
 
+#include "isa/support/text.h"
 #include "tools/debug/console/input/encoding.h"
 #include "tools/debug/core/text.h"
 
@@ -39,9 +40,8 @@ static bool push(struct input *input, const char *name, struct isa_buffer *text,
 }
 
 static bool read_script(const char *path, struct isa_buffer *text, struct isa_error *error) {
-    if (!isa_buffer_read_file(text, path, MAX_SCRIPT_BYTES, error))
+    if (!isa_text_read(text, path, MAX_SCRIPT_BYTES, error))
         return false;
-    encoding_convert_utf16(text);
     return !text->size || !memchr(text->data, 0, text->size) ||
            isa_fail(error, "%s: this is not a text file of commands", path);
 }

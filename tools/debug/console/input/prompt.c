@@ -10,6 +10,7 @@
 enum { REMEMBERED_LINES = 1000, SCREEN_COLUMNS = 80 };
 
 struct prompt {
+    locale_t locale; // the user's characters; 0 if that locale is not installed
     EditLine *editor;
     History *history;
     char text[16];
@@ -94,11 +95,14 @@ struct prompt *prompt_open(prompt_completer *complete, void *context) {
     struct prompt *prompt = calloc(1, sizeof *prompt);
     if (!prompt)
         return NULL;
-    setlocale(LC_CTYPE, ""); // libedit drops characters that the locale does not know
+    // libedit drops characters that the locale does not know.
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0), outer = uselocale(locale);
     *prompt = (struct prompt){.editor = el_init("epu", stdin, stdout, stderr),
                               .history = history_init(),
                               .complete = complete,
-                              .context = context};
+                              .context = context,
+                              .locale = locale};
+    uselocale(outer);
     if (!prompt->editor || !prompt->history) {
         prompt_close(prompt);
         return NULL;
@@ -128,7 +132,16 @@ void prompt_close(struct prompt *prompt) {
         el_end(prompt->editor);
     if (prompt->history)
         history_end(prompt->history);
+    if (prompt->locale)
+        freelocale(prompt->locale);
     free(prompt);
+}
+
+static const char *edit_line(struct prompt *prompt, int *length) {
+    locale_t outer = uselocale(prompt->locale);
+    const char *line = el_gets(prompt->editor, length);
+    uselocale(outer);
+    return line;
 }
 
 const char *prompt_read(struct prompt *prompt, const char *text) {
@@ -136,7 +149,7 @@ const char *prompt_read(struct prompt *prompt, const char *text) {
     const char *line;
     int length;
     // libedit catches Ctrl-C for long enough to end its read, and then passes it on.
-    for (errno = 0; !(line = el_gets(prompt->editor, &length)); errno = 0) {
+    for (errno = 0; !(line = edit_line(prompt, &length)); errno = 0) {
         bool was_interrupted = length < 0 && errno == EINTR;
         puts(was_interrupted ? "^C" : "quit");
         if (!was_interrupted)

@@ -1,6 +1,6 @@
 #include "tools/debug/core/run/access.h"
 
-#include "emu/footprint.h"
+#include "emu/inspect.h"
 #include "tools/base/items.h"
 
 static unsigned register_kinds(const struct emu_op *op, unsigned code) {

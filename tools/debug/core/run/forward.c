@@ -1,4 +1,4 @@
-#include "emu/launch.h"
+#include "emu/inspect.h"
 #include "tools/debug/core/run/travel.h"
 
 struct goal travel_goal_to_leave(struct debugger *debugger, uint32_t pc, struct range range,

@@ -1,7 +1,7 @@
 // The moves that go forwards.
 #include "tools/debug/core/run/moves.h"
 
-#include "emu/launch.h"
+#include "emu/inspect.h"
 
 void move_arrive(struct debugger *debugger, int32_t from) {
     frames_enter(debugger, debugger->scope.core,

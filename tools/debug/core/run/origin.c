@@ -1,7 +1,6 @@
 #include "tools/debug/core/run/origin.h"
 
-#include "emu/footprint.h"
-#include "emu/reference/reference.h"
+#include "emu/inspect.h"
 
 static struct place memory_place(enum place_kind kind, uint32_t address, struct value_type type,
                                  int32_t pe) {

@@ -1,7 +1,6 @@
 #include "tools/debug/core/run/stop.h"
 
-#include "emu/footprint.h"
-#include "emu/launch.h"
+#include "emu/inspect.h"
 #include "tools/debug/core/run/frames.h"
 #include "tools/debug/core/run/waits.h"
 

@@ -1,7 +1,7 @@
 // DMA is timed only when a program waits for it, so these do the waiting on a copy of the core.
 #include "tools/debug/core/run/waits.h"
 
-#include "emu/machine/step.h"
+#include "emu/inspect.h"
 #include "tools/base/style.h"
 
 #include <inttypes.h>

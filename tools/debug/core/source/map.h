@@ -6,7 +6,7 @@
 #ifndef TOOLS_DEBUG_CORE_SOURCE_MAP_H
 #define TOOLS_DEBUG_CORE_SOURCE_MAP_H
 
-#include "emu/machine/code.h"
+#include "emu/inspect.h"
 
 // From `first` up to but not including `end`.
 struct range {

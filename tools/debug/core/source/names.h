@@ -2,7 +2,7 @@
 #ifndef TOOLS_DEBUG_CORE_SOURCE_NAMES_H
 #define TOOLS_DEBUG_CORE_SOURCE_NAMES_H
 
-#include "emu/machine/device.h"
+#include "emu/inspect.h"
 #include "tools/debug/core/source/map.h"
 
 // A rectangle of PEs.

@@ -1,6 +1,6 @@
 #include "tools/debug/core/values/place.h"
 
-#include "emu/machine/ddr.h"
+#include "emu/inspect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

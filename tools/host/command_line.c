@@ -1,5 +1,11 @@
-// getopt_long will not do: it accepts abbreviations, and a later option would break them.
-#include "kernels/common/command_line.h"
+// Reads a host program's command line by its table of options.
+#include "isa/support/locale.h"
+#include "isa/support/seconds.h"
+#include "tools/base/error.h"
+#include "tools/base/words.h"
+#include "tools/host/host.h"
+
+#include <epu_cli.h>
 
 #include <errno.h>
 #include <math.h>
@@ -9,15 +15,15 @@
 enum { MAX_OPERANDS = 3 }; // the command, its operand, and the first too many
 
 struct parser {
-    const struct cli_syntax *syntax;
-    char **next;
+    const struct epu_cli_syntax *syntax;
+    struct words words;
     const char *operands[MAX_OPERANDS];
     size_t operand_count;
-    bool given[CLI_MAX_OPTIONS], wants_help, wants_version;
+    bool given[EPU_CLI_MAX_OPTIONS], wants_help, wants_version;
     epu_error *error;
 };
 
-static bool take_number(const struct cli_option *option, const char *value, epu_error *error) {
+static bool take_number(const struct epu_cli_option *option, const char *value, epu_error *error) {
     char *end;
     double number = strtod(value, &end);
     if (end == value || *end || !(number >= option->least && number <= option->greatest) ||
@@ -31,18 +37,8 @@ static bool take_number(const struct cli_option *option, const char *value, epu_
     return true;
 }
 
-// `value` is what the option's own word holds, or NULL.
-static bool take_value(struct parser *parser, const struct cli_option *option, const char *word,
-                       const char *value) {
-    parser->given[option - parser->syntax->options] = true;
-    if (option->flag) {
-        *option->flag = true;
-        return !value || epu_fail(parser->error, "%s takes no value", option->name);
-    }
-    if (!value && *parser->next)
-        value = *parser->next++;
-    if (!value || (!*value && !option->may_be_empty))
-        return epu_fail(parser->error, "%.*s needs a value", (int)strcspn(word, "="), word);
+static bool store_value(const struct parser *parser, const struct epu_cli_option *option,
+                        const char *value) {
     if (option->parse)
         return option->parse(value, parser->syntax->settings, parser->error);
     if (!option->text)
@@ -51,40 +47,41 @@ static bool take_value(struct parser *parser, const struct cli_option *option, c
     return true;
 }
 
-static bool take_option(struct parser *parser, const char *word) {
-    size_t length = strcspn(word, "=");
-    for (const struct cli_option *option = parser->syntax->options; option->name; option++) {
-        if (strlen(option->name) == length && strncmp(word, option->name, length) == 0)
-            return take_value(parser, option, word, word[length] ? word + length + 1 : NULL);
-        if (option->letter && option->letter[1] == word[1])
-            return take_value(parser, option, word, word[2] ? word + 2 : NULL);
-    }
-    return epu_fail(parser->error, "unknown option `%s`", word);
+// Consumes the option if it comes next under that name, and says whether it did.
+static bool take_option(struct parser *parser, const struct epu_cli_option *option,
+                        const char *name) {
+    struct words *words = &parser->words;
+    if (option->flag)
+        return words_switch(words, name, option->flag);
+    const char *value;
+    if (!(option->may_be_empty ? words_text : words_value)(words, name, &value))
+        return false;
+    words->failed = words->failed || !store_value(parser, option, value);
+    return true;
 }
 
-static bool take_words(struct parser *parser) {
-    bool options_ended = false;
-    while (*parser->next) {
-        const char *word = *parser->next++;
-        if (options_ended || word[0] != '-' || !word[1]) {
-            if (parser->operand_count < MAX_OPERANDS)
-                parser->operands[parser->operand_count++] = word;
-        } else if (strcmp(word, "--") == 0) {
-            options_ended = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            parser->wants_help = true;
-        } else if (strcmp(word, "--version") == 0) {
-            parser->wants_version = true;
-        } else if (!take_option(parser, word)) {
-            return false;
+static void take_word(struct parser *parser) {
+    struct words *words = &parser->words;
+    const struct epu_cli_option *options = parser->syntax->options;
+    for (const struct epu_cli_option *option = options; option->name; option++)
+        if (take_option(parser, option, option->name) ||
+            (option->letter && take_option(parser, option, option->letter))) {
+            parser->given[option - options] = true;
+            return;
         }
+    if (words_help(words)) {
+        parser->wants_help = true;
+    } else if (!words_switch(words, "--version", &parser->wants_version) &&
+               !words_switch(words, "--", &words->options_ended)) {
+        const char *operand = words_operand(words);
+        if (operand && parser->operand_count < MAX_OPERANDS)
+            parser->operands[parser->operand_count++] = operand;
     }
-    return true;
 }
 
 static bool refuse_command(const struct parser *parser) {
     char list[256] = "";
-    const struct cli_command *commands = parser->syntax->commands;
+    const struct epu_cli_command *commands = parser->syntax->commands;
     for (size_t i = 0, used = 0; commands[i].name; i++, used = strlen(list)) {
         const char *last_joint = commands[i + 1].name ? ", " : " or ";
         snprintf(list + used, sizeof list - used, "%s`%s`", i ? last_joint : "", commands[i].name);
@@ -94,8 +91,8 @@ static bool refuse_command(const struct parser *parser) {
                : epu_fail(parser->error, "give a command: %s", list);
 }
 
-static bool take_operands(const struct parser *parser, struct cli_line *line) {
-    const struct cli_command *command = parser->syntax->commands;
+static bool take_operands(const struct parser *parser, struct epu_cli_line *line) {
+    const struct epu_cli_command *command = parser->syntax->commands;
     while (parser->operand_count && command->name && strcmp(command->name, *parser->operands) != 0)
         command++;
     if (!parser->operand_count || !command->name)
@@ -118,7 +115,7 @@ static bool is_given(const struct parser *parser, const char *name) {
 
 static bool check_options(const struct parser *parser, unsigned command) {
     const char *name = parser->syntax->commands[command].name;
-    for (const struct cli_option *option = parser->syntax->options; option->name; option++) {
+    for (const struct epu_cli_option *option = parser->syntax->options; option->name; option++) {
         bool given = is_given(parser, option->name);
         if (given && !(option->commands >> command & 1))
             return epu_fail(parser->error, "`%s` does not take %s", name, option->name);
@@ -132,7 +129,7 @@ static bool check_options(const struct parser *parser, unsigned command) {
 }
 
 static bool answer(const struct parser *parser) {
-    const struct cli_syntax *syntax = parser->syntax;
+    const struct epu_cli_syntax *syntax = parser->syntax;
     if (parser->wants_version)
         printf("%s %s\n", syntax->program, epu_version());
     else if (parser->wants_help || (parser->operand_count && !strcmp(*parser->operands, "help")))
@@ -142,28 +139,42 @@ static bool answer(const struct parser *parser) {
     return true;
 }
 
-bool cli_parse(const struct cli_syntax *syntax, char **argv, struct cli_line *line,
-               epu_error *error) {
-    struct parser parser = {.syntax = syntax, .next = argv + (*argv != NULL), .error = error};
-    bool is_sound = take_words(&parser);
-    *line = (struct cli_line){.is_answered = answer(&parser)};
-    if (line->is_answered ||
-        (is_sound && take_operands(&parser, line) && check_options(&parser, line->command)))
+bool epu_cli_parse(const struct epu_cli_syntax *syntax, char **argv, struct epu_cli_line *line,
+                   epu_error *error) {
+    ISA_USE_C_LOCALE;
+    struct parser parser = {.syntax = syntax,
+                            .words = {.next = argv + (*argv != NULL), .error = error},
+                            .error = error};
+    while (words_left(&parser.words))
+        take_word(&parser);
+    *line = (struct epu_cli_line){.is_answered = answer(&parser)};
+    if (line->is_answered || (!parser.words.failed && take_operands(&parser, line) &&
+                              check_options(&parser, line->command)))
         return true;
-    error->status = EPU_WRONG_USAGE;
-    return false;
+    return fail_as(EPU_WRONG_USAGE, error);
 }
 
-bool cli_flush_output(epu_error *error) {
+bool epu_cli_flush_output(epu_error *error) {
     errno = 0;
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
            epu_fail(error, "standard output: %s", errno ? strerror(errno) : "could not be written");
 }
 
-int cli_finish(const char *program, epu_host *host, bool succeeded, epu_error *error) {
-    int status = succeeded && cli_flush_output(error) ? EPU_EXIT_OK : epu_host_report(host, error);
+int epu_cli_finish(const char *program, epu_host *host, bool succeeded, epu_error *error) {
+    if (host)
+        host_end_task(host);
+    int status =
+        succeeded && epu_cli_flush_output(error) ? EPU_EXIT_OK : epu_host_report(host, error);
     if (status == EPU_EXIT_USAGE)
         fprintf(stderr, "Try `%s --help`.\n", program);
     epu_host_free(host);
     return status;
+}
+
+double epu_cli_wall_seconds(void) {
+    return isa_seconds(CLOCK_MONOTONIC);
+}
+
+double epu_cli_cpu_seconds(void) {
+    return isa_seconds(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -1,0 +1,1 @@
+../../isa/support/epu_error.h
