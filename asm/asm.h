@@ -82,6 +82,9 @@ struct asm_names {
     // sizeof(name)
     bool (*size)(void *context, const char *name, int64_t *value, struct isa_error *error);
     void *context;
+    // If it is not NULL, it gets each result, and the expression is evaluated anew while it says
+    // so.
+    bool (*again)(void *context, int64_t value);
 };
 
 // Evaluates an expression of the assembly language. `names` may be NULL.

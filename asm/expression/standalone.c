@@ -89,8 +89,10 @@ static void evaluate(struct asm_session *session, void *context) {
     session->plain = job->error;
     job->evaluator = (struct asm_evaluator){session, look_up, special, knows, allocate, NULL};
     const struct asm_expression *expression = asm_parse_expression(session, 0, job->text);
-    if (expression)
-        asm_integer_of(&job->evaluator, expression, job->result);
+    bool goes_on = expression;
+    while (goes_on)
+        goes_on = asm_integer_of(&job->evaluator, expression, job->result) && job->names.again &&
+                  job->names.again(job->names.context, *job->result);
 }
 
 bool asm_evaluate(const char *text, const struct asm_names *names, int64_t *value,

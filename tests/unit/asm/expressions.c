@@ -180,7 +180,7 @@ static bool last_index(void *context, const char *name, const int64_t *indices, 
 }
 
 Test(expressions, take_names_from_a_caller) {
-    struct asm_names names = {length_of, last_index, length_of, "bad"};
+    struct asm_names names = {length_of, last_index, length_of, "bad", NULL};
     struct isa_error error;
     int64_t value;
     cr_assert(asm_evaluate("%pe + $cycle + ocm.u8[1, 2] + sizeof(ab)", &names, &value, &error),

@@ -104,3 +104,11 @@ bool text_take(char **text, const char *word) {
 bool text_abbreviates(const char *word, const char *name) {
     return *word && strncasecmp(word, name, strlen(word)) == 0;
 }
+
+size_t text_reference_length(const char *text) {
+    size_t name = text_name_length(text), spaces = strspn(text + name, " \t");
+    if (!name || (*text >= '0' && *text <= '9'))
+        return 0;
+    return name + spaces +
+           (text[name + spaces] == '[' ? text_piece_length(text + name + spaces) : 0);
+}

@@ -11,6 +11,9 @@ char *text_trim(char *text);
 // The length of the name that the text starts with, such as `sprite.x`, `%pe` or `$cycle`.
 size_t text_name_length(const char *text);
 
+// The length of the NAME or NAME[...] that the text starts with.
+size_t text_reference_length(const char *text);
+
 // The length of the first piece: quoted text, a bracket and all that it holds, or one character.
 size_t text_piece_length(const char *text);
 

@@ -17,7 +17,8 @@ static const struct {
      "  lrm.i16[w + 2, 29]    LRM, in every PE or in one\n"
      "  tile[4], tile.fx16[4] a named buffer, by byte offset; without a type, u8\n"
      "  image[2, 7, 0]        a tensor argument, by its indices\n"
-     "  any(x < 0)            also all, none, count and sum, over the whole array\n"
+     "  any(x < 0)            also all, none, count and sum, over the array or a tensor's "
+     "elements\n"
      "  $pc $cycle $steps     of the selected core; $on is 1 where the next instruction acts\n"
      "A PLACE is a register, an element, a buffer, a tensor or a row of one, or ELEMENT@COUNT.\n"
      "A condition with a value in each PE holds if it does in any of those selected."},

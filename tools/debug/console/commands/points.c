@@ -144,21 +144,31 @@ bool command_disable(struct debugger *debugger, char *arguments) {
     return change_points(debugger, arguments, DISABLE);
 }
 
-bool command_clear(struct debugger *debugger, char *arguments) {
-    struct site site;
-    if (!location_find_one(debugger, arguments, &site))
-        return false;
+static bool stops_at_any(const struct point *point, const struct isa_buffer *sites) {
+    EACH_ITEM (const struct site, site, sites)
+        if (location_site_at(&point->sites, site->pc))
+            return true;
+    return false;
+}
+
+static bool clear_sites(struct debugger *debugger, const struct isa_buffer *sites) {
     bool found = false;
     for (struct point *point = debugger->points, *next; point; point = next) {
         next = point->next;
-        if (point->program == debugger->kernel->program &&
-            location_site_at(&point->sites, site.pc)) {
+        if (point->program == debugger->kernel->program && stops_at_any(point, sites)) {
             printf("Deleted breakpoint %d\n", point->number);
             points_delete(debugger, point);
             found = true;
         }
     }
     return found || debug_fail(debugger, "there is no breakpoint there");
+}
+
+bool command_clear(struct debugger *debugger, char *arguments) {
+    struct isa_buffer sites = {0};
+    bool cleared = location_find(debugger, arguments, &sites) && clear_sites(debugger, &sites);
+    isa_buffer_free(&sites);
+    return cleared;
 }
 
 bool command_condition(struct debugger *debugger, char *arguments) {

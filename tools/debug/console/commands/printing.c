@@ -66,7 +66,7 @@ static bool print_values(struct debugger *debugger, int number, const char *text
         values.each[selection_pe(scope->pes, scope->core->n, 0)] >= ISA_CODE_BASE;
     if (!format.letter && is_code_address)
         format.letter = 'a';
-    format = format_for(format, type);
+    format = format_for(format, values.type.type == EPU_I32 ? type : values.type);
     print_label(number, text);
     show_values(debugger, &format, &values);
     return true;
@@ -118,9 +118,10 @@ static bool print(struct debugger *debugger, int number, char *arguments, bool i
         return examine(debugger, arguments, format);
     if (print_register_array(debugger, number, arguments, format))
         return true;
-    struct place place = {.element = word_type, .count = 1};
-    if (expression_is_place(&debugger->scope, arguments) &&
-        !expression_place(&debugger->scope, arguments, &place, &debugger->error))
+    struct place place;
+    if (!expression_is_place(&debugger->scope, arguments))
+        return print_values(debugger, number, arguments, format, word_type);
+    if (!expression_place(&debugger->scope, arguments, &place, &debugger->error))
         return false;
     bool is_whole = place.kind != PLACE_REGISTER && !strchr(arguments, '[');
     if (place.count == 1 && !is_whole && !strchr(arguments, '@'))

@@ -94,6 +94,20 @@ static uint32_t line_before(uint32_t line, uint32_t count) {
     return line > count ? line - count : 1;
 }
 
+// Several files of one name are listed in turn, each under its path. `last` may be NULL.
+static bool list_each(struct debugger *debugger, const struct isa_buffer *lines, bool is_centred,
+                      const struct statement *last) {
+    bool has_listed = false;
+    EACH_ITEM (const struct statement, line, lines) {
+        uint32_t first = is_centred ? line_before(line->line, LISTED_LINES / 2) : line->line;
+        if (lines->size > sizeof *line)
+            printf("%s:\n", line->file);
+        has_listed |= list_lines(debugger, line->file, first,
+                                 last ? (uint64_t)last->line + 1 : (uint64_t)first + LISTED_LINES);
+    }
+    return has_listed;
+}
+
 bool command_list(struct debugger *debugger, char *arguments) {
     const struct listing *listing = &console_of(debugger)->listing;
     const char *file = listing->selections == debugger->selections ? listing->file : NULL;
@@ -104,13 +118,15 @@ bool command_list(struct debugger *debugger, char *arguments) {
         return list_lines(debugger, file, line_before(listing->first, LISTED_LINES),
                           listing->first);
     const char *last = text_split(arguments, ",");
-    struct statement from, to;
-    if (!location_find_line(debugger, goes_back || *arguments == '.' ? "" : arguments, &from) ||
-        (last && *last && !location_find_line(debugger, last, &to)))
-        return false;
-    uint32_t first = last ? from.line : line_before(from.line, LISTED_LINES / 2);
-    return list_lines(debugger, from.file, first,
-                      last && *last ? (uint64_t)to.line + 1 : (uint64_t)first + LISTED_LINES);
+    struct isa_buffer firsts = {0}, lasts = {0};
+    bool is_sound =
+        location_find_lines(debugger, goes_back || strcmp(arguments, ".") == 0 ? "" : arguments,
+                            &firsts) &&
+        (!last || !*last || location_find_lines(debugger, last, &lasts)) &&
+        list_each(debugger, &firsts, !last, (const struct statement *)lasts.data);
+    isa_buffer_free(&firsts);
+    isa_buffer_free(&lasts);
+    return is_sound;
 }
 
 // ---- disassemble

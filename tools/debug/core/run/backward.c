@@ -1,27 +1,9 @@
 // The emulator only runs forwards. To search backwards, this replays a window of the past, notes
 // the marked instructions in it, and reads the notes from the last to the first. Windows grow as
 // the search goes on, so its cost is in step with the distance.
-#include "tools/debug/core/run/travel.h"
+#include "tools/debug/core/run/search.h"
 
 enum { FIRST_WINDOW = 1 << 10, LARGEST_WINDOW = 1 << 18 };
-
-// A marked instruction that ran.
-struct note {
-    uint64_t position; // before it
-    uint32_t pc;
-    bool is_selected; // the core that ran it
-    bool fired;
-};
-
-// Reads the notes, and returns true to end the search at one.
-typedef bool note_reader(void *context, const struct note *note);
-
-struct search {
-    struct point *points;
-    uint64_t from, floor; // positions
-    note_reader *read;
-    void *context;
-};
 
 static bool examine(struct debugger *debugger, struct point *points, bool *fired) {
     points_forget_hits(points);
@@ -70,9 +52,8 @@ static enum outcome search_windows(struct debugger *debugger, const struct searc
     return OUTCOME_AT_START;
 }
 
-// Leaves the history anywhere.
-static enum outcome search_back(struct debugger *debugger, const struct goal *marks,
-                                const struct search *search, struct note *found) {
+enum outcome search_back(struct debugger *debugger, const struct goal *marks,
+                         const struct search *search, struct note *found) {
     struct isa_buffer notes = {0};
     travel_mark(debugger, marks);
     enum outcome outcome = search_windows(debugger, search, &notes, found);
@@ -81,8 +62,7 @@ static enum outcome search_back(struct debugger *debugger, const struct goal *ma
     return outcome;
 }
 
-// The position of the machine's state, which running into a trap does not change.
-static uint64_t position_without_trap(const struct debugger *debugger) {
+uint64_t search_position(const struct debugger *debugger) {
     for (uint32_t i = 0; i < debugger->device->config.cores; i++) {
         const struct emu_state *state = &debugger->device->cores[i].state;
         if (state->status == EMU_OUT_OF_MEMORY ||
@@ -93,7 +73,7 @@ static uint64_t position_without_trap(const struct debugger *debugger) {
 }
 
 void travel_leave_trap(struct debugger *debugger) {
-    emu_history_seek(&debugger->history, position_without_trap(debugger));
+    emu_history_seek(&debugger->history, search_position(debugger));
 }
 
 // ---- Goals
@@ -147,8 +127,7 @@ static enum outcome stop_at(struct debugger *debugger, struct point *points,
 enum outcome travel_back(struct debugger *debugger, struct goal goal) {
     struct emu_history *history = &debugger->history;
     struct journey journey = {debugger->code, goal};
-    struct search search = {goal.points, position_without_trap(debugger), 0, ends_journey,
-                            &journey};
+    struct search search = {goal.points, search_position(debugger), 0, ends_journey, &journey};
     enum outcome at_floor = OUTCOME_AT_START;
     if (goal.steps) {
         at_floor = take_steps_back(debugger, goal.steps) ? OUTCOME_ARRIVED : OUTCOME_AT_START;
@@ -164,54 +143,4 @@ enum outcome travel_back(struct debugger *debugger, struct goal goal) {
         return outcome;
     emu_history_seek(history, search.floor);
     return at_floor;
-}
-
-// ---- Calls. The machine keeps no stack, so they are found in the history.
-
-struct unwinding {
-    const struct emu_code *code;
-    struct range outermost; // code that is never reached by a call
-    uint64_t returns;       // that are still to be matched with their calls
-    struct isa_buffer *calls;
-};
-
-static bool unwind(void *context, const struct note *note) {
-    struct unwinding *unwinding = context;
-    int change = note->is_selected ? map_call_depth_change(unwinding->code, note->pc) : 0;
-    if (change <= 0 || unwinding->returns) {
-        unwinding->returns -= (uint64_t)change;
-        return false;
-    }
-    isa_buffer_append(unwinding->calls, &note->pc, sizeof note->pc);
-    return range_holds(unwinding->outermost, note->pc);
-}
-
-// The kernel's own code, unless a call could lead into it.
-static struct range outermost_code(const struct debugger *debugger) {
-    const struct emu_code *code = debugger->code;
-    struct range kernel =
-        map_routine_range(code, emu_code_index(debugger->kernel->declared->entry));
-    for (uint32_t pc = 0; pc < code->count; pc++) {
-        struct isa_value target = code->ops[pc].instruction.operands[0].part[0];
-        if (map_action(code, pc) == ISA_ACTION_CALL &&
-            (!target.is_constant || range_holds(kernel, emu_code_index(target.constant))))
-            return (struct range){0};
-    }
-    return kernel;
-}
-
-bool travel_find_calls(struct debugger *debugger, struct isa_buffer *calls) {
-    const struct emu_code *code = debugger->code;
-    struct unwinding unwinding = {code, outermost_code(debugger), 0, calls};
-    if (range_holds(unwinding.outermost, debugger->scope.core->state.pc))
-        return true;
-    uint64_t position = debugger->history.position;
-    struct search search = {NULL, position_without_trap(debugger), 0, unwind, &unwinding};
-    struct note found;
-    enum outcome outcome =
-        search_back(debugger, &(struct goal){.follows_calls = true}, &search, &found);
-    emu_history_seek(&debugger->history, position);
-    if (outcome == OUTCOME_INTERRUPTED)
-        return debug_fail(debugger, "interrupted");
-    return outcome != OUTCOME_FAILED && (!calls->failed || debug_fail_for_memory(debugger));
 }

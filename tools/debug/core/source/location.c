@@ -24,20 +24,27 @@ static bool path_ends_in(const char *path, size_t path_length, const char *tail,
     return length == path_length || path[path_length - length - 1] == '/';
 }
 
-static const char *find_file(const struct isa_program *program, const char *name, size_t length) {
-    const char *found = NULL;
-    for (size_t i = 0; i < program->line_count + program->expansion_count; i++) {
-        const char *file = i < program->line_count
-                               ? program->lines[i].file
-                               : program->expansions[i - program->line_count].file;
-        size_t file_length = strlen(file);
-        if (file_length == length && strncmp(file, name, length) == 0)
-            return file;
-        if (!found && (path_ends_in(file, file_length, name, length) ||
-                       path_ends_in(name, length, file, file_length)))
-            found = file;
+static void add_line(struct isa_buffer *lines, struct statement line) {
+    EACH_ITEM (const struct statement, other, lines)
+        if (strcmp(other->file, line.file) == 0)
+            return;
+    isa_buffer_append(lines, &line, sizeof line);
+}
+
+// As in gdb, a name stands for every file whose path ends in it. Failing that, it may be a longer
+// path than the assembler was given.
+static void find_files(const struct isa_program *program, const char *name, size_t length,
+                       struct isa_buffer *lines) {
+    for (int pass = 0; pass < 2 && !lines->size; pass++) {
+        for (size_t i = 0; i < program->line_count + program->expansion_count; i++) {
+            const char *file = i < program->line_count
+                                   ? program->lines[i].file
+                                   : program->expansions[i - program->line_count].file;
+            if (pass ? path_ends_in(name, length, file, strlen(file))
+                     : path_ends_in(file, strlen(file), name, length))
+                add_line(lines, (struct statement){.file = file});
+        }
     }
-    return found;
 }
 
 static bool is_number(const char *text) {
@@ -49,25 +56,31 @@ static bool names_a_line(const char *text) {
     return *text != '*' && is_number(colon ? colon + 1 : text + (*text == '+' || *text == '-'));
 }
 
-static bool parse_line(struct debugger *debugger, const char *text, struct statement *line) {
-    *line = map_statement(debugger->code, debugger->scope.pc, debugger->scope.expansion);
+// Appends the line in each file that the text may mean.
+static bool parse_lines(struct debugger *debugger, const char *text, struct isa_buffer *lines) {
+    struct statement here =
+        map_statement(debugger->code, debugger->scope.pc, debugger->scope.expansion);
     const char *colon = strrchr(text, ':');
     if (colon) {
         size_t quotes = *text == '"' && colon - text > 1 && colon[-1] == '"';
         size_t length = (size_t)(colon - text) - 2 * quotes;
-        if (!(line->file = find_file(debugger->code->program, text + quotes, length)))
+        find_files(debugger->code->program, text + quotes, length, lines);
+        if (!lines->size)
             return debug_fail(debugger, "the program has no source file `%.*s`", (int)length,
                               text + quotes);
-    }
-    if (!line->file)
+    } else if (here.file) {
+        add_line(lines, here);
+    } else {
         return debug_fail(debugger, "the program has no line numbers here");
+    }
     long long number = strtoll(colon ? colon + 1 : text, NULL, 10);
     if (!colon && (*text == '+' || *text == '-') && number <= UINT32_MAX)
-        number += line->line;
+        number += here.line;
     if (number < 1 || number > UINT32_MAX)
         return debug_fail(debugger, "there is no line %lld", number);
-    line->line = (uint32_t)number;
-    return true;
+    EACH_ITEM (struct statement, line, lines)
+        line->line = (uint32_t)number;
+    return !lines->failed || debug_fail_for_memory(debugger);
 }
 
 // Takes the first line from `wanted` on that has code.
@@ -75,13 +88,14 @@ static bool find_line(struct debugger *debugger, struct statement wanted,
                       struct isa_buffer *sites) {
     const struct emu_code *code = debugger->code;
     uint32_t best = UINT32_MAX;
+    size_t earlier = sites->size;
     for (uint32_t pc = 0; pc < code->count; pc++) {
         for (int32_t link = map_expansion(code, pc); map_starts_statement(code, pc, link);
              link = code->program->expansions[link].parent) {
             struct statement here = map_statement(code, pc, link);
             if (here.file && here.line >= wanted.line && here.line <= best &&
                 strcmp(here.file, wanted.file) == 0) {
-                sites->size = here.line < best ? 0 : sites->size;
+                sites->size = here.line < best ? earlier : sites->size;
                 best = here.line;
                 add_site(sites, pc, link);
             }
@@ -91,6 +105,16 @@ static bool find_line(struct debugger *debugger, struct statement wanted,
     }
     return best != UINT32_MAX ||
            debug_fail(debugger, "%s has no code at or after line %u", wanted.file, wanted.line);
+}
+
+static bool find_lines(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
+    struct isa_buffer lines = {0};
+    bool found = false;
+    if (parse_lines(debugger, text, &lines))
+        EACH_ITEM (const struct statement, line, &lines)
+            found |= find_line(debugger, *line, sites);
+    isa_buffer_free(&lines);
+    return found;
 }
 
 static bool is_label(const struct debugger *debugger, const struct isa_symbol *symbol,
@@ -124,10 +148,11 @@ static void find_macro(const struct emu_code *code, const char *name, struct isa
                 add_site(sites, pc, link);
 }
 
-// The line of the file that starts with the label, or 0.
-static uint32_t line_of_label(struct sources *sources, const char *file, const char *name) {
+// The first line after `after` that starts with the label, or 0.
+static uint32_t line_of_label(struct sources *sources, const char *file, uint32_t after,
+                              const char *name) {
     const char *text;
-    for (uint32_t line = 1; (text = sources_line(sources, file, line)); line++) {
+    for (uint32_t line = after + 1; (text = sources_line(sources, file, line)); line++) {
         text += strspn(text, " \t");
         if (strncmp(text, name, strlen(name)) == 0 && text[strlen(name)] == ':')
             return line;
@@ -139,16 +164,13 @@ static uint32_t line_of_label(struct sources *sources, const char *file, const c
 static void find_label_in_macro(struct debugger *debugger, const char *name,
                                 struct isa_buffer *sites) {
     const struct isa_program *program = debugger->code->program;
-    const char *searched = "";
-    for (size_t i = 0; i < program->line_count && !sites->size; i++) {
-        const char *file = program->lines[i].file;
-        if (strcmp(file, searched) == 0)
-            continue;
-        searched = file;
-        uint32_t line = line_of_label(&debugger->sources, file, name);
-        if (line)
-            find_line(debugger, (struct statement){.file = file, .line = line}, sites);
-    }
+    struct isa_buffer lines = {0};
+    for (size_t i = 0; i < program->line_count; i++)
+        add_line(&lines, (struct statement){.file = program->lines[i].file});
+    EACH_ITEM (struct statement, line, &lines)
+        while ((line->line = line_of_label(&debugger->sources, line->file, line->line, name)))
+            find_line(debugger, *line, sites);
+    isa_buffer_free(&lines);
 }
 
 static bool find_address(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
@@ -163,13 +185,16 @@ static bool find_address(struct debugger *debugger, const char *text, struct isa
 }
 
 static bool find_name(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
-    if (text[text_name_length(text)])
+    if (text[text_name_length(text)] || strchr("$%0123456789", *text) || strcmp(text, ".") == 0)
         return find_address(debugger, text, sites);
     find_labels(debugger, text, sites);
     if (!sites->size)
         find_macro(debugger->code, text, sites);
     if (!sites->size)
         find_label_in_macro(debugger, text, sites);
+    if (!sites->size &&
+        (names_find_register(&debugger->scope, text) || names_parse_register(text) >= 0))
+        return find_address(debugger, text, sites);
     return sites->size || sites->failed ||
            debug_fail(debugger, "there is no label, function or macro `%s`", text);
 }
@@ -182,12 +207,11 @@ static int compare_sites(const void *a, const void *b) {
 }
 
 bool location_find(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
-    struct statement line;
     bool found = true;
     if (!*text)
         add_site(sites, debugger->scope.pc, debugger->scope.expansion);
     else if (names_a_line(text))
-        found = parse_line(debugger, text, &line) && find_line(debugger, line, sites);
+        found = find_lines(debugger, text, sites);
     else if (*text == '*')
         found = find_address(debugger, text + 1, sites);
     else
@@ -209,12 +233,15 @@ bool location_find_one(struct debugger *debugger, const char *text, struct site 
     return found;
 }
 
-bool location_find_line(struct debugger *debugger, const char *text, struct statement *line) {
+bool location_find_lines(struct debugger *debugger, const char *text, struct isa_buffer *lines) {
     if (names_a_line(text))
-        return parse_line(debugger, text, line);
+        return parse_lines(debugger, text, lines);
     struct site site;
     if (!location_find_one(debugger, text, &site))
         return false;
-    *line = map_statement(debugger->code, site.pc, site.expansion);
-    return line->file || debug_fail(debugger, "the program has no line numbers there");
+    struct statement line = map_statement(debugger->code, site.pc, site.expansion);
+    if (!line.file)
+        return debug_fail(debugger, "the program has no line numbers there");
+    add_line(lines, line);
+    return !lines->failed || debug_fail_for_memory(debugger);
 }

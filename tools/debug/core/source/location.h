@@ -16,8 +16,9 @@ bool location_find(struct debugger *debugger, const char *text, struct isa_buffe
 // The first of them.
 bool location_find_one(struct debugger *debugger, const char *text, struct site *site);
 
-// The line that a location names, which need not have code.
-bool location_find_line(struct debugger *debugger, const char *text, struct statement *line);
+// Appends the line (struct statement) that a location names, which need not have code. FILE:LINE
+// gives one in each file of that name.
+bool location_find_lines(struct debugger *debugger, const char *text, struct isa_buffer *lines);
 
 const struct site *location_site_at(const struct isa_buffer *sites, uint32_t pc);
 

@@ -108,3 +108,12 @@ const char *map_frame_name(const struct emu_code *code, uint32_t pc, int32_t exp
     const struct isa_symbol *routine = map_routine(code, pc);
     return routine ? routine->name : "??";
 }
+
+uint32_t map_target(const struct emu_code *code, uint32_t pc) {
+    const struct isa_instruction *instruction = &code->ops[pc].instruction;
+    for (unsigned i = 0; instruction->form && instruction->form->operands[i]; i++)
+        if (isa_operand_role(instruction->form, i) == ISA_ROLE_LABEL)
+            return emu_code_index(instruction->operands[i].part[0].constant);
+    enum isa_action action = map_action(code, pc);
+    return action == ISA_ACTION_JUMP || action == ISA_ACTION_CALL ? MAP_ANY_TARGET : MAP_NO_TARGET;
+}

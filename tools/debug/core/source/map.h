@@ -52,6 +52,12 @@ static inline enum isa_action map_action(const struct emu_code *code, uint32_t p
     return form ? form->action : ISA_ACTION_NOP;
 }
 
+#define MAP_NO_TARGET UINT32_MAX
+#define MAP_ANY_TARGET (UINT32_MAX - 1) // one in a register
+
+// Where a branch, call or `loop` may go other than to the next instruction.
+uint32_t map_target(const struct emu_code *code, uint32_t pc);
+
 // 1 for a call, -1 for a return, and otherwise 0.
 static inline int map_call_depth_change(const struct emu_code *code, uint32_t pc) {
     return (map_action(code, pc) == ISA_ACTION_CALL) - (map_action(code, pc) == ISA_ACTION_RETURN);

@@ -22,16 +22,35 @@ static bool is_further_in(const struct scope *scope, const struct isa_register_n
     return named->end - named->start < other->end - other->start;
 }
 
-const struct isa_register_name *names_find_register(const struct scope *scope, const char *name) {
+static bool has_stem(const char *name, const char *stem, size_t length) {
+    return *name == *stem && strncmp(name, stem, length) == 0 &&
+           (!name[length] || name[length] == '[');
+}
+
+const struct isa_register_name *names_find_declaration(const struct scope *scope,
+                                                       const char *name) {
     const struct isa_program *program = program_of(scope);
     const struct isa_register_name *best = NULL;
+    size_t length = strcspn(name, "[");
     for (size_t i = 0; i < program->register_name_count; i++) {
         const struct isa_register_name *named = &program->register_names[i];
-        if (*named->name == *name && names_can_see(scope, named) &&
-            strcmp(named->name, name) == 0 && is_further_in(scope, named, best))
+        if (has_stem(named->name, name, length) && names_can_see(scope, named) &&
+            (!best || !is_further_in(scope, best, named)))
             best = named;
     }
     return best;
+}
+
+// The registers of an array are listed one after another, and the last stands for the declaration.
+const struct isa_register_name *names_find_register(const struct scope *scope, const char *name) {
+    const struct isa_register_name *named = names_find_declaration(scope, name);
+    size_t length = strcspn(name, "[");
+    while (named && strcmp(named->name, name) != 0) {
+        bool is_first = named == program_of(scope)->register_names || !named->name[length] ||
+                        strncmp(named->name + length, "[0]", 4) == 0;
+        named = is_first || !has_stem(named[-1].name, name, length) ? NULL : named - 1;
+    }
+    return named;
 }
 
 void names_print_register(const struct scope *scope, unsigned code, struct isa_buffer *text) {

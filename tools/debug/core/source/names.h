@@ -20,7 +20,9 @@ struct scope {
 
 // Whether the name is alive here, and declared by this frame or one around it.
 bool names_can_see(const struct scope *scope, const struct isa_register_name *named);
-// The innermost register of that name, or NULL.
+// A register of the innermost declaration of `name` or of the array that `name[i]` is in, or NULL.
+const struct isa_register_name *names_find_declaration(const struct scope *scope, const char *name);
+// The register that `name` or `name[i]` means here, or NULL.
 const struct isa_register_name *names_find_register(const struct scope *scope, const char *name);
 // Appends the register's innermost name, or else its number.
 void names_print_register(const struct scope *scope, unsigned code, struct isa_buffer *text);

@@ -1,15 +1,28 @@
 // Expressions: the assembler's evaluator, with the machine's state behind the names.
 //
 // One that reads a PE's register or LRM has a value in each PE, and is evaluated once for each.
-// any(), all(), none(), count() and sum() turn such a value into one for the whole array.
+// any(), all(), none(), count() and sum() turn such a value into one for the whole array. They do
+// the same for the elements of a tensor or buffer.
 #ifndef TOOLS_DEBUG_CORE_VALUES_EXPRESSION_H
 #define TOOLS_DEBUG_CORE_VALUES_EXPRESSION_H
 
 #include "tools/debug/core/values/place.h"
 
+enum reduction {
+    REDUCTION_ANY,
+    REDUCTION_ALL,
+    REDUCTION_NONE,
+    REDUCTION_COUNT,
+    REDUCTION_SUM,
+    NO_REDUCTION
+};
+
+enum reduction reduction_named(const char *text, size_t length);
+
 struct values {
     bool is_per_pe;
     enum isa_space space;      // of the last label or buffer whose address was used
+    struct value_type type;    // i32, unless it is the sum of elements of another type
     int64_t each[EMU_MAX_PES]; // by PE, for those selected
 };
 

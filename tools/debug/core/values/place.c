@@ -76,7 +76,8 @@ static bool find_register(const struct scope *scope, const char *name, struct in
     if (!named && indices->count && (named = find_array_element(scope, name, *indices->next)))
         take_index(indices);
     int code = named ? named->reg : -1;
-    if (!named && !names_find_argument(scope, name) && !names_find_symbol(scope, name))
+    if (!named && !names_find_declaration(scope, name) && !names_find_argument(scope, name) &&
+        !names_find_symbol(scope, name))
         code = names_parse_register(name);
     if (code < 0)
         return false;
@@ -183,6 +184,8 @@ bool place_find(const struct scope *scope, const char *name, const int64_t *indi
     struct indices rest = {indices, count};
     if (find_register(scope, name, &rest, place))
         return take_pe(core, name, &rest, place, error);
+    if (names_find_declaration(scope, name))
+        return fail_to_find(scope, name, error);
     bool is_plain = find_memory(scope, name, place);
     if (!is_plain && !find_typed_memory(scope, name, place))
         return fail_to_find(scope, name, error);
