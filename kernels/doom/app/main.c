@@ -10,8 +10,17 @@ void *allocate(size_t bytes, epu_error *error) {
     return memory;
 }
 
-static bool run_in_world(const struct app *app, epu_error *error) {
+static void print_warnings(const struct wad_warnings *warnings) {
+    for (size_t i = 0; i < warnings->count; i++)
+        fprintf(stderr, "epu-doom: warning: %s\n", warnings->kept[i].message);
+    if (warnings->has_more)
+        fprintf(stderr, "epu-doom: warning: there is more damage, which is not listed\n");
+}
+
+static bool run_in_world(const struct app *app, const struct wad_warnings *warnings,
+                         epu_error *error) {
     struct world *world = (app->options->map ? level_world_open : grid_world_open)(app, error);
+    print_warnings(warnings);
     if (!world)
         return false;
     bool done = (app->options->line.command == COMMAND_PLAY ? play : render)(app, world, error);
@@ -33,10 +42,11 @@ static bool run(const struct options *options, epu_host *host, epu_error *error)
     epu_device *device = epu_host_open(host, error);
     if (!device || !claim_files(options, host, error))
         return false;
-    struct wad *wad = wad_open(options->wads, options->wad_count, options->map, error);
+    struct wad_warnings warnings = {0};
+    struct wad *wad = wad_open(options->wads, options->wad_count, options->map, &warnings, error);
     struct app app = {options, wad, host, options->reference ? NULL : device, &canvas};
     bool done = wad && epu_host_claim_input(host, wad_freedoom_path(wad), error) &&
-                run_in_world(&app, error);
+                run_in_world(&app, &warnings, error);
     wad_close(wad);
     return done;
 }

@@ -234,17 +234,14 @@ bool level_add_texture(struct level_artist *artist, const char *name, bool see_t
 
 static bool copy_flat(struct level_artist *artist, struct copied *entry, epu_error *error) {
     struct level *level = artist->level;
-    const struct wad_lump *lump =
-        wad_require(artist->wad, WAD_FLATS, entry->name.text, WAD_FLAT_BYTES, error);
-    if (!lump)
-        return false;
     if (level->flat_count + 1 == LEVEL_MAX_FLATS)
         return epu_fail(error, "the map passes the limit of %d flats", LEVEL_MAX_FLATS - 1);
     uint8_t *flats = realloc(level->flats, (level->flat_count + 1) * (size_t)WAD_FLAT_BYTES);
     if (!flats)
         return epu_fail(error, "out of memory");
     level->flats = flats;
-    memcpy(flats + level->flat_count * WAD_FLAT_BYTES, lump->bytes, WAD_FLAT_BYTES);
+    memcpy(flats + level->flat_count * WAD_FLAT_BYTES, wad_flat(artist->wad, entry->name.text),
+           WAD_FLAT_BYTES);
     entry->value = ++level->flat_count;
     return true;
 }
@@ -276,15 +273,25 @@ static const struct wad_lump *find_frame(const struct wad *wad, const char *fram
     return found;
 }
 
+static bool open_frame(const struct wad *wad, const char *frame, struct wad_patch *patch,
+                       bool *mirrored, epu_error *error) {
+    const struct wad_lump *lump = find_frame(wad, frame, mirrored);
+    return lump ? wad_patch_open(lump, patch, error)
+                : epu_fail(error, "%s: no sprite named %s0", wad_files(wad), frame);
+}
+
 static bool copy_sprite(struct level_artist *artist, struct copied *entry, epu_error *error) {
     bool mirrored = false;
-    const struct wad_lump *lump = find_frame(artist->wad, entry->name.text, &mirrored);
-    struct wad_patch patch;
+    struct wad_patch patch = {0};
+    epu_error cause;
+    if (!open_frame(artist->wad, entry->name.text, &patch, &mirrored, &cause)) {
+        if (patch.is_unsupported)
+            return epu_fail(error, "%s", cause.message);
+        wad_warn(artist->wad, "%s; its things are left out", cause.message);
+        return true;
+    }
     uint32_t list, place;
-    if (!lump)
-        return epu_fail(error, "%s: no sprite named %s0", wad_files(artist->wad), entry->name.text);
-    if (!wad_patch_open(lump, &patch, error) ||
-        !extend(artist, 4 * (uint64_t)patch.width, &list, error))
+    if (!extend(artist, 4 * (uint64_t)patch.width, &list, error))
         return false;
     for (int x = 0; x < patch.width; x++) {
         if (!place_posts(artist, &patch, mirrored ? patch.width - 1 - x : x, &place, error))

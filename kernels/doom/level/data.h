@@ -9,7 +9,7 @@ struct level_edge {
     struct level_point from, to;
     uint16_t front, back; // sectors
     uint16_t special, tag;
-    bool blocks;
+    bool blocks, has_ends;
 };
 
 struct level {
@@ -52,7 +52,8 @@ bool level_add_texture(struct level_artist *artist, const char *name, bool see_t
                        uint16_t *texture, epu_error *error);
 bool level_add_flat(struct level_artist *artist, const char *name, uint16_t *flat,
                     epu_error *error);
-// Makes a thing that has only a picture, standing at height 0. `frame` is like "BAR1A".
+// Makes a thing that has only a picture, standing at height 0. `frame` is like "BAR1A". If the
+// picture is missing or damaged, there is a warning and the width is 0.
 bool level_add_sprite(struct level_artist *artist, const char *frame, struct level_thing *thing,
                       epu_error *error);
 
@@ -71,6 +72,7 @@ enum level_lump {
 };
 
 struct level_loader {
+    const struct wad *wad;
     struct level *level;
     struct level_artist *artist;
     epu_error *error;
@@ -78,18 +80,26 @@ struct level_loader {
     uint32_t counts[LEVEL_LUMPS];
 };
 
-bool level_find_lumps(struct level_loader *loader, const struct wad *wad, const char *map);
+bool level_find_lumps(struct level_loader *loader, const char *map);
 const uint8_t *level_record(const struct level_loader *loader, enum level_lump lump,
                             uint32_t index);
-// Fails unless `target` is a record of the lump `to`. Record `index` of `from` refers to it.
-bool level_check_index(const struct level_loader *loader, enum level_lump from, uint32_t index,
-                       enum level_lump to, uint32_t target);
+struct level_point level_point_at(const uint8_t *bytes);
+// Whether the lump `to` has the record `target`, to which record `index` of `from` refers. If it
+// has not, there is a warning that ends in `remedy`.
+bool level_has_record(const struct level_loader *loader, enum level_lump from, uint32_t index,
+                      enum level_lump to, uint32_t target, const char *remedy);
+// A warning about the map.
+void level_warn(const struct level_loader *loader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 // Puts the file, the map and the record before the message in the loader's error.
 void level_blame(const struct level_loader *loader, enum level_lump lump, uint32_t index);
-// Zeroed records, or NULL and an error.
+// Zeroed records and a spare one, or NULL and an error.
 void *level_allocate(const struct level_loader *loader, size_t count, size_t record_bytes);
 
 bool level_load_geometry(struct level_loader *loader, bool open_doors);
+bool level_load_tree(const struct level_loader *loader);
+// Reads a leaf's segs, and finds its sector.
+bool level_read_segs(const struct level_loader *loader, struct level_leaf *leaf);
 // Raises the ceiling of every closed door.
 bool level_open_doors(const struct level_loader *loader);
 bool level_load_things(struct level_loader *loader, bool with_pictures);

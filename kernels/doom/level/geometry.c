@@ -1,5 +1,5 @@
-// Reads a map's sectors, lines, segs and tree. Every index is checked here, and so is that the
-// nodes form a tree, so the renderers check nothing and always finish.
+// Reads a map's sectors, lines and segs. Every index is checked here or in tree.c, and a bad one is
+// replaced or its record left out, so the renderers check nothing.
 #include "kernels/doom/level/data.h"
 #include "kernels/doom/level/fixed.h"
 
@@ -12,21 +12,17 @@ enum { LINE_FLAGS = 4, LINE_SPECIAL = 6, LINE_TAG = 8, LINE_SIDES = 10 };
 enum { SIDE_Y_OFFSET = 2, SIDE_UPPER = 4, SIDE_LOWER = 12, SIDE_MIDDLE = 20, SIDE_SECTOR = 28 };
 enum { SEG_ANGLE = 4, SEG_LINE = 6, SEG_SIDE = 8, SEG_OFFSET = 10 };
 enum { SECTOR_CEILING = 2, SECTOR_FLATS = 4, SECTOR_LIGHT = 20, SECTOR_TAG = 24 };
-enum { NODE_DX = 4, NODE_DY = 6, NODE_BOXES = 8, NODE_CHILDREN = 24 };
 
-static struct level_point read_point(const uint8_t *bytes) {
-    return (struct level_point){wad_i16(bytes), wad_i16(bytes + 2)};
-}
-
-// Linedefs and segs both start with their two vertices.
+// Linedefs and segs both start with their two vertices. Changes nothing unless both exist.
 static bool read_ends(const struct level_loader *loader, enum level_lump lump, uint32_t index,
-                      struct level_point *from, struct level_point *to) {
-    for (int end = 0; end < 2; end++) {
-        uint32_t vertex = wad_u16(level_record(loader, lump, index) + 2 * end);
-        if (!level_check_index(loader, lump, index, LEVEL_VERTEXES, vertex))
-            return false;
-        *(end ? to : from) = read_point(level_record(loader, LEVEL_VERTEXES, vertex));
-    }
+                      const char *remedy, struct level_point *from, struct level_point *to) {
+    const uint8_t *record = level_record(loader, lump, index);
+    uint32_t first = wad_u16(record), second = wad_u16(record + 2);
+    if (!level_has_record(loader, lump, index, LEVEL_VERTEXES, first, remedy) ||
+        !level_has_record(loader, lump, index, LEVEL_VERTEXES, second, remedy))
+        return false;
+    *from = level_point_at(level_record(loader, LEVEL_VERTEXES, first));
+    *to = level_point_at(level_record(loader, LEVEL_VERTEXES, second));
     return true;
 }
 
@@ -39,31 +35,52 @@ static void read_sector(const struct level_loader *loader, uint32_t index) {
                               .tag = wad_u16(record + SECTOR_TAG)};
 }
 
-static uint32_t side_number(const struct level_loader *loader, uint32_t line, uint32_t side) {
-    return wad_u16(level_record(loader, LEVEL_LINEDEFS, line) + LINE_SIDES + 2 * side);
+// ---- Lines
+
+// As in source ports, sidedef 0 stands in for a missing front, and sector 0 for a missing sector.
+static uint32_t side_number(const struct level_loader *loader, uint32_t line, bool is_back) {
+    uint32_t number =
+        wad_u16(level_record(loader, LEVEL_LINEDEFS, line) + LINE_SIDES + 2 * is_back);
+    if (number == NO_SIDE && !is_back)
+        level_warn(loader, "linedef %u has no front side; sidedef 0 stands in", line);
+    else if (number != NO_SIDE &&
+             level_has_record(loader, LEVEL_LINEDEFS, line, LEVEL_SIDEDEFS, number,
+                              is_back ? "the line has one side" : "sidedef 0 stands in"))
+        return number;
+    return is_back ? NO_SIDE : 0;
 }
 
-static bool read_side_sector(const struct level_loader *loader, uint32_t line, uint32_t side,
-                             uint16_t *sector) {
-    uint32_t number = side_number(loader, line, side);
-    *sector = LEVEL_NO_SECTOR;
-    if (number == NO_SIDE && side == 1)
-        return true;
-    if (!level_check_index(loader, LEVEL_LINEDEFS, line, LEVEL_SIDEDEFS, number))
-        return false;
-    *sector = wad_u16(level_record(loader, LEVEL_SIDEDEFS, number) + SIDE_SECTOR);
-    return level_check_index(loader, LEVEL_SIDEDEFS, number, LEVEL_SECTORS, *sector);
+static uint16_t side_sector(const struct level_loader *loader, uint32_t side) {
+    if (side == NO_SIDE)
+        return LEVEL_NO_SECTOR;
+    uint16_t sector = wad_u16(level_record(loader, LEVEL_SIDEDEFS, side) + SIDE_SECTOR);
+    bool exists =
+        level_has_record(loader, LEVEL_SIDEDEFS, side, LEVEL_SECTORS, sector, "sector 0 stands in");
+    return exists ? sector : 0;
 }
 
-static bool read_edge(const struct level_loader *loader, uint32_t index) {
+static void read_edge(const struct level_loader *loader, uint32_t index) {
     const uint8_t *record = level_record(loader, LEVEL_LINEDEFS, index);
     struct level_edge *edge = &loader->level->edges[index];
-    edge->blocks = wad_u16(record + LINE_FLAGS) & LINE_BLOCKS;
+    uint32_t flags = wad_u16(record + LINE_FLAGS);
+    edge->blocks = flags & LINE_BLOCKS;
     edge->special = wad_u16(record + LINE_SPECIAL);
     edge->tag = wad_u16(record + LINE_TAG);
-    return read_ends(loader, LEVEL_LINEDEFS, index, &edge->from, &edge->to) &&
-           read_side_sector(loader, index, 0, &edge->front) &&
-           read_side_sector(loader, index, 1, &edge->back);
+    edge->front = side_sector(loader, side_number(loader, index, false));
+    edge->back = side_sector(loader, side_number(loader, index, true));
+    if (flags & LINE_TWO_SIDED && wad_u16(record + LINE_SIDES + 2) == NO_SIDE)
+        level_warn(loader, "linedef %u is two-sided but has no back; the line has one side", index);
+    edge->has_ends = read_ends(loader, LEVEL_LINEDEFS, index, "it does not block the way",
+                               &edge->from, &edge->to);
+}
+
+// Once the segs have been read, nothing goes by a line's number.
+static void drop_edges_without_ends(struct level *level) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < level->edge_count; i++)
+        if (level->edges[i].has_ends)
+            level->edges[kept++] = level->edges[i];
+    level->edge_count = kept;
 }
 
 // ---- Surfaces: sorting the floors and ceilings brings the equal ones together.
@@ -138,107 +155,75 @@ static bool read_textures(const struct level_loader *loader, const uint8_t *side
             read_texture(loader, side + SIDE_LOWER, false, &seg->lower));
 }
 
-static bool read_seg(const struct level_loader *loader, uint32_t index, struct level_leaf *leaf) {
+static bool runs_against(const struct level_seg *seg, const struct level_edge *edge) {
+    return (int64_t)(seg->to.x - seg->from.x) * (edge->to.x - edge->from.x) +
+               (int64_t)(seg->to.y - seg->from.y) * (edge->to.y - edge->from.y) <
+           0;
+}
+
+// Finds a seg's ends and its side of its line. False if it has to be left out.
+static bool place_seg(const struct level_loader *loader, uint32_t index, struct level_seg *seg,
+                      bool *is_back) {
     const uint8_t *record = level_record(loader, LEVEL_SEGS, index);
-    struct level_seg *seg = &loader->level->segs[index];
     uint32_t line = wad_u16(record + SEG_LINE), side = wad_u16(record + SEG_SIDE);
-    if (!read_ends(loader, LEVEL_SEGS, index, &seg->from, &seg->to) ||
-        !level_check_index(loader, LEVEL_SEGS, index, LEVEL_LINEDEFS, line))
+    if (!level_has_record(loader, LEVEL_SEGS, index, LEVEL_LINEDEFS, line, "it is left out"))
         return false;
-    if (side > 1 || side_number(loader, line, side) == NO_SIDE)
-        return wad_fail(loader->error, loader->marker,
-                        "seg %u lies on side %u of linedef %u, which has no such side", index, side,
-                        line);
     const struct level_edge *edge = &loader->level->edges[line];
-    const uint8_t *sidedef = level_record(loader, LEVEL_SIDEDEFS, side_number(loader, line, side));
-    seg->angle = wad_u16(record + SEG_ANGLE);
-    seg->x_offset = (int16_t)(wad_i16(record + SEG_OFFSET) + wad_i16(sidedef));
-    seg->y_offset = wad_i16(sidedef + SIDE_Y_OFFSET);
-    seg->flags = wad_u16(level_record(loader, LEVEL_LINEDEFS, line) + LINE_FLAGS);
-    seg->front = side ? edge->back : edge->front;
-    seg->back = !(seg->flags & LINE_TWO_SIDED) ? LEVEL_NO_SECTOR : side ? edge->front : edge->back;
-    seg->contrast = (int16_t)(seg->from.y == seg->to.y ? -1 : seg->from.x == seg->to.x);
-    if (index == leaf->first_seg)
-        leaf->sector = seg->front;
-    if (read_textures(loader, sidedef, &loader->level->sectors[leaf->sector], seg))
-        return true;
-    level_blame(loader, LEVEL_SIDEDEFS, side_number(loader, line, side));
-    return false;
-}
-
-// ---- The tree
-
-static bool read_leaves(const struct level_loader *loader) {
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < loader->level->leaf_count; i++) {
-        const uint8_t *record = level_record(loader, LEVEL_SSECTORS, i);
-        struct level_leaf *leaf = &loader->level->leaves[i];
-        *leaf = (struct level_leaf){.first_seg = wad_u16(record + 2), .seg_count = wad_u16(record)};
-        uint32_t end = (uint32_t)leaf->first_seg + leaf->seg_count;
-        if (!leaf->seg_count)
-            return wad_fail(loader->error, loader->marker, "subsector %u has no segs", i);
-        if (!level_check_index(loader, LEVEL_SSECTORS, i, LEVEL_SEGS, end - 1))
-            return false;
-        total += leaf->seg_count;
-        if (total > loader->level->seg_count)
-            return wad_fail(loader->error, loader->marker,
-                            "subsectors 0 to %u claim %u segs, but SEGS has %u", i, total,
-                            loader->level->seg_count);
-        for (uint32_t seg = leaf->first_seg; seg < end; seg++)
-            if (!read_seg(loader, seg, leaf))
-                return false;
+    seg->from = side == 1 ? edge->to : edge->from;
+    seg->to = side == 1 ? edge->from : edge->to;
+    read_ends(loader, LEVEL_SEGS, index, "its line's ends stand in", &seg->from, &seg->to);
+    *is_back = side == 1;
+    if (side > 1 || (*is_back && edge->back == LEVEL_NO_SECTOR)) {
+        *is_back = runs_against(seg, edge);
+        level_warn(loader, "seg %u lies on side %u of linedef %u, which has no such side; %s",
+                   index, side, line, "its direction decides");
     }
-    return true;
+    return !*is_back || edge->back != LEVEL_NO_SECTOR;
 }
 
-// The game decides a point's side of a line along an axis without rounding, and has its own rule
-// for points on such a line. A long direction and the bias give the same answers from one formula.
-struct level_divider level_divider_from(struct level_point origin, int dx, int dy) {
-    if (dx == 0)
-        return (struct level_divider){origin, 0, fx((dy > 0) - (dy < 0)), dy <= 0};
-    if (dy == 0)
-        return (struct level_divider){origin, fx(dx > 0 ? 1 : -1), 0, dx > 0};
-    return (struct level_divider){origin, dx, dy, 0};
+// Returns the number of the seg's sidedef, or NO_SIDE if the seg is left out. It then has no
+// length.
+static uint32_t read_seg(const struct level_loader *loader, uint32_t index) {
+    struct level_seg seg = {0};
+    bool is_back;
+    if (!place_seg(loader, index, &seg, &is_back))
+        return NO_SIDE;
+    const uint8_t *record = level_record(loader, LEVEL_SEGS, index);
+    uint32_t line = wad_u16(record + SEG_LINE), side = side_number(loader, line, is_back);
+    const struct level_edge *edge = &loader->level->edges[line];
+    const uint8_t *sidedef = level_record(loader, LEVEL_SIDEDEFS, side);
+    seg.angle = wad_u16(record + SEG_ANGLE);
+    seg.x_offset = (int16_t)(wad_i16(record + SEG_OFFSET) + wad_i16(sidedef));
+    seg.y_offset = wad_i16(sidedef + SIDE_Y_OFFSET);
+    seg.flags = wad_u16(level_record(loader, LEVEL_LINEDEFS, line) + LINE_FLAGS);
+    seg.front = is_back ? edge->back : edge->front;
+    seg.back = !(seg.flags & LINE_TWO_SIDED) ? LEVEL_NO_SECTOR : is_back ? edge->front : edge->back;
+    seg.contrast = (int16_t)(seg.from.y == seg.to.y ? -1 : seg.from.x == seg.to.x);
+    loader->level->segs[index] = seg;
+    return side;
 }
 
-// No child has two parents and the root has none, so what hangs from the root is a tree.
-static bool read_node(const struct level_loader *loader, uint32_t index, bool *has_parent) {
-    const uint8_t *record = level_record(loader, LEVEL_NODES, index);
-    struct level_node *node = &loader->level->nodes[index];
-    node->divider = level_divider_from(read_point(record), wad_i16(record + NODE_DX),
-                                       wad_i16(record + NODE_DY));
-    for (int side = 0; side < 2; side++) {
-        const uint8_t *box = record + NODE_BOXES + 8 * side;
-        node->boxes[side] =
-            (struct level_box){wad_i16(box), wad_i16(box + 2), wad_i16(box + 4), wad_i16(box + 6)};
-        uint16_t child = node->children[side] = wad_u16(record + NODE_CHILDREN + 2 * side);
-        bool is_leaf = child & LEVEL_LEAF;
-        if (!level_check_index(loader, LEVEL_NODES, index, is_leaf ? LEVEL_SSECTORS : LEVEL_NODES,
-                               child % LEVEL_LEAF))
-            return false;
-        if (has_parent[child] || child == loader->level->root)
-            return wad_fail(loader->error, loader->marker,
-                            "the nodes are not a tree: node %u leads to %s %d, which is reached "
-                            "another way too",
-                            index, is_leaf ? "subsector" : "node", child % LEVEL_LEAF);
-        has_parent[child] = true;
-    }
-    return true;
-}
-
-static bool read_nodes(const struct level_loader *loader) {
+// The leaf's sector is that of the first seg that is kept.
+bool level_read_segs(const struct level_loader *loader, struct level_leaf *leaf) {
     struct level *level = loader->level;
-    if (!level->node_count && level->leaf_count > 1)
-        return wad_fail(loader->error, loader->marker,
-                        "the map has no NODES; run a node builder on it");
-    level->root = (uint16_t)(level->node_count ? level->node_count - 1 : LEVEL_LEAF);
-    bool *has_parent = level_allocate(loader, UINT16_MAX + 1, sizeof *has_parent);
-    bool ok = has_parent != NULL;
-    for (uint32_t i = 0; ok && i < level->node_count; i++)
-        ok = read_node(loader, i, has_parent);
-    free(has_parent);
-    return ok;
+    bool has_sector = false;
+    for (uint32_t i = leaf->first_seg; i < (uint32_t)leaf->first_seg + leaf->seg_count; i++) {
+        uint32_t side = read_seg(loader, i);
+        if (side == NO_SIDE)
+            continue;
+        if (!has_sector)
+            leaf->sector = level->segs[i].front;
+        has_sector = true;
+        if (!read_textures(loader, level_record(loader, LEVEL_SIDEDEFS, side),
+                           &level->sectors[leaf->sector], &level->segs[i])) {
+            level_blame(loader, LEVEL_SIDEDEFS, side);
+            return false;
+        }
+    }
+    return true;
 }
+
+// ---- The whole
 
 static bool allocate_records(const struct level_loader *loader) {
     struct level *level = loader->level;
@@ -263,8 +248,10 @@ bool level_load_geometry(struct level_loader *loader, bool open_doors) {
     for (uint32_t i = 0; i < loader->level->sector_count; i++)
         read_sector(loader, i);
     for (uint32_t i = 0; i < loader->level->edge_count; i++)
-        if (!read_edge(loader, i))
-            return false;
-    return (!open_doors || level_open_doors(loader)) && number_surfaces(loader) &&
-           read_leaves(loader) && read_nodes(loader);
+        read_edge(loader, i);
+    if ((open_doors && !level_open_doors(loader)) || !number_surfaces(loader) ||
+        !level_load_tree(loader))
+        return false;
+    drop_edges_without_ends(loader->level);
+    return true;
 }

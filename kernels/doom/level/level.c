@@ -27,10 +27,11 @@ static bool load_sky(const struct level_loader *loader) {
     return true;
 }
 
-static bool load(struct level_loader *loader, const struct wad *wad, const char *map,
+static bool load(struct level_loader *loader, const char *map,
                  const struct level_options *options) {
+    const struct wad *wad = loader->wad;
     struct level *level = loader->level;
-    if (!level_find_lumps(loader, wad, map))
+    if (!level_find_lumps(loader, map))
         return false;
     const uint8_t *palette = wad_palette(wad, loader->error);
     const uint8_t *colormap = palette ? wad_colormap(wad, loader->error) : NULL;
@@ -57,8 +58,9 @@ struct level *level_load(const struct wad *wad, const char *map,
                       options->width, options->height, LEVEL_MAX_WIDTH, LEVEL_MAX_HEIGHT);
         return NULL;
     }
-    struct level_loader loader = {.level = calloc(1, sizeof *loader.level), .error = error};
-    bool ok = loader.level ? load(&loader, wad, map, options) : epu_fail(error, "out of memory");
+    struct level_loader loader = {
+        .wad = wad, .level = calloc(1, sizeof *loader.level), .error = error};
+    bool ok = loader.level ? load(&loader, map, options) : epu_fail(error, "out of memory");
     level_artist_free(loader.artist);
     if (ok)
         return loader.level;

@@ -1,7 +1,8 @@
-// Finds a map's lumps, refuses the formats that are not DOOM's own by name, and words the errors
-// about single records.
+// Finds a map's lumps, refuses the formats that are not DOOM's own by name, and words the
+// warnings and errors about single records.
 #include "kernels/doom/level/data.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,20 +78,22 @@ static bool count_records(struct level_loader *loader, enum level_lump kind) {
     const struct wad_lump *lump = loader->lumps[kind];
     bool may_be_empty = kind == LEVEL_THINGS || kind == LEVEL_NODES;
     bool is_built = kind == LEVEL_SEGS || kind == LEVEL_SSECTORS || kind == LEVEL_NODES;
-    if (!lump || (!lump->size && !may_be_empty))
+    uint32_t bytes = lump ? lump->size : 0;
+    loader->counts[kind] = bytes / kinds[kind].record_bytes;
+    if (!loader->counts[kind] && !may_be_empty)
         return wad_fail(loader->error, loader->marker, "the map has no %s%s", kinds[kind].name,
                         is_built ? "; run a node builder on it" : "");
-    if (lump->size % kinds[kind].record_bytes)
-        return wad_fail(loader->error, loader->marker,
-                        "%s has %u bytes, which is not a multiple of a record's %u",
-                        kinds[kind].name, lump->size, kinds[kind].record_bytes);
-    loader->counts[kind] = lump->size / kinds[kind].record_bytes;
+    if (bytes % kinds[kind].record_bytes)
+        level_warn(loader,
+                   "%s has %u bytes, which is not a multiple of a record's %u; the rest is ignored",
+                   kinds[kind].name, bytes, kinds[kind].record_bytes);
     return loader->counts[kind] <= kinds[kind].limit ||
            wad_fail(loader->error, loader->marker, "%s has %u records; the limit is %u",
                     kinds[kind].name, loader->counts[kind], kinds[kind].limit);
 }
 
-bool level_find_lumps(struct level_loader *loader, const struct wad *wad, const char *map) {
+bool level_find_lumps(struct level_loader *loader, const char *map) {
+    const struct wad *wad = loader->wad;
     loader->marker = wad_find(wad, WAD_GLOBAL, map);
     if (!loader->marker)
         return fail_no_map(wad, map, loader->error);
@@ -107,12 +110,26 @@ const uint8_t *level_record(const struct level_loader *loader, enum level_lump l
     return loader->lumps[lump]->bytes + index * kinds[lump].record_bytes;
 }
 
-bool level_check_index(const struct level_loader *loader, enum level_lump from, uint32_t index,
-                       enum level_lump to, uint32_t target) {
-    return target < loader->counts[to] ||
-           wad_fail(loader->error, loader->marker, "%s %u refers to %s %u, but %s has %u",
-                    kinds[from].record, index, kinds[to].record, target, kinds[to].name,
-                    loader->counts[to]);
+struct level_point level_point_at(const uint8_t *bytes) {
+    return (struct level_point){wad_i16(bytes), wad_i16(bytes + 2)};
+}
+
+bool level_has_record(const struct level_loader *loader, enum level_lump from, uint32_t index,
+                      enum level_lump to, uint32_t target, const char *remedy) {
+    if (target < loader->counts[to])
+        return true;
+    level_warn(loader, "%s %u refers to %s %u, but %s has %u; %s", kinds[from].record, index,
+               kinds[to].record, target, kinds[to].name, loader->counts[to], remedy);
+    return false;
+}
+
+void level_warn(const struct level_loader *loader, const char *format, ...) {
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    wad_warn(loader->wad, "%s: %s: %s", loader->marker->file, loader->marker->name.text, text);
 }
 
 void level_blame(const struct level_loader *loader, enum level_lump lump, uint32_t index) {

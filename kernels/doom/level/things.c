@@ -4,7 +4,8 @@
 #include "kernels/doom/level/fixed.h"
 
 enum { THING_Y = 2, THING_ANGLE = 4, THING_TYPE = 6, THING_FLAGS = 8 };
-enum { PLAYER_ONE = 1, AT_HARD_SKILL = 4, ONLY_MULTIPLAYER = 16 };
+enum { PLAYER_ONE = 1, PLAYER_FOUR = 4, DEATHMATCH_START = 11 };
+enum { AT_HARD_SKILL = 4, ONLY_MULTIPLAYER = 16 };
 
 struct kind {
     uint16_t type;
@@ -80,59 +81,91 @@ static struct level_sector *sector_of(const struct level *level, const uint8_t *
     return level_sector_at(level, fx(wad_i16(record)), fx(wad_i16(record + THING_Y)));
 }
 
+// Gives a thing its picture, whose width is 0 if the thing is not shown.
+static bool dress_thing(const struct level_loader *loader, uint32_t index,
+                        struct level_thing *thing) {
+    const struct kind *kind = kind_of(level_record(loader, LEVEL_THINGS, index));
+    thing->width = 0;
+    if (!kind || level_add_sprite(loader->artist, kind->frame, thing, loader->error))
+        return true;
+    level_blame(loader, LEVEL_THINGS, index);
+    return false;
+}
+
 // A sector's things end up in the reverse of the map's order. That is the game's order, which
 // decides between sprites at one depth.
-static bool place_thing(const struct level_loader *loader, uint32_t index) {
-    const uint8_t *record = level_record(loader, LEVEL_THINGS, index);
+static void place_thing(struct level *level, const uint8_t *record, struct level_thing thing) {
     const struct kind *kind = kind_of(record);
-    if (!kind)
-        return true;
-    struct level_sector *sector = sector_of(loader->level, record);
-    struct level_thing *thing = &loader->level->things[--sector->first_thing];
-    if (!level_add_sprite(loader->artist, kind->frame, thing, loader->error)) {
-        level_blame(loader, LEVEL_THINGS, index);
-        return false;
-    }
-    thing->at = (struct level_point){wad_i16(record), wad_i16(record + THING_Y)};
-    thing->bottom = kind->hangs ? sector->ceiling - kind->hangs : sector->floor;
-    thing->top += thing->bottom;
-    thing->light = (int16_t)(kind->bright ? LEVEL_FULL_BRIGHT : clamp(sector->light >> 4, 0, 15));
-    thing->radius = kind->radius;
-    return true;
+    struct level_sector *sector = sector_of(level, record);
+    thing.at = level_point_at(record);
+    thing.bottom = kind->hangs ? sector->ceiling - kind->hangs : sector->floor;
+    thing.top += thing.bottom;
+    thing.light = (int16_t)(kind->bright ? LEVEL_FULL_BRIGHT : clamp(sector->light >> 4, 0, 15));
+    thing.radius = kind->radius;
+    level->things[--sector->first_thing] = thing;
 }
 
 static bool place_things(const struct level_loader *loader) {
     struct level *level = loader->level;
+    struct level_thing thing;
     for (uint32_t i = 0; i < loader->counts[LEVEL_THINGS]; i++) {
-        const uint8_t *record = level_record(loader, LEVEL_THINGS, i);
-        if (kind_of(record))
-            sector_of(level, record)->thing_count++;
+        if (!dress_thing(loader, i, &thing))
+            return false;
+        if (thing.width)
+            sector_of(level, level_record(loader, LEVEL_THINGS, i))->thing_count++;
     }
     for (uint32_t i = 0; i < level->sector_count; i++) {
         level->thing_count += level->sectors[i].thing_count;
         level->sectors[i].first_thing = (uint16_t)level->thing_count;
     }
     level->things = level_allocate(loader, level->thing_count, sizeof *level->things);
-    bool ok = level->things != NULL;
-    for (uint32_t i = 0; ok && i < loader->counts[LEVEL_THINGS]; i++)
-        ok = place_thing(loader, i);
-    return ok;
+    for (uint32_t i = 0; level->things && i < loader->counts[LEVEL_THINGS]; i++)
+        if (dress_thing(loader, i, &thing) && thing.width)
+            place_thing(level, level_record(loader, LEVEL_THINGS, i), thing);
+    return level->things != NULL;
 }
 
-// The last start counts, and its angle is cut to a multiple of 45 degrees.
-static bool find_start(const struct level_loader *loader) {
+// The last start whose type is in the range counts. Its angle is cut to a multiple of 45 degrees.
+static bool take_start(const struct level_loader *loader, int first_type, int last_type) {
     for (uint32_t i = loader->counts[LEVEL_THINGS]; i-- > 0;) {
         const uint8_t *record = level_record(loader, LEVEL_THINGS, i);
-        if (wad_u16(record + THING_TYPE) != PLAYER_ONE)
+        if (wad_u16(record + THING_TYPE) < first_type || wad_u16(record + THING_TYPE) > last_type)
             continue;
         uint32_t angle = (uint32_t)(wad_i16(record + THING_ANGLE) / 45) * (QUARTER_TURN / 2);
         loader->level->start =
             level_stand(loader->level, fx(wad_i16(record)), fx(wad_i16(record + THING_Y)), angle);
         return true;
     }
-    return wad_fail(loader->error, loader->marker, "THINGS has no start for player 1");
+    return false;
+}
+
+// A leaf is convex, so the mean of its segs' ends lies in it.
+static struct level_camera middle_of_fullest_leaf(const struct level *level) {
+    const struct level_leaf *leaf = level->leaves;
+    for (uint32_t i = 1; i < level->leaf_count; i++)
+        if (level->leaves[i].seg_count > leaf->seg_count)
+            leaf = &level->leaves[i];
+    int64_t x = 0, y = 0, ends = 2 * leaf->seg_count;
+    for (int i = 0; i < leaf->seg_count; i++) {
+        const struct level_seg *seg = &level->segs[leaf->first_seg + i];
+        x += seg->from.x + seg->to.x;
+        y += seg->from.y + seg->to.y;
+    }
+    return level_stand(level, fx((int32_t)(x / ends)), fx((int32_t)(y / ends)), 0);
+}
+
+static void find_start(const struct level_loader *loader) {
+    if (take_start(loader, PLAYER_ONE, PLAYER_ONE))
+        return;
+    bool has_other = take_start(loader, PLAYER_ONE, PLAYER_FOUR) ||
+                     take_start(loader, DEATHMATCH_START, DEATHMATCH_START);
+    if (!has_other)
+        loader->level->start = middle_of_fullest_leaf(loader->level);
+    level_warn(loader, "THINGS has no start for player 1; %s stands in",
+               has_other ? "another player's" : "the middle of a room");
 }
 
 bool level_load_things(struct level_loader *loader, bool with_pictures) {
-    return find_start(loader) && (!with_pictures || place_things(loader));
+    find_start(loader);
+    return !with_pictures || place_things(loader);
 }

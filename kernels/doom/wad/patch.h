@@ -8,6 +8,7 @@
 #include "kernels/doom/wad/wad.h"
 
 enum {
+    WAD_PATCH_HEADER_BYTES = 8,
     WAD_POST_ROW = 0,
     WAD_POST_LENGTH = 1,
     WAD_POST_TEXELS = 3,
@@ -19,6 +20,7 @@ enum {
 struct wad_patch {
     const struct wad_lump *lump;
     int width, height, left, top;
+    bool is_unsupported; // after a failure: the lump is sound, but in a format that is not read
 };
 
 bool wad_patch_open(const struct wad_lump *lump, struct wad_patch *patch, epu_error *error);
@@ -31,13 +33,15 @@ static inline const uint8_t *wad_post_next(const uint8_t *post) {
 
 struct wad_texture {
     int width, height, patch_count;
+    bool is_unsupported; // as for a patch
     struct wad_placed_patch {
         struct wad_patch patch;
         int x, y;
     } patches[WAD_MAX_TEXTURE_PATCHES];
 };
 
-// Looks in TEXTURE1, then in TEXTURE2.
+// Looks in TEXTURE1, then in TEXTURE2. A missing or damaged texture gives a warning and a
+// stand-in; only an unsupported one fails.
 bool wad_texture_open(const struct wad *wad, const char *name, struct wad_texture *texture,
                       epu_error *error);
 

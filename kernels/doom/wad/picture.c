@@ -52,10 +52,9 @@ bool wad_read_texture(const struct wad *wad, const char *name, struct wad_pictur
 bool wad_read_flat(const struct wad *wad, const char *name, struct wad_picture *picture,
                    epu_error *error) {
     *picture = (struct wad_picture){0};
-    const struct wad_lump *lump = wad_require(wad, WAD_FLATS, name, WAD_FLAT_BYTES, error);
-    if (!lump || !allocate(picture, WAD_FLAT_SIDE, WAD_FLAT_SIDE, error))
+    if (!allocate(picture, WAD_FLAT_SIDE, WAD_FLAT_SIDE, error))
         return false;
-    memcpy(picture->pixels, lump->bytes, WAD_FLAT_BYTES);
+    memcpy(picture->pixels, wad_flat(wad, name), WAD_FLAT_BYTES);
     memset(picture->opaque, 1, WAD_FLAT_BYTES);
     return true;
 }

@@ -2,6 +2,8 @@
 // copy of the list answers look-ups by name.
 #include "kernels/doom/wad/wad.h"
 
+#include "kernels/doom/wad/stand_in.h"
+
 #include <epu_host.h>
 
 #include <stdarg.h>
@@ -25,6 +27,8 @@ struct wad {
     size_t lump_count;
     size_t *sorted; // indices of the lumps, by namespace, name and position
     char description[512];
+    struct wad_warnings *warnings;
+    struct wad_stand_in stand_in;
 };
 
 void wad_error_set(epu_error *error, const struct wad_lump *lump, const char *format, ...) {
@@ -34,6 +38,29 @@ void wad_error_set(epu_error *error, const struct wad_lump *lump, const char *fo
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     epu_error_set(error, "%s: %s: %s", lump->file, lump->name.text, cause);
+}
+
+void wad_warn(const struct wad *wad, const char *format, ...) {
+    struct wad_warnings *warnings = wad->warnings;
+    if (!warnings)
+        return;
+    epu_error warning = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < warnings->count; i++)
+        if (!strcmp(warnings->kept[i].message, warning.message))
+            return;
+    if (warnings->count < WAD_MAX_WARNINGS)
+        warnings->kept[warnings->count++] = warning;
+    else
+        warnings->has_more = true;
+}
+
+const struct wad_stand_in *wad_stand_in_for(const struct wad *wad, const epu_error *cause) {
+    wad_warn(wad, "%s; a chequered pattern stands in", cause->message);
+    return &wad->stand_in;
 }
 
 struct wad_name wad_name_from(const void *bytes) {
@@ -118,21 +145,46 @@ static size_t count_lumps(const struct wad_file *file) {
     return file->bytes ? wad_u32(file->bytes + 4) : 0;
 }
 
-static bool list_lumps(struct wad *wad, const struct wad_file *file, epu_error *error) {
-    enum wad_namespace space = WAD_GLOBAL;
-    for (size_t i = 0; i < count_lumps(file); i++) {
-        const uint8_t *entry = file->bytes + wad_u32(file->bytes + 8) + i * ENTRY_BYTES;
-        uint32_t size = wad_u32(entry + 4);
-        uint32_t start = size ? wad_u32(entry) : 0; // editors leave any offset in an empty lump
-        struct wad_lump *lump = &wad->lumps[wad->lump_count++];
-        *lump = (struct wad_lump){wad_name_from(entry + 8), space, file->path, NULL, size};
-        if ((uint64_t)start + size > file->size)
-            return wad_fail(error, lump, "its %u bytes at byte %u do not fit in the file's %zu",
-                            size, start, file->size);
+// False, with a warning, if the lump's bytes are not in the file.
+static bool read_entry(const struct wad *wad, const struct wad_file *file, size_t index,
+                       struct wad_lump *lump) {
+    const uint8_t *entry = file->bytes + wad_u32(file->bytes + 8) + index * ENTRY_BYTES;
+    uint32_t size = wad_u32(entry + 4);
+    uint32_t start = size ? wad_u32(entry) : 0; // editors leave any offset in an empty lump
+    *lump = (struct wad_lump){wad_name_from(entry + 8), WAD_GLOBAL, file->path, NULL, size};
+    if ((uint64_t)start + size <= file->size) {
         lump->bytes = file->bytes + start;
-        space = namespace_after(lump->name.text, space);
+        return true;
     }
-    return true;
+    epu_error cause;
+    wad_error_set(&cause, lump, "its %u bytes at byte %u do not fit in the file's %zu", size, start,
+                  file->size);
+    wad_warn(wad, "%s; it is left out", cause.message);
+    return false;
+}
+
+// Old PWADs close their flats with F_END but never open them, and others forget to close a
+// namespace before a map.
+static void assign_namespaces(struct wad_lump *lumps, size_t count) {
+    enum wad_namespace space = WAD_GLOBAL;
+    size_t run = 0; // the first of the lumps just before this one that have a flat's size
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && !strcmp(lumps[i + 1].name.text, "THINGS"))
+            space = WAD_GLOBAL;
+        for (; run < i && is_marker(lumps[i].name.text, 'F', "_END"); run++)
+            lumps[run].space = WAD_FLATS;
+        if (lumps[i].size != WAD_FLAT_BYTES)
+            run = i + 1;
+        lumps[i].space = space;
+        space = namespace_after(lumps[i].name.text, space);
+    }
+}
+
+static void list_lumps(struct wad *wad, const struct wad_file *file) {
+    size_t first = wad->lump_count;
+    for (size_t i = 0; i < count_lumps(file); i++)
+        wad->lump_count += read_entry(wad, file, i, &wad->lumps[wad->lump_count]);
+    assign_namespaces(wad->lumps + first, wad->lump_count - first);
 }
 
 static int compare_key(const struct wad_lump *lump, enum wad_namespace space, const char *name) {
@@ -164,15 +216,15 @@ static bool join_directories(struct wad *wad, epu_error *error) {
     if (!wad->lumps || !wad->sorted)
         return epu_fail(error, "%s: out of memory", wad->description);
     for (size_t i = 0; i < wad->file_count; i++)
-        if (!list_lumps(wad, &wad->files[i], error))
-            return false;
-    for (size_t i = 0; i < total; i++)
+        list_lumps(wad, &wad->files[i]);
+    for (size_t i = 0; i < wad->lump_count; i++)
         wad->sorted[i] = i;
-    qsort_r(wad->sorted, total, sizeof *wad->sorted, compare_lumps, wad->lumps);
+    qsort_r(wad->sorted, wad->lump_count, sizeof *wad->sorted, compare_lumps, wad->lumps);
     return true;
 }
 
-struct wad *wad_open(const char *const *paths, size_t count, const char *map, epu_error *error) {
+struct wad *wad_open(const char *const *paths, size_t count, const char *map,
+                     struct wad_warnings *warnings, epu_error *error) {
     struct wad *wad = calloc(1, sizeof *wad);
     if (!wad || !(wad->files = calloc(count + 1, sizeof *wad->files))) {
         free(wad);
@@ -180,10 +232,13 @@ struct wad *wad_open(const char *const *paths, size_t count, const char *map, ep
         return NULL;
     }
     wad->file_count = count + 1;
-    if (read_files(wad, paths, map, error) && join_directories(wad, error))
-        return wad;
-    wad_close(wad);
-    return NULL;
+    wad->warnings = warnings;
+    if (!read_files(wad, paths, map, error) || !join_directories(wad, error)) {
+        wad_close(wad);
+        return NULL;
+    }
+    wad_stand_in_draw(&wad->stand_in, wad_palette(wad, NULL));
+    return wad;
 }
 
 const char *wad_freedoom_path(const struct wad *wad) {
@@ -254,4 +309,10 @@ const uint8_t *wad_colormap(const struct wad *wad, epu_error *error) {
     const struct wad_lump *lump =
         wad_require(wad, WAD_GLOBAL, "COLORMAP", WAD_LIGHT_LEVELS * WAD_COLORS, error);
     return lump ? lump->bytes : NULL;
+}
+
+const uint8_t *wad_flat(const struct wad *wad, const char *name) {
+    epu_error cause;
+    const struct wad_lump *lump = wad_require(wad, WAD_FLATS, name, WAD_FLAT_BYTES, &cause);
+    return lump ? lump->bytes : wad_stand_in_for(wad, &cause)->flat.bytes;
 }

@@ -1,7 +1,8 @@
 // A stack of WAD files, and the pictures in them.
 //
 // Later files override earlier ones, a lump only within its namespace, and names ignore case. Every
-// offset and index is checked; an error names the file, the lump and the cause.
+// offset and index is checked. Damage that can be worked around gives a warning; that and an error
+// both name the file, the lump and the cause.
 #ifndef KERNELS_DOOM_WAD_WAD_H
 #define KERNELS_DOOM_WAD_WAD_H
 
@@ -15,6 +16,7 @@ enum {
     WAD_FLAT_BYTES = WAD_FLAT_SIDE * WAD_FLAT_SIDE,
     WAD_MAX_PICTURE_SIDE = 4096,
     WAD_MAX_FILE_BYTES = 1 << 30,
+    WAD_MAX_WARNINGS = 20,
 };
 
 // Flats lie between F_START and F_END, and sprites between S_START and S_END (or FF_ and SS_).
@@ -33,11 +35,20 @@ struct wad_lump {
     uint32_t size;
 };
 
+// The first warnings, each once. Start with zeros.
+struct wad_warnings {
+    epu_error kept[WAD_MAX_WARNINGS];
+    size_t count;
+    bool has_more;
+};
+
 struct wad;
 
 // Unless one of the files is an IWAD, Freedoom goes underneath them, from DOOMWADDIR or from where
-// Debian installs it: phase 2 if `map` is like MAP01, else phase 1. `map` may be NULL.
-struct wad *wad_open(const char *const *paths, size_t count, const char *map, epu_error *error);
+// Debian installs it: phase 2 if `map` is like MAP01, else phase 1. `map` may be NULL. All that
+// reads the WAD from now on adds to `warnings`, which may be NULL too.
+struct wad *wad_open(const char *const *paths, size_t count, const char *map,
+                     struct wad_warnings *warnings, epu_error *error);
 void wad_close(struct wad *wad);
 // Where Freedoom was read from, or NULL if it was not.
 const char *wad_freedoom_path(const struct wad *wad);
@@ -57,6 +68,8 @@ const char *wad_files(const struct wad *wad);
 // These point into the WAD, and are NULL on failure.
 const uint8_t *wad_palette(const struct wad *wad, epu_error *error);  // [WAD_COLORS][3], RGB
 const uint8_t *wad_colormap(const struct wad *wad, epu_error *error); // [WAD_LIGHT_LEVELS][256]
+// WAD_FLAT_BYTES of them. A missing or short flat gives a warning and a stand-in.
+const uint8_t *wad_flat(const struct wad *wad, const char *name);
 
 // Palette indices, row by row.
 struct wad_picture {
@@ -66,7 +79,7 @@ struct wad_picture {
     uint8_t *opaque; // 1 or 0 for each pixel
 };
 
-// A wall texture, composed from its patches, which are clipped to it.
+// A wall texture, composed from its patches, which are clipped to it. It may be a stand-in.
 bool wad_read_texture(const struct wad *wad, const char *name, struct wad_picture *picture,
                       epu_error *error);
 bool wad_read_flat(const struct wad *wad, const char *name, struct wad_picture *picture,
@@ -86,6 +99,8 @@ struct wad_name wad_name_from(const void *bytes);
 void wad_error_set(epu_error *error, const struct wad_lump *lump, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define wad_fail(...) (wad_error_set(__VA_ARGS__), false)
+// A warning gives the damage, and after a semicolon what is done about it.
+void wad_warn(const struct wad *wad, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 static inline uint16_t wad_u16(const uint8_t *bytes) {
     return (uint16_t)(bytes[0] | bytes[1] << 8);

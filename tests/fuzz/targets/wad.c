@@ -66,7 +66,8 @@ static void run(const uint8_t *bytes, size_t size) {
     has_base = true;
     epu_error error = {0};
     const char *paths[] = {"base.wad", fuzz_write("fuzz.wad", bytes, size)};
-    struct wad *wad = wad_open(paths, 2, NULL, &error);
+    struct wad_warnings warnings = {0};
+    struct wad *wad = wad_open(paths, 2, NULL, &warnings, &error);
     if (!fuzz_explained(wad, &error))
         return;
     read_pictures(wad);

@@ -74,7 +74,9 @@ void put_patch(struct draft_lump *lump, int width, int first, int length, int co
 
 static void add_art(struct draft *draft) {
     static const char *const names[] = {"WALL", "STEP", "RAIL"};
-    put_fill(draft_add(draft, "PLAYPAL"), 7, 768);
+    struct draft_lump *palette = draft_add(draft, "PLAYPAL");
+    put_fill(palette, 7, 768);
+    memcpy(palette->bytes + 3 * MAGENTA, (uint8_t[]){240, 0, 240}, 3);
     struct draft_lump *colormap = draft_add(draft, "COLORMAP");
     for (int i = 0; i < 32 * 256; i++)
         put_fill(colormap, i % 256, 1);
@@ -137,16 +139,28 @@ struct draft *small_game(int step) {
     return draft;
 }
 
+static struct wad_warnings warnings;
+
+const char *warnings_so_far(void) {
+    const char *text = "";
+    for (size_t i = 0; i < warnings.count; i++)
+        text = text_of("%s%s\n", text, warnings.kept[i].message);
+    return text;
+}
+
 struct wad *open_wads(const char *first, const char *second) {
     epu_error error;
-    struct wad *wad = wad_open((const char *[]){first, second}, second ? 2 : 1, NULL, &error);
+    warnings.count = 0;
+    struct wad *wad =
+        wad_open((const char *[]){first, second}, second ? 2 : 1, NULL, &warnings, &error);
     cr_assert(wad, "%s", error.message);
     return wad;
 }
 
 struct wad *open_freedoom(const char *map) {
     epu_error error;
-    struct wad *wad = wad_open(NULL, 0, map, &error);
+    warnings.count = 0;
+    struct wad *wad = wad_open(NULL, 0, map, &warnings, &error);
     cr_assert(wad, "%s", error.message);
     return wad;
 }

@@ -36,7 +36,7 @@ void poke(struct draft_lump *lump, size_t offset, int half);
 void put_patch(struct draft_lump *lump, int width, int first, int length, int color);
 
 // The colours of the small game. Its COLORMAP changes none of them.
-enum { WALL = 10, STEP = 20, FLOOR = 30, CEILING = 40, BARREL = 50, RAIL = 60 };
+enum { WALL = 10, STEP = 20, FLOOR = 30, CEILING = 40, BARREL = 50, RAIL = 60, MAGENTA = 70 };
 
 // An IWAD with one map, E1M1: two rooms of 256 x 256, side by side and 128 high, parted at x = 256.
 // The floor of the east room is `step` higher. The player is at 64,128 and faces east, and a barrel
@@ -45,6 +45,8 @@ struct draft *small_game(int step);
 
 struct wad *open_wads(const char *first, const char *second); // `second` may be NULL
 struct wad *open_freedoom(const char *map);
+// About the WAD that was opened last, a line each.
+const char *warnings_so_far(void);
 struct level *load_map(const struct wad *wad, const char *map, bool things);
 struct level *load_draft(const struct draft *draft);
 struct level_camera camera_at(const struct level *level, double x, double y, double degrees);

@@ -91,6 +91,7 @@ static void survey_all_maps(struct survey *survey) {
         draw_two_views(level, map_name(i), survey);
         level_free(level);
     }
+    cr_expect_str_eq(warnings_so_far(), "");
     wad_close(wads[0]);
     wad_close(wads[1]);
     cr_assert_gt(survey->fitting, 0);

@@ -1,4 +1,4 @@
-// Loading a map: overriding, every index, and the formats that are refused.
+// Loading a map: overriding, and what is refused. damage.c has what only gives a warning.
 #include "tests/unit/level/fixture.h"
 
 static const struct level_options options = {.width = WIDTH, .height = HEIGHT, .things = true};
@@ -76,37 +76,12 @@ Test(maps, a_pwad_replaces_a_map_and_its_art) {
     wad_close(wad);
 }
 
-Test(maps, every_index_is_checked) {
-    static const struct {
-        const char *lump;
-        int offset, value;
-        const char *cause;
-    } faults[] = {
-        {"LINEDEFS", 2, 6, "E1M1: linedef 0 refers to vertex 6, but VERTEXES has 6"},
-        {"LINEDEFS", 10, -1, "linedef 0 refers to sidedef 65535"},
-        {"LINEDEFS", 12, 4, "linedef 0 refers to sidedef 4"},
-        {"SIDEDEFS", 28, 2, "sidedef 0 refers to sector 2"},
-        {"SIDEDEFS", 20, 'X', "no texture named X"},
-        {"SEGS", 12, 77, "seg 1 refers to vertex 77"},
-        {"SEGS", 6, 7, "seg 0 refers to linedef 7"},
-        {"SEGS", 8, 2, "seg 0 lies on side 2"},
-        {"SEGS", 20, 1, "seg 1 lies on side 1 of linedef 0"},
-        {"SSECTORS", 6, 5, "subsector 1 refers to seg 8"},
-        {"SSECTORS", 0, 0, "subsector 0 has no segs"},
-        {"SSECTORS", 0, 8, "claim 12 segs"},
-        {"NODES", 24, 0x8002, "node 0 refers to subsector 2"},
-        {"NODES", 24, 1, "node 0 refers to node 1"},
-        {"NODES", 24, 0, "not a tree: node 0 leads to node 0"},
-        {"NODES", 24, 0x8001, "not a tree: node 0 leads to subsector 1"},
-        {"SECTORS", 4, 'X', "no flat named X"},
-        {"THINGS", 6, 2, "no start for player 1"},
-        {"THINGS", 16, 2028, "no sprite named COLUA0"},
-    };
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-        struct draft *game = small_game(8);
-        poke(draft_find(game, faults[i].lump), faults[i].offset, faults[i].value);
-        expect_refused(game, "E1M1", faults[i].cause);
-    }
+Test(maps, nodes_that_are_no_tree_are_refused) {
+    struct draft *game = small_game(8);
+    poke(draft_find(game, "NODES"), 24, 1);
+    expect_refused(game, "E1M1", "E1M1: node 0 refers to node 1, but NODES has 1");
+    poke(draft_find(game, "NODES"), 24, 0);
+    expect_refused(game, "E1M1", "not a tree: node 0 leads to node 0");
 }
 
 Test(maps, short_lumps_are_named) {
@@ -115,12 +90,11 @@ Test(maps, short_lumps_are_named) {
         size_t size;
         const char *cause;
     } faults[] = {
-        {"SEGS", 13, "SEGS has 13 bytes"},
+        {"SECTORS", 13, "the map has no SECTORS"},
         {"SEGS", 0, "no SEGS; run a node builder"},
         {"NODES", 0, "no NODES; run a node builder"},
         {"COLORMAP", 256, "COLORMAP: it has 256 bytes"},
         {"PLAYPAL", 0, "PLAYPAL: it has 0 bytes"},
-        {"FLOOR", 64, "FLOOR: it has 64 bytes"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
         struct draft *game = small_game(0);
@@ -161,15 +135,15 @@ Test(maps, one_room_needs_no_nodes) {
 
 // Whatever loads must draw, and draw the same on both sides.
 Test(maps, a_scrambled_map_is_refused_or_drawn) {
-    static const char *const lumps[] = {"VERTEXES", "SEGS",     "NODES",  "SECTORS", "SIDEDEFS",
-                                        "THINGS",   "TEXTURE1", "BAR1A0", "LINEDEFS"};
+    static const char *const lumps[] = {"VERTEXES", "SEGS",     "NODES",  "SECTORS",  "SIDEDEFS",
+                                        "THINGS",   "TEXTURE1", "BAR1A0", "LINEDEFS", "SSECTORS"};
     struct random random = {6};
     int drawn = 0;
     for (int turn = 0; turn < 120; turn++) {
         struct draft *game = small_game(24);
         memcpy(draft_find(game, "SIDEDEFS")->bytes + 2 * 30 + 20, "RAIL", 4);
         for (int i = 0; i < 2; i++) {
-            struct draft_lump *lump = draft_find(game, lumps[random_between(&random, 0, 8)]);
+            struct draft_lump *lump = draft_find(game, lumps[random_between(&random, 0, 9)]);
             int value = (int32_t)random_word(&random) >> random_between(&random, 16, 28);
             poke(lump, 2 * random_between(&random, 0, (int64_t)lump->size / 2 - 1), value);
         }
@@ -184,5 +158,5 @@ Test(maps, a_scrambled_map_is_refused_or_drawn) {
         level_free(level);
         drawn++;
     }
-    cr_expect_geq(drawn, 20);
+    cr_expect_geq(drawn, 100);
 }

@@ -16,7 +16,7 @@ static int first_pixel(const struct wad *wad, const char *name, __typeof__(wad_r
 
 static void expect_refused(const char *path, const char *cause) {
     epu_error error;
-    cr_assert(!wad_open(&path, 1, NULL, &error));
+    cr_assert(!wad_open(&path, 1, NULL, NULL, &error));
     expect_contains(error.message, path);
     expect_contains(error.message, cause);
 }
@@ -103,32 +103,66 @@ Test(wad, broken_files_are_named) {
     char *bytes = (char *)scratch_read("game.wad", &size);
     expect_refused(scratch_write_bytes("cut.wad", bytes, size - 1), "truncated");
     memset(bytes + size - 12, 0xff, 4);
-    expect_refused(scratch_write_bytes("lump.wad", bytes, size), "SECTORS: its 4294967295 bytes");
+    struct wad *wad = open_wads(scratch_write_bytes("lump.wad", bytes, size), NULL);
+    expect_contains(warnings_so_far(), "lump.wad: SECTORS: its 4294967295 bytes");
+    cr_expect_null(wad_find(wad, WAD_GLOBAL, "SECTORS"));
+    cr_expect(wad_find(wad, WAD_GLOBAL, "NODES"));
+    wad_close(wad);
 }
 
-Test(wad, broken_pictures_are_named) {
+Test(wad, broken_pictures_are_named_and_a_pattern_stands_in) {
     static const struct {
         const char *lump;
-        int offset, value;
+        int offset, value, color;
         const char *cause;
     } faults[] = {
-        {"TEXTURE1", 2, 0x4000, "TEXTURE1: 112 bytes are too few"},
-        {"TEXTURE1", 4, 100, "texture 0 at byte 100 lies past"},
-        {"TEXTURE1", FIRST_TEXTURE + 12, 0, "texture WALL is 0 x 128"},
-        {"TEXTURE1", FIRST_TEXTURE + 20, 9, "patches of texture WALL run past"},
-        {"TEXTURE1", FIRST_PLACEMENT + 4, 3, "uses patch 3, but PNAMES has 3"},
-        {"PNAMES", 0, 4, "PNAMES: 28 bytes are too few for 4"},
-        {"PNAMES", 4, 'B' | 'A' << 8, "missing patch BALL"},
-        {"WALL", 0, -1, "a patch of -1 x 128"},
-        {"WALL", 0, 4000, "too few for 4000 columns"},
-        {"WALL", 12, 5000, "column 1 runs past"},
-        {"WALL", 8 + 4 * 64, 200 << 8, "column 0 runs past"},
+        {"TEXTURE1", 2, 0x4000, WALL, "TEXTURE1: 112 bytes are too few"},
+        {"TEXTURE1", 4, 100, MAGENTA, "texture 0 at byte 100 lies past"},
+        {"TEXTURE1", FIRST_TEXTURE + 12, 0, MAGENTA, "texture WALL is 0 x 128"},
+        {"TEXTURE1", FIRST_TEXTURE + 20, 9, MAGENTA, "patches of texture WALL run past"},
+        {"TEXTURE1", FIRST_PLACEMENT + 4, 3, MAGENTA, "uses patch 3, but PNAMES has 3"},
+        {"PNAMES", 0, 4, WALL, "PNAMES: 28 bytes are too few for 4"},
+        {"PNAMES", 4, 'B' | 'A' << 8, MAGENTA, "missing patch BALL"},
+        {"WALL", 0, -1, MAGENTA, "a patch of -1 x 128"},
+        {"WALL", 0, 4000, MAGENTA, "too few for 4000 columns"},
+        {"WALL", 12, 5000, MAGENTA, "column 1 runs past"},
+        {"WALL", 8 + 4 * 64, 200 << 8, MAGENTA, "column 0 runs past"},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
         struct draft *game = small_game(0);
         poke(draft_find(game, faults[i].lump), faults[i].offset, faults[i].value);
-        expect_bad_wall(game, faults[i].cause);
+        struct wad *wad = open_wads(draft_write(game, "bad.wad"), NULL);
+        cr_expect_eq(first_pixel(wad, "WALL", wad_read_texture), faults[i].color, "fault %zu", i);
+        expect_contains(warnings_so_far(), "bad.wad");
+        expect_contains(warnings_so_far(), faults[i].cause);
+        wad_close(wad);
     }
+}
+
+Test(wad, a_short_patch_may_have_its_posts_in_any_order) {
+    struct draft *game = small_game(0);
+    PUT(draft_add(game, "WALL"), 1, 64, 0, 0, 12, 0, 9 | 2 << 8, 0, 0, 2 << 8, 99 << 8, 99, 0xff);
+    struct wad *wad = open_wads(draft_write(game, "game.wad"), NULL);
+    cr_expect_eq(first_pixel(wad, "WALL", wad_read_texture), 99);
+    wad_close(wad);
+}
+
+Test(wad, a_namespace_may_lack_one_of_its_markers) {
+    struct draft *mod = draft_new("PWAD");
+    put_fill(draft_add(mod, "FLOOR"), 3, 4096);
+    put_fill(draft_add(mod, "CEILING"), 4, 4096);
+    draft_add(mod, "F_END");
+    draft_add(mod, "SS_START");
+    put_patch(draft_add(mod, "BAR1A0"), 8, 0, 8, 5);
+    draft_add(mod, "E1M1");
+    draft_add(mod, "THINGS");
+    struct wad *wad =
+        open_wads(draft_write(small_game(0), "game.wad"), draft_write(mod, "mod.wad"));
+    cr_expect_eq(first_pixel(wad, "FLOOR", wad_read_flat), 3);
+    cr_expect_eq(first_pixel(wad, "CEILING", wad_read_flat), 4);
+    cr_expect_eq(first_pixel(wad, "BAR1A0", wad_read_sprite), 5);
+    expect_contains(wad_find(wad, WAD_GLOBAL, "E1M1")->file, "mod.wad");
+    wad_close(wad);
 }
 
 Test(wad, tall_patches_and_png_are_refused_by_name) {

@@ -5,7 +5,7 @@ const struct scene_art *freedoom_art(void) {
     static struct scene_art *art;
     if (!art) {
         epu_error error;
-        struct wad *wad = wad_open(NULL, 0, NULL, &error);
+        struct wad *wad = wad_open(NULL, 0, NULL, NULL, &error);
         cr_assert(wad, "%s", error.message);
         art = scene_art_load(wad, &error);
         wad_close(wad);
