@@ -62,14 +62,11 @@ static uint16_t side_sector(const struct level_loader *loader, uint32_t side) {
 static void read_edge(const struct level_loader *loader, uint32_t index) {
     const uint8_t *record = level_record(loader, LEVEL_LINEDEFS, index);
     struct level_edge *edge = &loader->level->edges[index];
-    uint32_t flags = wad_u16(record + LINE_FLAGS);
-    edge->blocks = flags & LINE_BLOCKS;
+    edge->blocks = wad_u16(record + LINE_FLAGS) & LINE_BLOCKS;
     edge->special = wad_u16(record + LINE_SPECIAL);
     edge->tag = wad_u16(record + LINE_TAG);
     edge->front = side_sector(loader, side_number(loader, index, false));
     edge->back = side_sector(loader, side_number(loader, index, true));
-    if (flags & LINE_TWO_SIDED && wad_u16(record + LINE_SIDES + 2) == NO_SIDE)
-        level_warn(loader, "linedef %u is two-sided but has no back; the line has one side", index);
     edge->has_ends = read_ends(loader, LEVEL_LINEDEFS, index, "it does not block the way",
                                &edge->from, &edge->to);
 }

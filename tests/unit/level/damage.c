@@ -56,7 +56,6 @@ Test(damage, a_field_that_can_be_mended_leaves_the_frame_alone) {
         {"LINEDEFS", 10, NONE, "linedef 0 has no front side"},
         {"LINEDEFS", 2 * LINE_BYTES + 10, 900, "linedef 2 refers to sidedef 900"},
         {"LINEDEFS", 4 * LINE_BYTES + 12, 4, "linedef 4 refers to sidedef 4"},
-        {"LINEDEFS", 4 * LINE_BYTES + 4, 5, "linedef 4 is two-sided but has no back"},
         {"SIDEDEFS", 28, 2, "sidedef 0 refers to sector 2"},
         {"SEGS", 5 * SEG_BYTES, 77, "seg 5 refers to vertex 77"},
         {"SEGS", 8, 2, "seg 0 lies on side 2"},
