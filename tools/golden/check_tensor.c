@@ -173,20 +173,23 @@ static void accept_output(const struct comparison *comparison, const char *path)
 static void check_file(struct comparison *comparison) {
     struct run *run = comparison->run;
     struct path path = run_golden_path(run, comparison->value);
-    bool may_accept = run_claim(run, path.text);
+    bool may_accept = run_claim_file(run, path.text);
     epu_error error;
     bool is_read = tensor_read_array(path.text, &comparison->expected, &error);
     // An optimiser or an editor may have saved the same picture with other channels.
     if (is_read && comparison->expected.is_image && comparison->actual.is_image)
         image_set_channels(&comparison->expected, image_channels(&comparison->actual), NULL);
-    if (is_read && is_match(comparison))
-        return;
-    if (may_accept)
+    if (is_read && is_match(comparison)) {
+        // It passes.
+    } else if (may_accept) {
         accept_output(comparison, path.text);
-    else if (is_read)
+    } else if (is_read) {
         report_differences(comparison);
-    else
+        run_explain_sharing(run, path.text);
+    } else {
         run_fail(run, comparison->expect, "%s; --update writes it", error.message);
+    }
+    run_release_file(run);
 }
 
 void check_tensor(struct run *run, struct directive *expect) {

@@ -19,6 +19,7 @@ struct pool {
     size_t count;
     struct progress *progress;
     atomic_size_t finished;
+    struct golden_files files;
 
     pthread_mutex_t lock; // guards the rest, and standard output
     bool *is_done;
@@ -69,7 +70,7 @@ static void *work(void *context) {
     while (pool->started < pool->count && !interrupt_has_come()) {
         size_t index = pool->started++;
         pthread_mutex_unlock(&pool->lock);
-        suite_run(&pool->suites[index], pool->options);
+        suite_run(&pool->suites[index], pool->options, &pool->files);
         pthread_mutex_lock(&pool->lock);
         pool->is_done[index] = true;
         pool->finished++;
@@ -135,12 +136,14 @@ bool golden_run(const char *const *paths, const struct golden_options *options, 
     struct pool pool = {.options = options,
                         .suites = (struct suite *)suites.data,
                         .count = suites.size / sizeof(struct suite),
+                        .files.lock = PTHREAD_MUTEX_INITIALIZER,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     ran =
         ran && check_junit_path(&pool, error) && run_pool(&pool, error) && summarise(&pool, error);
     *all_passed = ran && pool.failed == 0;
     for (size_t i = 0; i < pool.count; i++)
         suite_free(&pool.suites[i]);
+    isa_buffer_free(&pool.files.accepted.keys);
     isa_buffer_free(&suites);
     return ran;
 }

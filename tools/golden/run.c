@@ -3,7 +3,8 @@
 
 #include "isa/support/seconds.h"
 #include "tools/base/files/contents.h"
-#include "tools/golden/process.h"
+#include "tools/base/files/target.h"
+#include "tools/base/process.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_QUOTED_LINES = 20 };
+enum { MAX_QUOTED_LINES = 20, MAX_OUTPUT_BYTES = 64 << 20 };
 
 struct path path_of(const char *format, ...) {
     struct path path;
@@ -52,10 +53,8 @@ void run_detail(struct run *run, const char *format, ...) {
     va_end(arguments);
 }
 
-bool run_claim(struct run *run, const char *key) {
-    struct isa_buffer *keys = &run->accepted->keys;
-    if (!run->options->update)
-        return false;
+static bool claim(struct accepted *accepted, const char *key) {
+    struct isa_buffer *keys = &accepted->keys;
     for (size_t at = 0; at < keys->size; at += strlen(keys->data + at) + 1)
         if (strcmp(keys->data + at, key) == 0)
             return false;
@@ -63,10 +62,40 @@ bool run_claim(struct run *run, const char *key) {
     return true;
 }
 
+bool run_claim(struct run *run, const char *key) {
+    return run->options->update && claim(run->accepted, key);
+}
+
+// One name for a file, whichever links and folders lead to it, and whether or not it exists.
+static struct path true_path(const char *path) {
+    struct target target;
+    char folder[PATH_MAX];
+    if (target_find(path, &target) != 0 || !realpath(target.folder, folder))
+        return path_of("%s", path);
+    return path_of("%s/%s", folder, basename(target.path));
+}
+
+bool run_claim_file(struct run *run, const char *path) {
+    if (!run->options->update)
+        return false;
+    pthread_mutex_lock(&run->files->lock);
+    make_folders_for(path);
+    return claim(&run->files->accepted, true_path(path).text);
+}
+
+void run_release_file(struct run *run) {
+    if (run->options->update)
+        pthread_mutex_unlock(&run->files->lock);
+}
+
+void run_explain_sharing(struct run *run, const char *path) {
+    if (run->options->update)
+        run_detail(run, "another run has already given %s its result, and they disagree", path);
+}
+
 void run_accept_file(struct run *run, const struct directive *directive, const char *path,
                      const struct isa_buffer *contents) {
     epu_error error;
-    make_folders_for(path);
     if (contents_write(path, contents, &error))
         isa_buffer_printf(&run->result->updates, "  wrote %s\n", path);
     else
@@ -205,8 +234,13 @@ static bool execute(struct run *run, const struct isa_buffer *line, epu_error *e
     argv[count++] = (char *)run->options->epu;
     for (size_t at = 0; at < line->size; at += strlen(line->data + at) + 1)
         argv[count++] = line->data + at;
-    bool ran = process_run(argv, run->script->folder, run->options->timeout_seconds, &run->status,
-                           &run->out, &run->err, error);
+    struct process process = {.argv = argv,
+                              .folder = run->script->folder,
+                              .timeout_seconds = run->options->timeout_seconds,
+                              .output_limit = MAX_OUTPUT_BYTES,
+                              .out = &run->out,
+                              .err = &run->err};
+    bool ran = process_run(&process, &run->status, error);
     free(argv);
     return ran;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_GOLDEN_RUN_H
 #define TOOLS_GOLDEN_RUN_H
 
+#include "tools/golden/accepted.h"
 #include "tools/golden/golden.h"
 #include "tools/golden/script.h"
 
@@ -18,16 +19,11 @@ struct result {
     double seconds;
 };
 
-// What --update has accepted so far in a test file. Runs that share a golden result must agree, so
-// only the first may replace it.
-struct accepted {
-    struct isa_buffer keys; // each ended by a zero byte
-};
-
 struct run {
     const struct golden_options *options;
     struct script *script;
-    struct accepted *accepted;
+    struct accepted *accepted; // the figures in the test file
+    struct golden_files *files;
     const char *scratch; // a folder for this run's outputs
     size_t case_number;
     const char *case_name, *target, *engine; // the engine may be NULL
@@ -55,9 +51,14 @@ void run_fail(struct run *run, const struct directive *directive, const char *fo
 // Adds an indented line of detail.
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// Whether this run may replace the golden result that `key` names. Ask once, match or not.
+// Whether this run may replace the figure in the test file that `key` names. Ask once, match or
+// not.
 bool run_claim(struct run *run, const char *key);
-// Writes a golden file, and any folders it needs.
+// The same for a golden file. No other run touches one until run_release_file.
+bool run_claim_file(struct run *run, const char *path);
+void run_release_file(struct run *run);
+// Says why --update has left a golden file that differs.
+void run_explain_sharing(struct run *run, const char *path);
 void run_accept_file(struct run *run, const struct directive *directive, const char *path,
                      const struct isa_buffer *contents);
 

@@ -129,14 +129,18 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 static bool run_cases(struct suite *suite, struct script *script,
-                      const struct golden_options *options, epu_error *error) {
+                      const struct golden_options *options, struct golden_files *files,
+                      epu_error *error) {
     const char *parent = getenv("TMPDIR");
     struct path scratch = path_of("%s/epu-test-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
     if (!mkdtemp(scratch.text))
         return epu_fail(error, "cannot make %s: %s", scratch.text, strerror(errno));
     struct accepted accepted = {0};
-    struct run run = {
-        .options = options, .script = script, .accepted = &accepted, .scratch = scratch.text};
+    struct run run = {.options = options,
+                      .script = script,
+                      .accepted = &accepted,
+                      .files = files,
+                      .scratch = scratch.text};
     for (run.case_number = script->case_count > 0; run.case_number <= script->case_count;
          run.case_number++)
         run_case(suite, &run);
@@ -145,11 +149,12 @@ static bool run_cases(struct suite *suite, struct script *script,
     return script_save(script, error);
 }
 
-void suite_run(struct suite *suite, const struct golden_options *options) {
+void suite_run(struct suite *suite, const struct golden_options *options,
+               struct golden_files *files) {
     epu_error error;
     struct script script;
     if (!script_read(&script, suite->path, &error) ||
-        (script.count && !run_cases(suite, &script, options, &error)))
+        (script.count && !run_cases(suite, &script, options, files, &error)))
         fail_suite(suite, error.message);
     else if (!script.count && (suite->was_named || !path_ends_with(suite->path, ".s")))
         fail_suite(suite, "it has no directives, so it would test nothing");

@@ -15,7 +15,8 @@ struct suite {
 // Adds the test files under `path` to a buffer of suites, in the order of their names.
 bool suites_find(const char *path, struct isa_buffer *suites, epu_error *error);
 
-void suite_run(struct suite *suite, const struct golden_options *options);
+void suite_run(struct suite *suite, const struct golden_options *options,
+               struct golden_files *files);
 void suite_free(struct suite *suite);
 
 static inline bool result_failed(const struct result *result) {

@@ -29,11 +29,15 @@ done >"$tree/DEBIAN/shlibs"
 echo 'Source: epu' >"$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps -O "$tree"/usr/bin/* "$tree$libdir"/*.so.*)
 
+# Whoever builds the package maintains it.
+name=$(git config user.name 2>/dev/null || echo 'The EPU authors')
+address=${DEBEMAIL:-$(git config user.email 2>/dev/null || true)}
+
 cat >"$tree/DEBIAN/control" <<END
 Package: epu
 Version: $VERSION
 Architecture: $architecture
-Maintainer: ${DEBFULLNAME:-The EPU authors} <${DEBEMAIL:-root@localhost}>
+Maintainer: ${DEBFULLNAME:-$name}${address:+ <$address>}
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: freedoom

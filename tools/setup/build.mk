@@ -15,16 +15,23 @@ SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 PYTHON_LINTERS := $(BUILD)/python-linters
 
-.PHONY: lint lint-all lint-format lint-shell lint-python format generated
+.PHONY: lint lint-all lint-format lint-includes lint-shell lint-python format generated
 lint:
 	@tools/setup/install-packages.sh build test lint
 	@$(MAKE) $(PARALLEL) --keep-going lint-all
 
-lint-all: lint-format lint-shell $(if $(PYTHON_FILES),lint-python) \
+lint-all: lint-format lint-includes lint-shell $(if $(PYTHON_FILES),lint-python) \
     $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 lint-format:
 	$(QUIET)$(if $(filter %.c %.h,$(FILES)),clang-format --dry-run -Werror $(filter %.c %.h,$(FILES)))
+
+# Jansson 2.14 added the functions that take a key's length, and Ubuntu 22.04 has 2.13.
+INCLUDERS = $(shell find isa asm emu libc-epu kernels tools -type f \
+    \( -name '*.[chly]' -o -name '*.cpp' -o -name '*.def' \) | sort)
+lint-includes:
+	$(QUIET)tools/setup/check-includes.sh $(INCLUDERS)
+	$(QUIET)! grep -nE 'json_object_((get|set|del)n|keylen|iter_key_len)' $(INCLUDERS)
 
 lint-shell:
 	$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))

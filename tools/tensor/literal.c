@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum pattern { RANDOM, RAMP, FILL, ZEROS, PATTERNS };
 enum setting { SEED, MIN, MAX, START, STEP, VALUE, SETTINGS };
@@ -61,10 +62,6 @@ static enum pattern pattern_of(const char *value) {
            strncmp(value, patterns[pattern].name, strlen(patterns[pattern].name)) != 0)
         pattern++;
     return pattern;
-}
-
-bool tensor_is_literal(const char *value) {
-    return value[0] == '[' || pattern_of(value) != PATTERNS;
 }
 
 // Each of these moves `text` to the next colon or the end.
@@ -162,6 +159,19 @@ static bool parse_generator(const char *text, const epu_layout *layout, struct a
             return false;
     return check_random(settings, is_real, error) && array_allocate(array, error) &&
            (pattern == ZEROS || generate(pattern, settings, array, error));
+}
+
+// A file's name may start as a literal does. What is well formed stays a literal, so that a command
+// means the same in every folder.
+bool tensor_is_literal(const char *value) {
+    if ((value[0] != '[' && pattern_of(value) == PATTERNS) || tensor_has_file_ending(value))
+        return false;
+    if (access(value, F_OK) != 0)
+        return true;
+    struct array array;
+    bool is_well_formed = tensor_parse_literal(value, &(epu_layout){.type = EPU_FX}, &array, NULL);
+    array_free(&array);
+    return is_well_formed;
 }
 
 bool tensor_parse_literal(const char *value, const epu_layout *layout, struct array *array,

@@ -153,6 +153,9 @@ bool npy_decode(const void *bytes, size_t size, struct array *array, epu_error *
     if (!array_allocate(array, error))
         return false;
     copy_elements(&header, array);
+    if (strchr(header.type, 'b')) // NumPy takes any byte but zero for True
+        for (size_t i = 0; i < count; i++)
+            array->data[i] = array->data[i] != 0;
     return true;
 }
 

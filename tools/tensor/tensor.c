@@ -102,6 +102,10 @@ static enum format format_of(const char *path) {
     return strcmp(path, "-") == 0 ? LIST : strncmp(path, "/dev/", 5) == 0 ? NPY : NO_FORMAT;
 }
 
+bool tensor_has_file_ending(const char *path) {
+    return format_of(path) >= NPY;
+}
+
 bool tensor_is_npy_name(const char *path) {
     return path_has_format(path, ".npy");
 }

@@ -18,6 +18,8 @@ bool tensor_parse_literal(const char *value, const epu_layout *layout, struct ar
 void *tensor_make(const char *value, epu_layout *layout, const char *const *names,
                   epu_error *error);
 
+// Whether the name says which format the file has.
+bool tensor_has_file_ending(const char *path);
 // Whether the name ends in .npy, compressed or not.
 bool tensor_is_npy_name(const char *path);
 

@@ -34,7 +34,8 @@ Test(install, honours_destdir_and_uninstalls_only_its_own) {
 // The exports are exactly the functions that the headers declare.
 static void expect_exports(const char *listing, const char *headers) {
     shell_ok("cd prefix && %s | awk 'NF == 3 { print $3 }' | sort >../exported && cd include && "
-             "sed -n 's/^[a-z].*[ *]\\(epu_[a-z_]*\\)(.*/\\1/p' %s | grep -v _handler | sort | "
+             "sed -n '/^static/d; s/^[a-z].*[ *]\\(epu_[a-z_]*\\)(.*/\\1/p' %s | grep -v _handler "
+             "| sort | "
              "diff - ../../exported",
              listing, headers);
 }
@@ -42,12 +43,12 @@ static void expect_exports(const char *listing, const char *headers) {
 static void expect_libraries(void) {
     expect_exports("nm -D --defined-only lib/libepu.so", "epu.h");
     expect_exports("nm -g --defined-only lib/libepu.a", "epu.h");
-    expect_exports("nm -D --defined-only lib/libepu-host.so", "epu.h epu_host.h");
+    expect_exports("nm -D --defined-only lib/libepu-host.so", "epu.h epu_host.h epu_cli.h");
     expect_contains(shell_ok("readelf -d prefix/lib/libepu.so").out, "soname: [libepu.so.1]");
     expect_contains(shell_ok("readelf -d prefix/lib/libepu-host.so").out,
                     "soname: [libepu-host.so.1]");
     shell_ok("cc -std=c99 -pedantic -Wall -Werror -fsyntax-only -Iprefix/include "
-             "-include epu_host.h -x c /dev/null");
+             "-include epu_cli.h -x c /dev/null");
 }
 
 static void expect_manuals(void) {

@@ -169,3 +169,23 @@ Test(golden, ctrl_c_stops_the_runs_and_leaves_no_scratch_folder) {
     expect_contains(result.err, "interrupted");
     cr_expect_str_empty(shell_ok("ls tmp").out);
 }
+
+Test(golden, tests_that_share_a_file_by_any_path_must_agree) {
+    scratch_write("a/one.s", in_kernel("print 1 ;! stdout ../shared/out.txt"));
+    scratch_write("b/two.s", in_kernel("print 1 ;! stdout link/out.txt"));
+    shell_ok(
+        "mkdir shared && ln -s ../shared b/link && epu test --update -j 2 a b && epu test a b");
+    scratch_write("b/two.s", in_kernel("print 2 ;! stdout link/out.txt"));
+    for (int jobs = 1; jobs <= 2; jobs++) {
+        struct command_result result = shell("epu test --update -j %d a b", jobs);
+        cr_expect_eq(result.status, 1);
+        expect_contains(result.out, "they disagree");
+        expect_contains(result.out, "1 passed, 1 failed");
+    }
+}
+
+Test(golden, update_keeps_the_encoding_of_a_test) {
+    shell_ok("cd t && printf 'set x=[[1]]\\nexpect y=\"[1] y.npy\"\\ncycles\\n' | "
+             "iconv -t UTF-16 >k.test && epu test --update && epu test && "
+             "iconv -f UTF-16 k.test | grep 'cycles nano=' && test -f '[1] y.npy'");
+}

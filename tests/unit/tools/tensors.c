@@ -141,3 +141,22 @@ Test(tensors, an_impossible_layout_is_an_error) {
         expect_contains(error.message, "a tensor needs a known type");
     }
 }
+
+Test(npy, any_byte_but_zero_is_true) {
+    cr_expect_str_eq(made(npy(2, "|b1", "True", "2, 2", "\0\2\200\0", 4), EPU_I8, 2),
+                     "i8[2,2] 0 1 1 0");
+}
+
+Test(npy, a_name_may_start_like_a_list_or_a_generator) {
+    scratch_write("k.s", ".kernel k\n.inout x, u8[1, 1]\nhalt\n.endkernel\n");
+    const char *names[] = {"[old] a.pgm", "[draft]", "zeros:1x1.pgm", "ramp:up"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        scratch_write(names[i], "P2 1 1 255 9\n");
+        cr_expect_str_eq(shell_ok("epu run k.s 'x=%s' --out x=-", names[i]).out, "[[9]]\n");
+        expect_contains(shell("epu run k.s 'x=%s' --stats '%s'", names[i], names[i]).err,
+                        "would overwrite an input");
+    }
+    scratch_write("[[4]]", "P2 1 1 255 9\n");
+    cr_expect_str_eq(shell_ok("epu run k.s 'x=[[4]]' --out x=-").out, "[[4]]\n");
+    expect_contains(shell("epu run k.s 'x=[2] gone.png'").err, "No such file");
+}
