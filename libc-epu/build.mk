@@ -8,7 +8,7 @@ $(BUILD)/share/epu/include/%: libc-epu/include/%
 	@mkdir -p $(@D)
 	$(QUIET)cp $< $@
 
-$(LIBC_EPU_OBJECTS): $(BUILD)/obj/%.o: %.s $(wildcard libc-epu/src/*.inc) $(LIBC_EPU_INCLUDES) $(EPU)
+$(LIBC_EPU_OBJECTS): $(BUILD)/obj/%.o: %.s $(wildcard libc-epu/src/*.inc libc-epu/src/*/*.inc) $(LIBC_EPU_INCLUDES) $(EPU)
 	$(call say,AS,$<)
 	@mkdir -p $(@D)
 	$(QUIET)$(EPU) as -c -Werror $< -o $@

@@ -5,7 +5,7 @@
 ; Every access to those rows is inside the region "score rows", which measures their traffic.
         .once
         .include "../problem.inc"
-        .include "../exponent.inc"
+        .include "decay.inc"
         .include "array.inc"
         .include "integer.inc"
 

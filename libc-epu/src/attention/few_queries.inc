@@ -10,16 +10,13 @@
 ; So a PE scores its own keys, but needs the weights of its whole row to sum its channels. They go
 ; round the row from neighbour to neighbour. The rows' sums are then added down the columns.
 ;
-; Row g also looks after query g: its PEs hold that query's m and d, and between them its means.
-; One `merge_block` therefore serves all the queries, as it does in the other layout.
+; Row g also looks after query g, as rows.inc describes.
 
-        .equ    VALUE_RUNS, DECAY_TABLE_END ; i8[channel_groups][per_row]
+        .equ    VALUE_RUNS, ROWS_END        ; i8[channel_groups][per_row]
         .equ    OWN_KEYS, VALUE_RUNS + 1024 ; i8[rounds][D]
         .equ    OWN_LOGITS, OWN_KEYS + 1024 ; i32[rows][rounds]; the weights replace them
-        .equ    ROW_MEANS, OWN_LOGITS + 128 ; i32[channel_groups]
-        .equ    ROW_SUMS, ROW_MEANS + 128   ; the same
-        .equ    ROW_DIGITS, OWN_LOGITS + 512        ; i16[per_row]
-        .equ    OWN_SCALES, ROW_DIGITS + 256        ; i32[rounds][2]: the key's and the value's
+        .equ    OWN_SCALES, OWN_LOGITS + 256        ; i32[rounds][2]: the key's and the value's
+        .equ    ROW_DIGITS, OWN_SCALES + 256        ; i16[per_row]
         .equ    MOST_PER_ROW, 32
 
 ; These step through the queries. `home` is the query's row, and `lead` that row's first PE.
@@ -239,11 +236,10 @@
   @home st.i32  lrm[ROW_SUMS], sum
 .endm
 
-; Blends the block's values into ROW_MEANS, under the weights' coarse or fine digits.
-.macro  blend_rows type, run_bytes, rounds
+; Fills ROW_SUMS for every query, under the weights' coarse or fine digits.
+.macro  sum_rows type, run_bytes, rounds
         .sreg   lead, at, its_boost
         .preg   home
-        .vreg   sum
         mov     at, OWN_LOGITS
         first_query home, lead
         loop    rows
@@ -254,35 +250,57 @@
         sum_values type, run_bytes, home
         next_query home, lead
         endloop
-        mov     at, 0
-        loop    channel_groups
-        ld.i32  sum, lrm[at + ROW_SUMS]
-        blend_channel sum, at, ROW_MEANS
-        add     at, at, 4
-        endloop
 .endm
 
-.macro  store_row_means busy
-        .sreg   to, at, row_stride, left
-        .vreg   mean
-        .preg   exists
-        mov     to, results
-        mov     at, ROW_MEANS
-        shl     row_stride, depth, 2
-        mov     left, depth
-        loop    channel_groups
-        cmp.lt  exists, %col, left
-        ld.i32  mean, lrm[at]
-        and     exists, exists, busy
-@exists st.tile.i32 ocm[to], mean, row_stride
-        mad     to, %n, 4, to
-        add     at, at, 4
-        sub     left, left, %n
-        endloop
+; Takes a weighed block into the queries' running means.
+.macro  blend_block busy, run_bytes, rounds
+        .preg   faint
+        .region "blend"
+        merge_block
+        sum_rows i16, run_bytes, rounds
+        find_faint_rows faint
+        blend_row_sums
+        .endregion
+        br.none faint, done
+        .region "fine blend"
+        turn_to_fine_digits faint
+        sum_rows i8, run_bytes, rounds
+        blend_row_sums
+        .endregion
+done:
+.endm
+
+; Scores and weighs each block from `block` to `end_block`, and then calls the macro
+;
+;       take busy, run_bytes, rounds
+;
+; with that block's per_row and rounds; by then `block` has moved on to the next. Loads hide behind
+; arithmetic: V's behind the scoring, and the next K's behind `take`.
+.macro  visit_blocks take, busy
+        .sreg   rounds                      ; keys in a PE, at most
+        .sreg   taken_run_bytes, taken_rounds
+        start_block rounds
+next:   load_value_runs VALUE_RUNS
+        score_own_keys rounds
+        weigh_own_keys rounds
+        .scope
+        .vreg   energy
+        measure_values energy, VALUE_RUNS
+        set_faint_limit energy
+        spare_the_blind
+        .endscope
+        mov     taken_run_bytes, per_row
+        mov     taken_rounds, rounds
+        add     block, block, 1
+        br.ge   block, end_block, last
+        start_block rounds
+last:   {take}  busy, taken_run_bytes, taken_rounds
+        br.lt   block, end_block, next
+        empty_ring                          ; the other layout expects V to be transposed
 .endm
 
 ; Attends with `rows` queries, at most one for each row of PEs.
-.macro  few_queries
+.macro  few_queries format
         .preg   busy
         cmp.lt  busy, %row, rows
         empty_ring                          ; the other layout leaves V transposed
@@ -291,41 +309,7 @@
         read_views %row, busy, first_key, end_key
         seek_keys first_key, end_key
         .endscope
-        clear_words ROW_MEANS, channel_groups
-        clear_words ROW_SUMS, channel_groups
-        start_softmax
-
-        ; Loads hide behind arithmetic: V's behind the scoring, and the next K's behind the blend.
-        .sreg   rounds                      ; keys in a PE, at most
-        .sreg   run_bytes, blend_rounds     ; per_row and rounds of the block being blended
-        start_block rounds
-next_block:
-        load_value_runs VALUE_RUNS
-        score_own_keys rounds
-        weigh_own_keys rounds
-        .scope
-        .vreg   energy
-        measure_values energy, VALUE_RUNS
-        set_faint_limit energy
-        .endscope
-        mov     run_bytes, per_row
-        mov     blend_rounds, rounds
-        add     block, block, 1
-        br.ge   block, end_block, 1f
-        start_block rounds
-1:      .region "blend"
-        merge_block
-        blend_rows i16, run_bytes, blend_rounds
-        reduce.add.row strength, strength
-        .endregion
-        prepare_fine_blend block_done
-        .region "fine blend"
-        blend_rows i8, run_bytes, blend_rounds
-        .endregion
-block_done:
-        br.lt   block, end_block, next_block
-
-        empty_ring
-        round_means ROW_MEANS, channel_groups
-        store_row_means busy
+        start_rows
+        visit_blocks blend_block, busy
+        store_row_means busy, format
 .endm

@@ -14,13 +14,13 @@
 ;    of the rest is a large part of the sums. Such a faint block is blended again, with fine digits.
 ;
 ; Blocks start at multiples of 256 and their sums are exact, so results have the same bits however
-; the keys are spread over PEs. model.c is the same arithmetic in C.
+; the keys are spread over PEs. kernels/attention/model.c is the same arithmetic in C.
 
         .equ    WEIGHT_BITS, 23             ; fraction bits of a weight
         .equ    FINE_BITS, 8
         .equ    COARSE_BITS, WEIGHT_BITS - FINE_BITS
         .equ    DENOMINATOR_BITS, 16        ; it reaches S, at most 2^15
-        .equ    MEAN_BITS, 22
+        .equ    MEAN_BITS, ATTEND_MEAN_BITS
 
         .vreg   maximum, denominator        ; m and d
         .vreg   block_max, block_mass       ; b, and the sum of the block's weights
@@ -104,18 +104,25 @@
         .if     ATTEND_SCALED
         add     gain_shift, gain_shift, boost
         .endif
-        mov     strength, 0
 .endm
 
-; Blends one channel's sum of digit x value into its mean, which is at lrm[base + offset].
-.macro  blend_channel sum, base, offset
+; Blends one channel's sum of digit x value into its mean, which is at lrm[base + offset]. With
+; `measure` it also adds the sum to the strength.
+.macro  blend_channel sum, base, offset, measure = 1
         .vreg   mean, part, size
         ld.i32  mean, lrm[base + offset]
         fxmul   mean, mean, keep, 30
         fxmul   part, sum, gain, gain_shift
-        sra     size, sum, 8
+        .if     measure
+        add_strength size, sum
+        .endif
         add     mean, mean, part
         st.i32  lrm[base + offset], mean
+.endm
+
+; Adds one channel's sum to the strength. `size` is a spare register, or the sum's own.
+.macro  add_strength size, sum
+        sra     size, sum, 8
         abs     size, size
         add     strength, strength, size
 .endm
@@ -127,7 +134,7 @@
 ;       faint  =  strength^2 < energy * D           both sides are kept divided by 256
 ;
 ; A query that sees only part of the block assumes the greatest energy, so that a hidden key has no
-; effect at all on its result.
+; effect at all on its result. The block is number `block`.
 .macro  set_faint_limit energy
         .sreg   block_start
         .vreg   assumed, after
@@ -141,18 +148,27 @@
         and     to_end, to_end, from_start
         sel     assumed, to_end, energy, assumed
         fxmul   faint_limit, assumed, depth, 8
+        mov     strength, 0
 .endm
 
-; Jumps to `done` unless the block is faint for some query. Otherwise sets up the blend of the fine
-; digits, which leaves the other queries as they are.
-.macro  prepare_fine_blend done
-        .preg   faint, seen
+; A block is not faint for a query that cannot see it, or for a PE that has no query.
+.macro  spare_the_blind
+        .preg   seen, busy
+        cmp.ne  seen, block_mass, 0
+        cmp.ne  busy, span, 0
+        sel     faint_limit, seen, faint_limit, 0
+        sel     faint_limit, busy, faint_limit, 0
+.endm
+
+; Sets `faint` for the queries that need the block's fine digits. Destroys the strength.
+.macro  find_faint faint
         min     strength, strength, 1 << 19 ; enough for any limit, and its square fits
         fxmul   strength, strength, strength, 8
-        cmp.ne  seen, block_mass, 0
         cmp.lt  faint, strength, faint_limit
-        and     faint, faint, seen
-        br.none faint, done
+.endm
+
+; Sets up the blend of the fine digits, which leaves the queries that are not `faint` as they are.
+.macro  turn_to_fine_digits faint
         mov     keep, ONE
         sel     gain, faint, gain, 0
         add     gain_shift, gain_shift, FINE_BITS
@@ -166,19 +182,4 @@
         st.i32  lrm[at], 0
         add     at, at, 4
         endloop
-.endm
-
-; Rounds `words` means to the fraction bits that the caller asked for.
-.macro  round_means start, words
-        .if     ATTEND_RESULT_BITS < MEAN_BITS
-        .sreg   at
-        .vreg   mean
-        mov     at, start
-        loop    words
-        ld.i32  mean, lrm[at]
-        sra.round mean, mean, MEAN_BITS - ATTEND_RESULT_BITS
-        st.i32  lrm[at], mean
-        add     at, at, 4
-        endloop
-        .endif
 .endm

@@ -1,4 +1,4 @@
-; Logits and exp in fixed point.
+; Logits and exp in fixed point, for a softmax. Including this file adds a table to the data.
 ;
 ; A logit is kept as a logarithm to base 2, in steps of 1/256: the factor log2(e) goes into the
 ; scale. Softmax then needs only 2^-x for an x that is not negative, a "drop" below some maximum.

@@ -7,8 +7,6 @@
 ; A slot holds K[256][D], then with ATTEND_SCALED the scales of K and of V, and last V[256][D].
 ; The last block is padded to a multiple of N rows with copies of its last one, which no query sees.
 
-        .equ    BLOCK_BITS, 8
-        .equ    BLOCK, 1 << BLOCK_BITS
         .equ    SCALES_BYTES, 4 * BLOCK
         .equ    TRANSFERS, ATTEND_SCALED ? 4 : 2    ; for each block
 
@@ -72,9 +70,9 @@ done:
 ; Gives a block's place in OCM, and how many keys it has.
 .macro  locate address, keys, number
         .sreg   slot, bytes
-        remu    slot, number, slots
         ld.i32  address, ocm[job + ATTEND_WORK]
         ld.i32  keys, ocm[job + ATTEND_LENGTH]
+        remu    slot, number, slots
         slot_bytes bytes
         mad     address, slot, bytes, address
         mad     keys, number, -BLOCK, keys
@@ -127,12 +125,19 @@ done:   mad     to, row_bytes, BLOCK, to
         dma.wait.in newer
 .endm
 
-; Asks for what is missing of `block` and the next one, and waits for all of `block` but its V.
-.macro  await_keys
+; Asks for what is missing of `block` and the next one, and waits for all of `block` but its V. The
+; block before stays in the ring if `keep_last` is 1; with only two slots, the next must then wait.
+.macro  await_keys keep_last = 0
         .region "fetch"
-        .sreg   ahead
+        .sreg   ahead, reach
+        .if     keep_last
+        sub     reach, slots, 1
+        min     reach, reach, 2
+        .else
+        mov     reach, 2
+        .endif
 again:  sub     ahead, requested, block
-        br.ge   ahead, 2, wait
+        br.ge   ahead, reach, wait
         br.ge   requested, end_block, wait
         request_block
         br      again

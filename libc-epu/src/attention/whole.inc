@@ -1,0 +1,23 @@
+; The body of epu_attend: takes the queries an array at a time, in the layout that suits their number.
+
+        .include "job.inc"
+        .include "softmax.inc"
+        .include "blocks.inc"
+        .include "many_queries.inc"
+        .include "rows.inc"
+        .include "few_queries.inc"
+        .sreg   format
+
+        mov     format, sa1
+        open_job sa0
+        open_stream
+more:   br.le   count, ATTEND_FEW, few
+        min     rows, count, %pes
+        many_queries format
+        br      advance
+few:    min     rows, count, %n
+        few_queries format
+advance:
+        next_queries more
+        close_stream
+        ret
