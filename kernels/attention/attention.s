@@ -23,14 +23,15 @@
         .ocm    job, ATTEND_JOB_BYTES
         .sreg   head_rows                   ; query rows for each KV head
         .sreg   piece_rows                  ; and in a piece, at most
-        .sreg   views, queries              ; in OCM, for one piece
+        .sreg   views                       ; in OCM, for one piece
+        .sreg   queries, other_queries      ; one is in use while the other comes in
         .sreg   results, other_results      ; one is filled while the other goes out
         .sreg   head, row, rows             ; the current piece
 
 ; piece_rows = the most rows that fit in the array and in OCM.
 .macro  measure_room
         .sreg   row_bytes, room
-        mul     row_bytes, D, 1 + 2 * 4     ; a query and two results
+        mul     row_bytes, D, 2 + 2 * 4     ; two queries and two results
         add     row_bytes, row_bytes, ATTEND_VIEW_BYTES + ATTEND_DIGEST_HEAD
         mul     room, D, -ATTEND_LEAST_WORK_PER_DEPTH
         add     room, room, %ocm_size
@@ -55,7 +56,8 @@
         mul     row_bytes, piece_rows, D
         mov     views, __ocm_end
         mad     queries, piece_rows, ATTEND_VIEW_BYTES, views
-        add     results, queries, row_bytes
+        add     other_queries, queries, row_bytes
+        add     results, other_queries, row_bytes
         mad     other_results, row_bytes, 4, results
         mad     at, row_bytes, 4, other_results
         mad     at, piece_rows, ATTEND_DIGEST_HEAD, at
@@ -63,7 +65,6 @@
         st.i32  ocm[job + ATTEND_WORK], at
         st.i32  ocm[job + ATTEND_WORK_BYTES], room
         st.i32  ocm[job + ATTEND_VIEWS], views
-        st.i32  ocm[job + ATTEND_QUERIES], queries
         st.i32  ocm[job + ATTEND_LENGTH], S
         st.i32  ocm[job + ATTEND_DEPTH], D
         .sreg   buffer
@@ -96,77 +97,88 @@
 @exists scatter.i32 ocm[at + ATTEND_VIEW_END], end
 .endm
 
-; start = the index in q and in out of the piece's first element, and elements = how many it has.
-.macro  locate_piece start, elements
-        mad     start, head, head_rows, row
+; Asks for the queries of a piece, in the buffer that is not in use.
+.macro  request_queries its_head, its_row, its_rows
+        .sreg   start, bytes
+        mad     start, its_head, head_rows, its_row
         mul     start, start, D
-        mul     elements, rows, D
+        mul     bytes, its_rows, D
+        dma.in  ocm[other_queries], q[start], bytes
 .endm
 
-.macro  receive_piece
-        .sreg   start, elements
-        locate_piece start, elements
-        dma.in  ocm[queries], q[start], elements
+; Puts the current piece, whose queries were the last to be asked for, in the job.
+.macro  describe_piece
+        swap_scalars queries, other_queries
         write_views
+        st.i32  ocm[job + ATTEND_QUERIES], queries
+        st.i32  ocm[job + ATTEND_COUNT], rows
+        st.i32  ocm[job + ATTEND_RESULTS], results
         dma.wait.in 0
 .endm
 
-; Tells the job where the piece's results go, once what was there before has left.
-.macro  claim_results
-        st.i32  ocm[job + ATTEND_COUNT], rows
-        st.i32  ocm[job + ATTEND_RESULTS], results
-        dma.wait.out 1
-.endm
-
 .macro  send_results
-        .sreg   start, elements
-        locate_piece start, elements
+        .sreg   start, bytes
+        mad     start, head, head_rows, row
+        mul     start, start, D
+        mul     bytes, rows, D
         shl     start, start, 2
-        shl     elements, elements, 2
-        dma.out out[start], ocm[results], elements
+        shl     bytes, bytes, 2
+        dma.out out[start], ocm[results], bytes
 .endm
 
-.macro  run_piece
-        receive_piece
-        claim_results
-        mov     sa0, job
-        mov     sa1, RESULT_BITS
-        call    epu_attend
-        send_results
-        swap_scalars results, other_results
+; Finds piece `number`, counting through all the heads, each of which has `pieces`.
+.macro  find_piece its_head, its_row, its_rows, number, pieces
+        divu    its_head, number, pieces
+        mul     its_row, its_head, pieces
+        sub     its_row, number, its_row
+        mul     its_row, its_row, piece_rows
+        sub     its_rows, head_rows, its_row
+        min     its_rows, its_rows, piece_rows
 .endm
 
 ; Where the heads divide evenly, a core keeps whole heads, and reads their K and V alone. Otherwise
 ; the turn passes with each piece, which also evens out a causal mask's triangle.
 .macro  share_rows
-        .sreg   uneven, turn
-        rem     uneven, Hkv, %cores
-        mov     turn, 0
-        mov     head, 0
-next_head:
+        .sreg   pieces, turn_pieces         ; in a head, and in one core's turn
+        .sreg   number, turn_end            ; of the next piece, and of the first after its turn
+        .sreg   next_head, next_row, next_rows
+        divide_up pieces, head_rows, piece_rows
+        rem     turn_pieces, Hkv, %cores
+        sel     turn_pieces, turn_pieces, 1, pieces
+        mul     number, turn_pieces, %core
+        add     turn_end, number, turn_pieces
+        find_piece next_head, next_row, next_rows, number, pieces
+        br.ge   next_head, Hkv, done
+        request_queries next_head, next_row, next_rows
+
+new_head:
+        mov     head, next_head
         start_head
-        mov     row, 0
-next_piece:
-        sub     rows, head_rows, row
-        min     rows, rows, piece_rows
-        br.ne   turn, %core, piece_done
-        run_piece
-piece_done:
-        add     row, row, rows
-        br.eq   row, head_rows, pass_turn
-        br.eq   uneven, 0, next_piece
-pass_turn:
-        add     turn, turn, 1
-        br.lt   turn, %cores, 1f
-        mov     turn, 0
-1:      br.lt   row, head_rows, next_piece
-        add     head, head, 1
-        br.lt   head, Hkv, next_head
+again:  mov     row, next_row
+        mov     rows, next_rows
+        describe_piece
+        add     number, number, 1
+        br.lt   number, turn_end, ahead
+        mad     turn_end, turn_pieces, %cores, turn_end
+        sub     number, turn_end, turn_pieces
+ahead:  find_piece next_head, next_row, next_rows, number, pieces
+        br.ge   next_head, Hkv, run
+        request_queries next_head, next_row, next_rows
+run:    dma.wait.out 1
+        mov     sa0, job
+        mov     sa1, RESULT_BITS
+        call    epu_attend
+        send_results
+        swap_scalars results, other_results
+        br.eq   next_head, head, again
+        br.lt   next_head, Hkv, new_head
+done:
 .endm
 
         check_problem Hq, Hkv, Sq, S, D, scale, causal, window
         div     head_rows, Hq, Hkv
         mul     head_rows, head_rows, Sq
+        .free   Hq
         measure_room
         even_out_pieces
         lay_out

@@ -1,4 +1,4 @@
-; Logits and exp in fixed point, for a softmax. Including this file adds a table to the data.
+; Logits and exp in fixed point, for a softmax.
 ;
 ; A logit is kept as a logarithm to base 2, in steps of 1/256: the factor log2(e) goes into the
 ; scale. Softmax then needs only 2^-x for an x that is not negative, a "drop" below some maximum.
@@ -17,17 +17,9 @@
         .equ    DECAY_TABLE, 0              ; in LRM
         .equ    DECAY_TABLE_END, DECAY_TABLE + 4 * STEPS
 
-        .data
-        .align  4
-decay_entries:
-        .rept   STEPS, i
-        .word   fx(exp2(-i / STEPS), 30)
-        .endr
-        .text
-
 .macro  load_decay_table
         .sreg   from
-        mov     from, decay_entries
+        mov     from, epu_decay_table
         bcast.i32 lrm[DECAY_TABLE], ocm[from], STEPS
 .endm
 

@@ -26,12 +26,13 @@
 
         .ocm    block_energies, 4 * MAX_KEYS / BLOCK
 
-; The macros below share these registers of `many_queries`.
+; The macros below share these registers, which their callers declare.
 ;
 ;       logits, digits      where the block being weighed has them: i32 and i16 for each key
 ;       skipped, groups     its keys that some query sees: groups x UNROLL, from key `skipped` on
 ;       reference           the logit that its drops are taken from
 ;       logit_at, digit_at  the cursor: the next group to get digits, with groups_left to go
+;       step                1 if the cursor goes upwards, or -1
 
 ; V[256][D] becomes V[D][256], by way of LRM, where its energy is measured too.
 .macro  transpose_values
@@ -212,9 +213,8 @@ scored: .endregion
         sel     start, upwards, 0, start
         mad     logit_at, start, 4 * UNROLL, logits
         mad     digit_at, start, sizeof(type) * UNROLL, digits
-        mov     logit_step, -4 * UNROLL
-        sel     logit_step, upwards, 4 * UNROLL, logit_step
-        sra     digit_step, logit_step, log2(4 / sizeof(type))
+        mov     step, -1
+        sel     step, upwards, 1, step
         mov     groups_left, groups
 .endm
 
@@ -231,8 +231,8 @@ scored: .endregion
         take_digit weights[i], type, boost
         st.{type} lrm[digit_at + sizeof(type) * i], weights[i]
         .endr
-        add     logit_at, logit_at, logit_step
-        add     digit_at, digit_at, digit_step
+        mad     logit_at, step, 4 * UNROLL, logit_at
+        mad     digit_at, step, sizeof(type) * UNROLL, digit_at
 .endm
 
 .macro  finish_digits type
@@ -314,8 +314,10 @@ scored: .endregion
         .region "fine blend"
         turn_to_fine_digits faint
         weigh_upwards
+        .sreg   skipped, groups
         clip_block first_key, end_key
         score_block
+        .sreg   logit_at, digit_at, step, groups_left
         start_digits i8
         finish_digits i8
         describe_values channel, keys
@@ -360,8 +362,7 @@ scored: .endregion
 
 ; Attends with `rows` queries, at most one for each PE.
 .macro  many_queries format
-        .sreg   logits, digits, skipped, groups
-        .sreg   logit_at, digit_at, logit_step, digit_step, groups_left
+        .sreg   logits, digits
         .sreg   first_key, end_key
         .sreg   transposed                  ; blocks before this one have been
         .sreg   blended_digits, blended_channel, blended_keys
@@ -381,8 +382,10 @@ next:   await_keys keep_last = 1
         br.lt   block, transposed, score
         transpose_values
         add     transposed, block, 1
-score:  clip_block first_key, end_key
+score:  .sreg   skipped, groups
+        clip_block first_key, end_key
         score_block
+        .sreg   logit_at, digit_at, step, groups_left
         start_digits i16
         br.ne   blended_keys, 0, blend
 
@@ -402,6 +405,7 @@ blend:  .region "blend"                     ; of the block before `block`
         br.any  faint, refine
         br.lt   block, end_block, weigh
         br      done
+        .free   skipped, groups, logit_at, digit_at, step, groups_left
 
 refine: sub     block, block, 1
         blend_fine_digits faint, first_key, end_key, blended_channel, blended_keys
