@@ -56,7 +56,7 @@ static void add_input(struct asm_linker *linker, const struct asm_input *input) 
     if (session->options.object_only && (is_archive || is_object))
         asm_fatal(session, ASM_NOWHERE, "%s: this is not source text", input->name);
     if (is_archive) {
-        isa_push(&session->pool, &linker->archives, {input->name, bytes, size});
+        isa_push(&session->pool, &linker->archives, {input->name, bytes, size, false});
     } else if (is_object || session->options.no_sources) {
         isa_push(&session->pool, &linker->objects,
                  asm_read_object(session, input->name, bytes, size));
@@ -79,7 +79,7 @@ static void run(struct asm_session *session, void *context) {
     if (session->options.object_only && linker.objects.count != 1)
         asm_fatal(session, ASM_NOWHERE, "an object is made from one source file");
     if (session->libc_archive)
-        isa_push(&session->pool, &linker.archives, {session->libc_archive, NULL, 0});
+        isa_push(&session->pool, &linker.archives, {session->libc_archive, .is_libc = true});
     struct isa_object *result =
         session->options.object_only ? linker.objects.items[0] : asm_link(&linker);
     if (!session->faults && result->linked && !result->kernels.count &&

@@ -93,6 +93,7 @@ enum isa_action {
     ISA_ACTION_DMA_WAIT_IN,
     ISA_ACTION_DMA_WAIT_OUT,
     ISA_ACTION_PRINT,
+    ISA_ACTION_PRINT_CHAR,
     ISA_ACTION_ASSERT,
     ISA_ACTION_ASSERT_RELATION, // function(operands 0 and 1)
     ISA_ACTION_REGION,
@@ -157,6 +158,11 @@ static inline enum isa_role isa_operand_role(const struct isa_form *form, unsign
 static inline const struct isa_field *isa_field_of(const struct isa_form *form, unsigned operand,
                                                    unsigned part) {
     return &isa_fields[isa_operand_types[form->operands[operand]].fields[part]];
+}
+
+// The first version of the binary format that has the form.
+static inline unsigned isa_form_version(const struct isa_form *form) {
+    return form->action == ISA_ACTION_PRINT_CHAR ? 2 : 1;
 }
 
 static inline unsigned isa_element_bits(enum isa_element element) {

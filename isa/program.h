@@ -5,7 +5,7 @@
 #include "isa/forms.h"
 #include "isa/support/error.h"
 
-enum { ISA_FORMAT_VERSION = 1, ISA_MAX_RANK = 8, ISA_NO_INDEX = -1 };
+enum { ISA_FORMAT_VERSION = 2, ISA_MAX_RANK = 8, ISA_NO_INDEX = -1 };
 
 enum isa_argument_kind {
     ISA_ARGUMENT_IN,
@@ -18,6 +18,7 @@ enum isa_argument_kind {
 struct isa_dimension {
     int32_t argument; // the PARAM or DIMENSION that gives it, or ISA_NO_INDEX
     uint32_t size;    // if it is constant
+    uint8_t special;  // the register that gives it instead, such as ISA_CORES, or 0
 };
 
 struct isa_argument {
@@ -29,6 +30,7 @@ struct isa_argument {
     unsigned slot;
     unsigned rank;
     struct isa_dimension shape[ISA_MAX_RANK];
+    bool is_scratch; // an INOUT that the device supplies, unless the host does
     bool has_default;
     uint32_t default_value;
 };
@@ -86,7 +88,8 @@ struct isa_reference {
 struct isa_program {
     uint64_t *code; // from ISA_CODE_BASE
     size_t code_words;
-    uint8_t *data; // initialised OCM, from address 0
+    bool *is_compiled; // for each word: it lies in a kernel or function marked `.compiled`
+    uint8_t *data;     // initialised OCM, from address 0
     size_t data_bytes;
     uint32_t ocm_bytes; // data and named buffers together
     char *strings;      // each ends in a zero byte, and so does the whole

@@ -35,7 +35,8 @@ enum {
     X(ISA_M, 109, "%m", "M, the MAC units in each PE")                                             \
     X(ISA_OCM_SIZE, 110, "%ocm_size", "Bytes of OCM")                                              \
     X(ISA_CORE, 111, "%core", "This core's index")                                                 \
-    X(ISA_CORES, 112, "%cores", "The number of cores")
+    X(ISA_CORES, 112, "%cores", "The number of cores")                                             \
+    X(ISA_LRM_SIZE, 113, "%lrm_size", "Bytes of LRM in each PE")
 
 enum isa_register {
     ISA_S0 = 0,
@@ -66,7 +67,7 @@ static inline unsigned isa_register_class(unsigned code) {
         return ISA_CLASS_SCALAR;
     if (code <= ISA_COL)
         return code < ISA_PE ? ISA_CLASS_VECTOR : ISA_CLASS_POSITION;
-    if (code >= ISA_ZERO && code <= ISA_CORES)
+    if (code >= ISA_ZERO && code <= ISA_LRM_SIZE)
         return ISA_CLASS_UNIFORM;
     if (code < ISA_P0 || code >= ISA_REGISTER_CODES || code % ISA_NEGATED == ISA_PREDICATES)
         return 0;

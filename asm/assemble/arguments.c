@@ -71,10 +71,28 @@ static int32_t add_scalar(struct assembler *as, struct scoped_name name,
     return (int32_t)as->arguments.count - 1;
 }
 
-static struct isa_dimension read_dimension(struct assembler *as,
-                                           const struct asm_expression *node) {
-    struct isa_dimension dimension = {ISA_NO_INDEX, 0};
+// The size of the machine that a dimension names, such as %cores, or 0.
+static uint8_t special_dimension(struct assembler *as, const struct asm_expression *node,
+                                 bool is_scratch) {
+    struct scoped_name name;
+    if (node->kind != ASM_EXPRESSION_NAME || node->name->pasted ||
+        !as_resolve(as, node->name, node->location, &name) || name.name->text[0] != '%')
+        return 0;
+    int code = name.name->reg;
+    if (!is_scratch)
+        asm_error(as->session, node->location, "only a .scratch tensor's shape can name '%s'",
+                  name.name->text);
+    else if (code != ISA_CORES && code != ISA_PES && code != ISA_N && code != ISA_M)
+        asm_error(as->session, node->location, "a shape can name %%cores, %%pes, %%n or %%m");
+    return code > 0 ? (uint8_t)code : ISA_CORES;
+}
+
+static struct isa_dimension read_dimension(struct assembler *as, const struct asm_expression *node,
+                                           bool is_scratch) {
+    struct isa_dimension dimension = {ISA_NO_INDEX, 0, special_dimension(as, node, is_scratch)};
     struct scoped_name name = {0};
+    if (dimension.special)
+        return dimension;
     if (node->kind == ASM_EXPRESSION_NAME && !argument_name(as, node, &name))
         return dimension;
     const struct asm_binding *binding =
@@ -99,10 +117,10 @@ static struct isa_dimension read_dimension(struct assembler *as,
     return dimension;
 }
 
-void as_tensor(struct assembler *as, const struct asm_statement *statement, int kind) {
+static void add_tensor(struct assembler *as, const struct asm_statement *statement,
+                       struct isa_argument tensor) {
     const struct asm_expression *shape = statement->operands->next;
     bool has_shape = shape->kind == ASM_EXPRESSION_INDEX;
-    struct isa_argument tensor = {.kind = (enum isa_argument_kind)kind};
     struct scoped_name name;
     struct type type = {0};
     if (!may_declare(as, statement, &name))
@@ -130,9 +148,20 @@ void as_tensor(struct assembler *as, const struct asm_statement *statement, int 
                       ISA_MAX_RANK);
             break;
         }
-        tensor.shape[tensor.rank++] = read_dimension(as, axis);
+        tensor.shape[tensor.rank++] = read_dimension(as, axis, tensor.is_scratch);
     }
     as->arguments.items[index] = tensor;
+}
+
+void as_tensor(struct assembler *as, const struct asm_statement *statement, int kind) {
+    add_tensor(as, statement, (struct isa_argument){.kind = (enum isa_argument_kind)kind});
+}
+
+void as_scratch(struct assembler *as, const struct asm_statement *statement, int unused) {
+    (void)unused;
+    isa_object_needs_version(as->object, 2);
+    add_tensor(as, statement,
+               (struct isa_argument){.kind = ISA_ARGUMENT_INOUT, .is_scratch = true});
 }
 
 static uint32_t read_default(struct assembler *as, const struct asm_expression *node,

@@ -50,6 +50,7 @@ struct isa_object *asm_assemble(struct asm_session *session, uint16_t source) {
     as_switch_section(as, ISA_SECTION_TEXT);
     as_close_scope(as);
     as_end_unit(as);
+    session->origin = 0;
     as_finish(as);
     struct isa_object *object = as->object;
     isa_pool_release(as->pool, as);

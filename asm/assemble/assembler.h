@@ -24,6 +24,9 @@ enum binding_kind {
     BINDING_FREED,
 };
 
+// Whose text a scope is running. What a file of libc-epu declares gives way to the program's own.
+enum author { BY_PROGRAM, BY_LIBRARY_FILE, BY_LIBRARY_BODY };
+
 // A name, and the scope from which to look for it or in which to declare it.
 struct scoped_name {
     struct asm_name *name;
@@ -42,7 +45,9 @@ struct asm_binding {
     uint32_t size, alignment;       // of a struct or field
     uint32_t first_record, records; // its entries among the object's register names
     uint16_t depth;
-    uint8_t kind; // binding_kind
+    uint8_t kind;   // binding_kind
+    uint8_t author; // of its scope, when it was declared
+    bool borrowed;  // the library's, and the program has used it
 };
 
 enum scope_kind {
@@ -68,6 +73,7 @@ enum warning {
 
 struct scope {
     enum scope_kind kind;
+    enum author author;
     uint16_t lexical; // the scope around it in the text; for a macro, where it was defined
     struct asm_binding *bindings;
     struct asm_symbol *labels;
@@ -138,6 +144,7 @@ struct constant {
     struct asm_term term;
     int32_t kernel;
     uint32_t site; // of an export
+    bool weak;
 };
 
 // ---- Blocks in progress
@@ -191,6 +198,8 @@ struct assembler {
     struct asm_map string_offsets, file_indices, once;
     uint16_t last_source;
     uint32_t last_file;
+    struct asm_map numbered_files; // from the numbers of `.file` to sources
+    int32_t origin_expansion;      // whose statements the last `.loc` speaks for
 
     ISA_VECTOR(struct conditional) conditionals;
     size_t outer_conditionals; // that belong to an enclosing file or body
@@ -240,6 +249,7 @@ struct asm_keyword {
     uint8_t suffix;
     int8_t target;       // the operand that is a label in some form, or -1
     bool takes_register; // there, in another form
+    bool gives_way;      // to a macro of its name, since older programs may have one
 };
 
 static inline struct assembler *assembler_of(struct asm_evaluator *evaluator) {
@@ -259,7 +269,15 @@ static inline struct asm_site site_at(const struct assembler *as, uint32_t site)
 }
 
 static inline bool warns(struct assembler *as, enum warning warning) {
-    return !(current_scope(as)->allowed >> warning & 1) && !as->session->options.no_warnings;
+    bool is_compilers_job = as->unit.emitted.compiled && warning <= WARN_RETURN;
+    return !(current_scope(as)->allowed >> warning & 1) && !is_compilers_job &&
+           !as->session->options.no_warnings;
+}
+
+// Whether a name written in the scope at `depth` would rather mean the program's own than this.
+static inline bool yields(const struct assembler *as, const struct asm_binding *binding,
+                          uint16_t depth) {
+    return binding->author == BY_LIBRARY_FILE && as->scopes[depth].author == BY_PROGRAM;
 }
 
 static inline struct asm_value value_of(struct assembler *as, const struct asm_expression *node) {
@@ -281,7 +299,8 @@ void as_close_scopes_to(struct assembler *as, uint16_t depth);
 // Closes the innermost scope of that kind, or reports that none is open.
 void as_end_block(struct assembler *as, const struct asm_statement *statement, int kind);
 struct asm_binding *as_find(struct assembler *as, struct scoped_name name);
-struct asm_binding *as_find_macro(struct assembler *as, struct asm_name *name);
+// `name.depth` is the scope in which the name was written.
+struct asm_binding *as_find_macro(struct assembler *as, struct scoped_name name);
 bool as_is_lexical(const struct assembler *as, const struct asm_binding *binding, uint16_t from);
 void as_report_second(struct assembler *as, const struct asm_name *name,
                       struct asm_location location, struct asm_location first);
@@ -344,16 +363,21 @@ directive_handler as_registers, as_alias, as_free;
 // units.c
 void as_begin_unit(struct assembler *as, enum isa_unit_kind kind, struct asm_location location);
 void as_end_unit(struct assembler *as);
-directive_handler as_unit;
+directive_handler as_unit, as_compiled;
 
 // arguments.c
-directive_handler as_tensor, as_param;
+directive_handler as_tensor, as_scratch, as_param;
 
 // instructions.c
 void as_instruction(struct assembler *as, const struct asm_statement *statement,
                     const struct asm_keyword *keyword);
-uint32_t as_file_index(struct assembler *as, uint16_t source);
 directive_handler as_inst;
+
+// lines.c
+uint32_t as_file_index(struct assembler *as, uint16_t source);
+// What the line table says of a statement in the current scope.
+struct isa_object_line as_line_of(struct assembler *as, struct asm_location location);
+directive_handler as_file, as_loc;
 
 // regions.c
 directive_handler as_region, as_endregion;
@@ -363,6 +387,8 @@ void as_report_unknown(struct assembler *as, const struct asm_statement *stateme
                        const struct asm_name *head);
 
 // data.c
+// NULL after an error.
+struct asm_name *as_string_of(struct assembler *as, const struct asm_expression *node);
 // Room for that many more bytes in a section, or false after an error.
 bool as_has_room(struct assembler *as, int section, uint64_t bytes, struct asm_location location);
 bool as_string_offset(struct assembler *as, struct asm_name *string, struct asm_location location,

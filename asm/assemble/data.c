@@ -128,7 +128,7 @@ void as_integers(struct assembler *as, const struct asm_statement *statement, in
     }
 }
 
-static struct asm_name *string_of(struct assembler *as, const struct asm_expression *node) {
+struct asm_name *as_string_of(struct assembler *as, const struct asm_expression *node) {
     struct asm_value value = value_of(as, node);
     if (value.kind == ASM_VALUE_STRING)
         return value.string;
@@ -142,7 +142,7 @@ void as_text(struct assembler *as, const struct asm_statement *statement, int cl
     if (!takes_data(as, statement, false))
         return;
     for (const struct asm_expression *node = statement->operands; node; node = node->next) {
-        const struct asm_name *string = string_of(as, node);
+        const struct asm_name *string = as_string_of(as, node);
         if (string)
             emit(as, string->text, string->length + (unsigned)closing_zeros, node->location);
     }
@@ -265,7 +265,7 @@ bool as_string_offset(struct assembler *as, struct asm_name *string, struct asm_
 void as_strings(struct assembler *as, const struct asm_statement *statement, int unused) {
     (void)unused;
     for (const struct asm_expression *node = statement->operands; node; node = node->next) {
-        struct asm_name *string = string_of(as, node);
+        struct asm_name *string = as_string_of(as, node);
         if (string)
             append_string(as, string, node->location);
     }

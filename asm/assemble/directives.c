@@ -164,6 +164,15 @@ static const struct directive directives[] = {
     {".print",     "\"MESSAGE\"",             say,              1, 64,  SAY_NOTE,           PLAIN},
     {".allow",     "WARNING...",              allow,            1, ANY, 0,                  PLAIN},
 };
+
+// Those that came after the first release. A program's own macro may have one of their names.
+static const struct directive later_directives[] = {
+    {".scratch",   "NAME, TYPE[SHAPE]",       as_scratch,       2, 2,   0,                  PLAIN},
+    {".compiled",  "",                        as_compiled,      0, 0,   0,                  PLAIN},
+    {".weak",      "NAME...",                 as_global,        1, ANY, true,               PLAIN},
+    {".file",      "NUMBER \"PATH\"",         as_file,          2, 2,   0,                  PLAIN},
+    {".loc",       "FILE LINE [COLUMN]",      as_loc,           2, 3,   0,                  PLAIN},
+};
 // clang-format on
 
 static struct asm_keyword *add_keyword(struct asm_session *session, const char *text,
@@ -184,6 +193,7 @@ static void add_form(struct asm_session *session, const struct isa_form *form, u
     for (unsigned i = 0; form->operands[i]; i++)
         if (isa_operand_role(form, i) == ISA_ROLE_LABEL)
             keyword->target = (int8_t)i;
+    keyword->gives_way = isa_form_version(form) > 1;
     keyword->takes_register = keyword->target == 0 && keyword->next;
 }
 
@@ -199,6 +209,9 @@ static void name_arguments(struct asm_session *session, const char *letters, int
 void asm_define_keywords(struct asm_session *session) {
     for (size_t i = 0; i < ISA_COUNT(directives); i++)
         add_keyword(session, directives[i].name, (struct asm_keyword){.directive = &directives[i]});
+    for (size_t i = 0; i < ISA_COUNT(later_directives); i++)
+        add_keyword(session, later_directives[i].name,
+                    (struct asm_keyword){.directive = &later_directives[i], .gives_way = true});
     // Backwards, which leaves each mnemonic's forms in opcode order.
     for (const struct isa_form *form = isa_forms + ISA_OPCODES - 1; form > isa_forms; form--)
         for (unsigned i = 0; form->name && i < isa_suffix_sets[form->suffixes].count; i++)

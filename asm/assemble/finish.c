@@ -33,7 +33,8 @@ static uint32_t symbol_index(struct finisher *finisher, struct asm_symbol *symbo
                                        .section = placed ? symbol->section : ISA_SECTION_UNDEFINED,
                                        .kernel = ISA_NO_INDEX,
                                        .type = placed ? STT_SECTION : STT_NOTYPE,
-                                       .global = !placed},
+                                       .global = !placed,
+                                       .weak = symbol->weak},
             ASM_NOWHERE);
     return *index;
 }
@@ -125,7 +126,7 @@ static bool settle_target(struct finisher *finisher, struct asm_term term,
                                &target, error))
         return false;
     note_jump(as, fixup, target < 0 ? -1 : target - ISA_CODE_BASE);
-    if (!placed || !fixup->is_relative)
+    if (!placed || !fixup->is_relative || term.symbol->weak)
         relocate(finisher, term);
     if (placed)
         return patch(as, fixup, target, error);
@@ -184,7 +185,8 @@ static void settle_doubt(struct assembler *as, const struct doubt *doubt) {
 static bool list_constant(struct assembler *as, const struct constant *constant, bool global) {
     struct asm_term term = constant->term;
     struct isa_object_symbol entry = {constant->name->text, .section = ISA_SECTION_ABSOLUTE,
-                                      .kernel = constant->kernel, .global = global};
+                                      .kernel = constant->kernel, .global = global,
+                                      .weak = constant->weak};
     int64_t least = INT32_MIN, greatest = UINT32_MAX;
     if (term.symbol) {
         if (term.symbol->state != ASM_SYMBOL_PLACED)
@@ -219,11 +221,26 @@ static void export(struct assembler *as, struct constant *exported) {
             exported->name->text);
 }
 
+// This comes before the fixups, since a use of a weak name must be left to the linker.
+static void mark_weak(struct assembler *as, const struct constant *exported) {
+    struct asm_term term = exported->term;
+    if (!exported->weak || !asm_reduce(&term, ASM_FOLD_ALL, NULL) || !term.symbol ||
+        term.symbol->name != exported->name)
+        return;
+    term.symbol->weak = true;
+    if (term.symbol->index)
+        as->object->symbols.items[term.symbol->index].weak = true;
+    ISA_EACH (kernel, &as->object->kernels)
+        if (kernel->name == exported->name->text)
+            asm_error_at(as->session, site_at(as, exported->site), "a kernel cannot be weak");
+}
+
 static void list_constants(struct assembler *as) {
     struct asm_map exported = {0};
-    ISA_EACH (constant, &as->exports)
-        if (!(*asm_map_at(as->session, &exported, constant->name))++)
-            export(as, constant);
+    for (int weak = 1; weak >= 0; weak--) // `.weak` wins over a `.global` of the same name
+        ISA_EACH (constant, &as->exports)
+            if (constant->weak == weak && !(*asm_map_at(as->session, &exported, constant->name))++)
+                export(as, constant);
     ISA_EACH (constant, &as->constants) {
         struct isa_error error;
         if (!asm_reduce(&constant->term, ASM_FOLD_ALL, &error))
@@ -244,6 +261,8 @@ static void drop_empty_register_names(struct isa_object *object) {
 void as_finish(struct assembler *as) {
     struct finisher finisher = {as, isa_pool_array(as->pool, uint32_t, as->object->sections.count),
                                 NULL};
+    ISA_EACH (exported, &as->exports)
+        mark_weak(as, exported);
     ISA_EACH (doubt, &as->doubts)
         settle_doubt(as, doubt);
     ISA_EACH (fixup, &as->fixups)

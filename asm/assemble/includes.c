@@ -36,6 +36,17 @@ static bool try_path(struct assembler *as, const char *name, const char *path,
     return found->identity;
 }
 
+// Only libc-epu's first files do, so that a later one cannot hide a program's own of that name.
+static bool outranks_current_folder(const char *file) {
+    static const char *const first_files[] = {"array.inc",   "dots.inc",    "generic.inc",
+                                              "integer.inc", "libc.inc",    "math.inc",
+                                              "print.inc",   "runtime.inc", "stream.inc"};
+    for (size_t i = 0; i < ISA_COUNT(first_files); i++)
+        if (strcmp(file, first_files[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool search(struct assembler *as, const struct asm_source *from, const char *file,
                    struct found_file *found) {
     struct asm_session *session = as->session;
@@ -51,6 +62,8 @@ static bool search(struct assembler *as, const struct asm_source *from, const ch
             return true;
     }
     const char *libc = session->libc_includes;
+    if (!outranks_current_folder(file) && try_path(as, file, file, found))
+        return true;
     return (libc && try_path(as, join(as, ASM_LIBC_FOLDER, strlen(ASM_LIBC_FOLDER), file),
                              join(as, libc, strlen(libc), file), found)) ||
            try_path(as, file, file, found);
@@ -129,7 +142,12 @@ void as_include(struct assembler *as, const struct asm_statement *statement, int
     isa_push(as->pool, &as->inclusions, {file.identity, source, as->conditionals.count});
     isa_push(as->pool, &session->frames, {NULL, location, session->frame});
     session->frame = (uint32_t)session->frames.count - 1;
+    struct scope *scope = current_scope(as);
+    enum author author = scope->author;
+    if (strncmp(file.name, ASM_LIBC_FOLDER, strlen(ASM_LIBC_FOLDER)) == 0)
+        scope->author = BY_LIBRARY_FILE;
     as_run_file(as, source);
+    scope->author = author;
     session->frame = session->frames.items[session->frame].parent;
     as->inclusions.count--;
 }

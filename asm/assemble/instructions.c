@@ -4,35 +4,8 @@
 #include "isa/format.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_SUSPECTS = 200 };
-
-// The folder that the build runs in must not show in its output.
-static const char *recorded_name(const char *name) {
-    char folder[4096];
-    if (name[0] != '/' || !getcwd(folder, sizeof folder))
-        return name;
-    size_t length = strlen(folder);
-    return strncmp(name, folder, length) == 0 && name[length] == '/' ? name + length + 1 : name;
-}
-
-uint32_t as_file_index(struct assembler *as, uint16_t source) {
-    if (source == as->last_source)
-        return as->last_file;
-    const char *name = as->session->sources.items[source]->name;
-    uint32_t *index =
-        asm_map_at(as->session, &as->file_indices, asm_intern_text(as->session, name));
-    if (!*index) {
-        const char *recorded = recorded_name(name);
-        *asm_map_at(as->session, &as->session->source_indices,
-                    asm_intern_text(as->session, recorded)) = source;
-        isa_push(as->pool, &as->object->files, recorded);
-        *index = (uint32_t)as->object->files.count;
-    }
-    as->last_source = source;
-    return as->last_file = *index - 1;
-}
 
 static void emit_word(struct assembler *as, uint64_t word, struct asm_location location) {
     struct isa_section *text = isa_object_text(as->object);
@@ -41,7 +14,7 @@ static void emit_word(struct assembler *as, uint64_t word, struct asm_location l
                   ISA_MAX_CODE_WORDS);
     memcpy(isa_extend(as->pool, &text->bytes, sizeof word), &word, sizeof word);
     text->size += sizeof word;
-    isa_push(as->pool, &as->object->lines, {location.line, as_file_index(as, location.source)});
+    isa_push(as->pool, &as->object->lines, as_line_of(as, location));
     as->idle_steps = 0;
 }
 
@@ -161,6 +134,8 @@ static bool add_register(struct assembler *as, struct isa_term *term, struct asm
                          struct asm_location location) {
     int code = as_register_code(as, reg, location);
     term->registers[term->register_count++] = (uint8_t)code;
+    if (code == ISA_LRM_SIZE)
+        isa_object_needs_version(as->object, 2);
     return code >= 0;
 }
 
@@ -372,6 +347,7 @@ void as_instruction(struct assembler *as, const struct asm_statement *statement,
     ok = ok && fix_registers(as, &draft) && write_operands(as, &draft) &&
          find_form(as, &draft, &match);
     if (ok) {
+        isa_object_needs_version(as->object, isa_form_version(match.instruction.form));
         add_fixups(as, &draft, &match);
         note_uses(as, &draft, match.instruction.form);
     }

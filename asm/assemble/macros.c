@@ -42,7 +42,8 @@ void as_macro(struct assembler *as, const struct asm_statement *statement, int u
     if (statement->broken || !as_name_of(as, statement->operands, &name))
         return;
     struct asm_location location = statement->operands->location;
-    if (asm_intern_lower(as->session, name.name) == name.name && name.name->keyword) {
+    if (asm_intern_lower(as->session, name.name) == name.name && name.name->keyword &&
+        !name.name->keyword->gives_way) {
         asm_error(as->session, location, "'%s' is %s, so it cannot name a macro", name.name->text,
                   name.name->keyword->form ? "an instruction" : "a directive");
         return;
@@ -212,15 +213,13 @@ static void begin_expansion(struct assembler *as, const struct call *call) {
     if (as->object->expansions.count == ASM_MAX_EXPANSIONS)
         asm_fatal(session, location, "more than the limit of %d macro expansions",
                   ASM_MAX_EXPANSIONS);
+    struct isa_object_line line = as_line_of(as, location);
     as_open_scope(as, SCOPE_MACRO, location);
+    current_scope(as)->author = call->macro->author == BY_PROGRAM ? BY_PROGRAM : BY_LIBRARY_BODY;
     current_scope(as)->lexical = call->macro->depth;
     current_scope(as)->expansion = (int32_t)as->object->expansions.count;
     isa_push(as->pool, &as->object->expansions,
-             {call->macro->name->text,
-              {location.line, as_file_index(as, location.source)},
-              code_offset(as),
-              code_offset(as),
-              parent});
+             {call->macro->name->text, line, code_offset(as), code_offset(as), parent});
     isa_push(as->pool, &session->frames, {call->macro->name, location, session->frame});
     session->frame = (uint32_t)session->frames.count - 1;
 }
@@ -232,6 +231,8 @@ static void end_expansion(struct assembler *as, size_t sites_before) {
     uint32_t frame = session->frame;
     as_close_scope(as);
     as->exiting = false;
+    if (as->origin_expansion == (int32_t)index) // a `.loc` outlasts the macro that gave it
+        as->origin_expansion = current_scope(as)->expansion;
     struct isa_object_expansion *expansion = &as->object->expansions.items[index];
     expansion->end = code_offset(as);
     if (expansion->start == expansion->end)

@@ -130,6 +130,9 @@ struct asm_value as_value_named(struct assembler *as, struct scoped_name name,
     if (label && label->state == ASM_SYMBOL_PLACED && label->depth == name.depth &&
         label->depth > binding->depth)
         return asm_term_value((struct asm_term){label, 0});
+    if (yields(as, binding, name.depth) && placed_label(name))
+        return asm_term_value((struct asm_term){as_refer(as, name), 0});
+    binding->borrowed |= yields(as, binding, name.depth);
     binding->last_use = as->session->order;
     if (binding->kind == BINDING_WORD)
         return as_value_named(as, binding->word, location);

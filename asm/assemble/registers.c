@@ -182,7 +182,13 @@ void as_alias(struct assembler *as, const struct asm_statement *statement, int u
                            "expected a register or a list of them; .equ names other values");
     if (asm_is_register(&value) && !value.registers[0].holder)
         as_fix_register(as, value.registers[0].code, target->next->location);
-    struct asm_binding *binding = as_bind(as, name, BINDING_ALIAS, value, target->location);
+    struct asm_binding *binding = as_find(as, name);
+    if (binding && binding->kind == BINDING_ALIAS && binding->depth == name.depth) {
+        as_release(as, binding);
+        binding->value = value;
+    } else {
+        binding = as_bind(as, name, BINDING_ALIAS, value, target->location);
+    }
     if (binding)
         as_record_alias(as, binding);
 }
@@ -210,7 +216,8 @@ void as_free(struct assembler *as, const struct asm_statement *statement, int un
         if (!as_name_of(as, node, &name))
             continue;
         struct asm_binding *binding = as_find(as, name);
-        if (!binding || binding->kind != BINDING_REGISTERS || !binding->depth) {
+        if (!binding || (binding->kind != BINDING_REGISTERS && binding->kind != BINDING_ALIAS) ||
+            !binding->depth) {
             asm_error(as->session, node->location,
                       "'%s' is not a register that this kernel or function holds", name.name->text);
             continue;

@@ -16,6 +16,7 @@ void as_open_scope(struct assembler *as, enum scope_kind kind, struct asm_locati
     const struct scope *outer = current_scope(as);
     as->scopes[as->depth + 1] = (struct scope){
         .kind = kind,
+        .author = outer->author == BY_PROGRAM ? BY_PROGRAM : BY_LIBRARY_BODY,
         .lexical = as->depth,
         .location = location,
         .lists = as->lists,
@@ -129,25 +130,47 @@ bool as_is_lexical(const struct assembler *as, const struct asm_binding *binding
     return from == binding->depth;
 }
 
-// The binding that the text around a use would suggest, or failing that a caller's.
+// Of the bindings whose author is among `authors`, the one that the text around a use would
+// suggest, or failing that a caller's.
+static struct asm_binding *nearest(struct assembler *as, struct asm_binding *innermost,
+                                   uint16_t from, bool has_default, unsigned authors) {
+    struct asm_binding *callers = NULL;
+    for (struct asm_binding *binding = innermost; binding; binding = binding->hidden) {
+        if (!(authors >> binding->author & 1))
+            continue;
+        if (as_is_lexical(as, binding, from))
+            return binding;
+        callers = callers ? callers : binding;
+    }
+    return has_default ? NULL : callers;
+}
+
+// Where the program and libc-epu have both declared a name, the text of each means its own.
 static struct asm_binding *choose(struct assembler *as, struct asm_binding *innermost,
-                                  uint16_t from, bool has_default) {
+                                  uint16_t from, bool has_default, enum author writer) {
     while (innermost && innermost->depth > from)
         innermost = innermost->hidden;
     if (!innermost || (!innermost->hidden && !has_default))
         return innermost;
-    for (struct asm_binding *binding = innermost; binding; binding = binding->hidden)
-        if (as_is_lexical(as, binding, from))
-            return binding;
-    return has_default ? NULL : innermost;
+    struct asm_binding *found = nearest(as, innermost, from, has_default, ~0u), *own = NULL;
+    if (found && writer == BY_PROGRAM && found->author == BY_LIBRARY_FILE)
+        own = nearest(as, innermost, from, has_default, ~(1u << BY_LIBRARY_FILE));
+    else if (found && writer != BY_PROGRAM && found->author == BY_PROGRAM)
+        own = nearest(as, innermost, from, true, 1u << BY_LIBRARY_FILE);
+    return own ? own : found;
 }
 
 struct asm_binding *as_find(struct assembler *as, struct scoped_name name) {
-    return name.name->value ? choose(as, name.name->value, name.depth, name.name->reg >= 0) : NULL;
+    if (!name.name->value)
+        return NULL;
+    return choose(as, name.name->value, name.depth, name.name->reg >= 0,
+                  as->scopes[name.depth].author);
 }
 
-struct asm_binding *as_find_macro(struct assembler *as, struct asm_name *name) {
-    return name->macro ? choose(as, name->macro, as->depth, false) : NULL;
+struct asm_binding *as_find_macro(struct assembler *as, struct scoped_name name) {
+    if (!name.name->macro)
+        return NULL;
+    return choose(as, name.name->macro, as->depth, false, as->scopes[name.depth].author);
 }
 
 void as_report_second(struct assembler *as, const struct asm_name *name,
@@ -157,15 +180,37 @@ void as_report_second(struct assembler *as, const struct asm_name *name,
         asm_note(as->session, first, "it was declared here");
 }
 
+// One pass cannot go back to the uses that took the library's name for the program's.
+static void check_not_borrowed(struct assembler *as, struct scoped_name name,
+                               struct asm_location location) {
+    const struct asm_binding *binding = bound_at(name.name->value, name.depth);
+    if (binding && binding->borrowed && yields(as, binding, name.depth))
+        asm_error(as->session, location,
+                  "'%s' was used above to mean libc-epu's; declare yours before its first use",
+                  name.name->text);
+}
+
+// The first from `binding` on that a new one in the scope at `depth` could not stand beside.
+static const struct asm_binding *rival(const struct assembler *as,
+                                       const struct asm_binding *binding, uint16_t depth) {
+    for (; binding && binding->depth == depth; binding = binding->hidden)
+        if (binding->author == as->scopes[depth].author)
+            return binding->kind == BINDING_FREED ? NULL : binding;
+    return NULL;
+}
+
 struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum binding_kind kind,
                             struct asm_value value, struct asm_location location) {
     struct asm_binding **link = kind == BINDING_MACRO ? &name.name->macro : &name.name->value;
     while (*link && (*link)->depth > name.depth)
         link = &(*link)->hidden;
-    if (*link && (*link)->depth == name.depth && (*link)->kind != BINDING_FREED) {
-        as_report_second(as, name.name, location, (*link)->site.location);
+    const struct asm_binding *first = rival(as, *link, name.depth);
+    if (first) {
+        as_report_second(as, name.name, location, first->site.location);
         return NULL;
     }
+    if (kind != BINDING_MACRO && kind != BINDING_PLACE)
+        check_not_borrowed(as, name, location);
     struct asm_binding *binding = as->spare_bindings;
     if (binding)
         as->spare_bindings = binding->next;
@@ -177,7 +222,8 @@ struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum 
                                     .value = value,
                                     .site = asm_here(as->session, location),
                                     .depth = name.depth,
-                                    .kind = (uint8_t)kind};
+                                    .kind = (uint8_t)kind,
+                                    .author = (uint8_t)as->scopes[name.depth].author};
     if (name.depth != as->depth) // the frame may be gone before the binding is
         asm_save_site(as->session, location);
     if (kind != BINDING_MACRO)
@@ -210,6 +256,7 @@ struct asm_symbol *as_place(struct assembler *as, struct scoped_name name, int s
         as_report_second(as, name.name, location, symbol->location);
         return NULL;
     }
+    check_not_borrowed(as, name, location);
     symbol->state = ASM_SYMBOL_PLACED;
     symbol->section = (int16_t)section;
     symbol->term.number = offset;

@@ -93,8 +93,8 @@ static void run_directive(struct assembler *as, const struct asm_statement *stat
 }
 
 static bool run_named(struct assembler *as, const struct asm_statement *statement,
-                      struct asm_name *head) {
-    const struct asm_binding *macro = as_find_macro(as, head);
+                      struct asm_name *head, uint16_t depth) {
+    const struct asm_binding *macro = as_find_macro(as, (struct scoped_name){head, depth});
     if (macro) {
         as_expand(as, statement, macro);
         return true;
@@ -125,12 +125,12 @@ static void run_operation(struct assembler *as, const struct asm_statement *stat
     uint16_t depth = as->depth;
     if (head->pasted && !(head = as_paste(as, head, statement->location, false, &depth)))
         return;
-    if (run_named(as, statement, head) || statement->broken)
+    if (run_named(as, statement, head, depth) || statement->broken)
         return;
     // `op d, a, b` and `ld.type` need no braces when they can mean nothing else.
     struct asm_name *filled =
         head->pasted ? head : as_paste(as, head, statement->location, true, &depth);
-    if (filled && (filled == head || !run_named(as, statement, filled)))
+    if (filled && (filled == head || !run_named(as, statement, filled, depth)))
         as_report_unknown(as, statement, filled);
 }
 

@@ -19,8 +19,7 @@ void as_list_symbol(struct assembler *as, struct asm_symbol *symbol, unsigned ty
                                       symbol->size,
                                       symbol->section,
                                       symbol->depth ? as->kernel : ISA_NO_INDEX,
-                                      (uint8_t)type,
-                                      false};
+                                      .type = (uint8_t)type};
     symbol->index = as_add_symbol(as, entry, symbol->location);
 }
 
@@ -135,10 +134,11 @@ void as_equ(struct assembler *as, const struct asm_statement *statement, int unu
     struct asm_binding *binding = as_bind(as, name, BINDING_CONSTANT, value, target->location);
     if (!binding)
         return;
-    settle_uses(as, name, &value, target->location);
+    if (binding->author != BY_LIBRARY_FILE)
+        settle_uses(as, name, &value, target->location);
     if (asm_is_number(&value) && !as->scopes[name.depth].in_body)
         isa_push(as->pool, &as->constants,
-                 {name.name, value.term, name.depth ? as->kernel : ISA_NO_INDEX, 0});
+                 {name.name, value.term, name.depth ? as->kernel : ISA_NO_INDEX, .site = 0});
 }
 
 void as_set(struct assembler *as, const struct asm_statement *statement, int unused) {
@@ -149,6 +149,8 @@ void as_set(struct assembler *as, const struct asm_statement *statement, int unu
         return;
     struct asm_value value = value_of(as, target->next);
     struct asm_binding *old = as_find(as, name), *own = target->name->value;
+    if (old && yields(as, old, name.depth))
+        old = NULL;
     if (own && own->kind == BINDING_PARAMETER && own->word.name == name.name)
         own->value = as_keep(as, value, own->depth);
     if (old && old->kind == BINDING_VARIABLE &&
@@ -162,17 +164,17 @@ void as_set(struct assembler *as, const struct asm_statement *statement, int unu
     }
 }
 
-void as_global(struct assembler *as, const struct asm_statement *statement, int unused) {
-    (void)unused;
+void as_global(struct assembler *as, const struct asm_statement *statement, int weak) {
+    isa_object_needs_version(as->object, weak ? 2 : 1);
     for (const struct asm_expression *node = statement->operands; node; node = node->next) {
         struct scoped_name name;
         if (!as_name_of(as, node, &name))
             continue;
         struct asm_value value = as_value_named(as, name, node->location);
         if (asm_need_number(&as->evaluator, node, &value))
-            isa_push(
-                as->pool, &as->exports,
-                {name.name, value.term, ISA_NO_INDEX, asm_save_site(as->session, node->location)});
+            isa_push(as->pool, &as->exports,
+                     {name.name, value.term, ISA_NO_INDEX,
+                      asm_save_site(as->session, node->location), weak});
     }
 }
 

@@ -85,7 +85,8 @@ static void add_field(struct assembler *as, const struct asm_expression *node, s
     if (field)
         field->size = type.size;
     if (!as->scopes[name.depth].in_body)
-        isa_push(as->pool, &as->constants, {name.name, {NULL, (int64_t)offset}, as->kernel, 0});
+        isa_push(as->pool, &as->constants,
+                 {name.name, {NULL, (int64_t)offset}, as->kernel, .site = 0});
     structure->size = (uint32_t)offset + type.size;
     if (type.alignment > structure->alignment)
         structure->alignment = type.alignment;

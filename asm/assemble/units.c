@@ -48,8 +48,10 @@ void as_end_unit(struct assembler *as) {
     struct unit *unit = &as->unit;
     unit->emitted.end = code_offset(as);
     close_openings(as);
-    if (unit->emitted.kind != ISA_UNIT_LOOSE)
+    if (unit->emitted.kind != ISA_UNIT_LOOSE) {
         check_ending(as);
+        as->session->origin = 0;
+    }
     if (unit->symbol)
         as->object->symbols.items[unit->symbol->index].size = unit->symbol->size =
             unit->emitted.end - unit->emitted.start;
@@ -119,4 +121,17 @@ void as_unit(struct assembler *as, const struct asm_statement *statement, int ki
     if (kind == ISA_UNIT_KERNEL)
         add_kernel(as, statement->location);
     as_open_scope(as, kind == ISA_UNIT_KERNEL ? SCOPE_KERNEL : SCOPE_FUNCTION, statement->location);
+}
+
+void as_compiled(struct assembler *as, const struct asm_statement *statement, int unused) {
+    (void)unused;
+    if (as->unit.emitted.kind == ISA_UNIT_LOOSE) {
+        asm_error(as->session, statement->location, ".compiled belongs inside a .kernel or .func");
+        return;
+    }
+    isa_object_needs_version(as->object, 2);
+    as->unit.emitted.compiled = true;
+    if (as->unit.symbol)
+        as->object->symbols.items[as->unit.symbol->index].compiled = true;
+    as_fix_register(as, ASM_LRM_STACK_POINTER, statement->location);
 }

@@ -8,6 +8,7 @@
 
 // The registers that the calling convention passes values in.
 enum {
+    ASM_LRM_STACK_POINTER = 55, // of compiled code
     ASM_FIRST_SCALAR_ARGUMENT = ISA_S0 + 56,
     ASM_FIRST_VECTOR_ARGUMENT = ISA_V0 + 28,
     ASM_FIRST_PREDICATE_ARGUMENT = ISA_P0 + 6,

@@ -90,6 +90,8 @@ static void begin(struct asm_session *session, enum severity severity, struct as
     isa_push(&session->pool, &session->messages, {site.order, start, start});
     show(session, severity, site.location, text);
     show_frames(session, site.frame, shorten);
+    if (site.origin)
+        asm_note(session, session->origins.items[site.origin], "generated from here");
 }
 
 static void report(struct asm_session *session, enum severity severity, struct asm_site site,
@@ -150,7 +152,7 @@ void asm_fatal(struct asm_session *session, struct asm_location location, const 
 
 void asm_remark(struct asm_session *session, struct asm_location location, const char *text) {
     location.column = 0;
-    begin(session, NOTE, (struct asm_site){location, 0, session->order}, text, false);
+    begin(session, NOTE, (struct asm_site){location, .order = session->order}, text, false);
 }
 
 void asm_note(struct asm_session *session, struct asm_location location, const char *format, ...) {

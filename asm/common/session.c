@@ -12,6 +12,7 @@ static void start(void *context) {
     isa_push(&session->pool, &session->sources, NULL);
     isa_push(&session->pool, &session->frames, {0});
     isa_push(&session->pool, &session->sites, {0});
+    isa_push(&session->pool, &session->origins, {0});
     run->job(session, run->context);
 }
 

@@ -19,8 +19,9 @@ struct asm_location {
 // A location, and how the assembler came to it.
 struct asm_site {
     struct asm_location location;
-    uint32_t frame; // 0 for none
-    uint32_t order; // diagnostics are sorted by it
+    uint32_t frame;  // 0 for none
+    uint32_t order;  // diagnostics are sorted by it
+    uint32_t origin; // where `.loc` says that the statement came from, or 0
 };
 
 // A macro call, or an include if there is no name.
@@ -50,6 +51,7 @@ struct asm_source {
     const char *text; // NULL until a large file's lines are needed
     size_t size;
     bool unreadable;
+    bool is_origin; // named by `.file`, so it need not be assembly
     ISA_VECTOR(uint32_t) line_starts;
 };
 
@@ -77,9 +79,10 @@ struct asm_session {
 
     ISA_VECTOR(struct asm_source *) sources; // the first is NULL
     struct asm_map source_indices, dependencies;
-    ISA_VECTOR(struct asm_frame) frames; // the first is empty
-    ISA_VECTOR(struct asm_site) sites;   // the same
-    uint32_t frame, order;               // of the statement in hand
+    ISA_VECTOR(struct asm_frame) frames;     // the first is empty
+    ISA_VECTOR(struct asm_site) sites;       // the same
+    ISA_VECTOR(struct asm_location) origins; // the same
+    uint32_t frame, order, origin;           // of the statement in hand
 
     struct isa_buffer message_text;
     ISA_VECTOR(struct asm_message) messages;
@@ -131,7 +134,7 @@ void asm_default_prefix(struct isa_buffer *path);
 
 static inline struct asm_site asm_here(const struct asm_session *session,
                                        struct asm_location location) {
-    return (struct asm_site){location, session->frame, session->order};
+    return (struct asm_site){location, session->frame, session->order, session->origin};
 }
 
 uint32_t asm_save_site(struct asm_session *session, struct asm_location location);

@@ -37,6 +37,7 @@ struct asm_symbol {
     uint8_t operation;
     bool growing; // a data label whose size is not final
     bool visiting;
+    bool weak; // known at the end of the file
 };
 
 struct asm_symbol *asm_symbol_new(struct asm_session *session, struct asm_name *name);

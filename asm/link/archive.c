@@ -33,16 +33,22 @@ struct isa_object *asm_read_object(struct asm_session *session, const char *name
     return object;
 }
 
-static void offer(struct asm_linker *linker, const char *name, const char *bytes, size_t size) {
+// libc-epu comes last, and keeps to itself any name that the program or its archives define. So a
+// member can be taken for one function although the program has its own version of another.
+static void offer(struct asm_linker *linker, const char *name, const char *bytes, size_t size,
+                  bool is_libc) {
     struct asm_session *session = linker->session;
     struct isa_object *object = asm_read_object(session, name, bytes, size);
     isa_push(&session->pool, &linker->members, object);
     ISA_EACH (symbol, &object->symbols) {
         if (!symbol->global || symbol->section == ISA_SECTION_UNDEFINED)
             continue;
-        uint32_t *member =
-            asm_map_at(session, &linker->offered, asm_intern_text(session, symbol->name));
-        *member = *member ? *member : (uint32_t)linker->members.count;
+        const struct asm_name *key = asm_intern_text(session, symbol->name);
+        uint32_t *member = asm_map_at(session, &linker->offered, key);
+        if (is_libc && (*member || asm_map_get(&linker->globals, key)))
+            symbol->global = symbol->weak = false;
+        else if (!*member)
+            *member = (uint32_t)linker->members.count;
     }
 }
 
@@ -65,7 +71,7 @@ static void read_members(struct asm_linker *linker, const struct asm_archive *ar
         if (header->ar_name[0] != '/') // the index, or the long names
             offer(linker,
                   asm_intern_format(session, "%s(%s)", archive->name, header->ar_name)->text,
-                  archive->bytes + start, (size_t)header->ar_size);
+                  archive->bytes + start, (size_t)header->ar_size, archive->is_libc);
         command = elf_next(handles->member);
         elf_end(handles->member);
     }

@@ -4,8 +4,10 @@
 
 #include <elf.h>
 #include <inttypes.h>
+#include <string.h>
 
 #define OCM_END "__ocm_end"
+#define LRM_END "__lrm_end"
 
 static const char *file_of_symbol(const struct asm_linker *linker, size_t symbol) {
     size_t part = linker->parts.count - 1;
@@ -14,23 +16,33 @@ static const char *file_of_symbol(const struct asm_linker *linker, size_t symbol
     return linker->parts.items[part].name;
 }
 
+// Of two definitions, a weak one gives way, and stays as a name of its own file.
+static void add_global(struct asm_linker *linker, uint32_t index) {
+    struct asm_session *session = linker->session;
+    struct isa_object_symbol *symbols = linker->program->symbols.items, *symbol = &symbols[index];
+    uint32_t *first = asm_map_at(session, &linker->globals, asm_intern_text(session, symbol->name));
+    if (!*first) {
+        *first = index;
+    } else if (symbol->weak) {
+        symbol->global = false;
+    } else if (symbols[*first].weak) {
+        symbols[*first].global = false;
+        *first = index;
+    } else {
+        asm_error(session, ASM_NOWHERE, "'%s' is defined in both %s and %s", symbol->name,
+                  file_of_symbol(linker, *first), file_of_symbol(linker, index));
+    }
+}
+
 static void add_object(struct asm_linker *linker, struct isa_object *object,
                        const char *wanted_for) {
-    struct asm_session *session = linker->session;
     asm_merge(linker, object, wanted_for);
     const struct isa_object *program = linker->program;
     for (size_t i = linker->parts.items[linker->parts.count - 1].first_symbol;
          i < program->symbols.count; i++) {
         const struct isa_object_symbol *symbol = &program->symbols.items[i];
-        if (!symbol->global || symbol->section == ISA_SECTION_UNDEFINED)
-            continue;
-        uint32_t *first =
-            asm_map_at(session, &linker->globals, asm_intern_text(session, symbol->name));
-        if (*first)
-            asm_error(session, ASM_NOWHERE, "'%s' is defined in both %s and %s", symbol->name,
-                      file_of_symbol(linker, *first), file_of_symbol(linker, i));
-        else
-            *first = (uint32_t)i;
+        if (symbol->global && symbol->section != ISA_SECTION_UNDEFINED)
+            add_global(linker, (uint32_t)i);
     }
 }
 
@@ -39,7 +51,7 @@ static void add_members(struct asm_linker *linker) {
     const struct asm_name *ocm_end = asm_intern_text(linker->session, OCM_END);
     for (size_t i = 0; i < linker->program->symbols.count; i++) {
         const struct isa_object_symbol *symbol = &linker->program->symbols.items[i];
-        if (symbol->section != ISA_SECTION_UNDEFINED)
+        if (symbol->section != ISA_SECTION_UNDEFINED || symbol->weak)
             continue;
         const struct asm_name *name = asm_intern_text(linker->session, symbol->name);
         struct isa_object *member = name == ocm_end || asm_map_get(&linker->globals, name)
@@ -62,8 +74,36 @@ static void define_ocm_end(struct asm_linker *linker) {
     *index = (uint32_t)program->symbols.count;
     name->exported = true;
     buffers->size = isa_round_up(buffers->size, 4);
+    isa_push(
+        &linker->session->pool, &program->symbols,
+        {name->text, buffers->size, 0, ISA_SECTION_OCM, ISA_NO_INDEX, STT_NOTYPE, .global = true});
+}
+
+// The symbol's index, or 0 if the program does not use it or has its own. It is placed later.
+static uint32_t declare_lrm_end(struct asm_linker *linker) {
+    struct isa_object *program = linker->program;
+    const struct asm_name *name = asm_intern_text(linker->session, LRM_END);
+    bool is_used = false;
+    ISA_EACH (symbol, &program->symbols)
+        is_used |= symbol->section == ISA_SECTION_UNDEFINED && strcmp(symbol->name, LRM_END) == 0;
+    if (!is_used || asm_map_get(&linker->globals, name))
+        return 0;
     isa_push(&linker->session->pool, &program->symbols,
-             {name->text, buffers->size, 0, ISA_SECTION_OCM, ISA_NO_INDEX, STT_NOTYPE, true});
+             {name->text, 0, 0, ISA_SECTION_LRM, ISA_NO_INDEX, STT_NOTYPE, .global = true});
+    return *asm_map_at(linker->session, &linker->globals, name) =
+               (uint32_t)program->symbols.count - 1;
+}
+
+// It goes in the section that ends last.
+static void place_lrm_end(struct isa_object *program, struct isa_object_symbol *symbol) {
+    struct isa_section *last = &program->sections.items[ISA_SECTION_LRM];
+    for (size_t i = ISA_SECTION_KERNEL_LRM; i < program->sections.count; i++) {
+        struct isa_section *section = &program->sections.items[i];
+        if (section->address + section->size > last->address + last->size)
+            last = section;
+    }
+    symbol->section = (int32_t)(last - program->sections.items);
+    symbol->value = last->size = isa_round_up(last->address + last->size, 4) - last->address;
 }
 
 static bool is_declared(const struct asm_name *name) {
@@ -86,7 +126,11 @@ static void report_undefined(struct asm_linker *linker, uint32_t site,
                 mark_exported(session, *member);
     }
     linker->hints_ready = true;
-    asm_report_undefined(session, session->sites.items[site], name, is_declared);
+    // The name is missing from what the code was generated from, so that is the place to show.
+    struct asm_site place = session->sites.items[site];
+    if (place.origin)
+        place = (struct asm_site){session->origins.items[place.origin], .order = place.order};
+    asm_report_undefined(session, place, name, is_declared);
 }
 
 // Points each relocation at the symbol's definition.
@@ -95,11 +139,11 @@ static void resolve(struct asm_linker *linker) {
     for (int section = ISA_SECTION_TEXT; section <= ISA_SECTION_DATA; section++)
         ISA_EACH (relocation, &program->sections.items[section].relocations) {
             const struct isa_object_symbol *symbol = &program->symbols.items[relocation->symbol];
-            if (symbol->section != ISA_SECTION_UNDEFINED)
+            if (symbol->section != ISA_SECTION_UNDEFINED && !symbol->weak)
                 continue;
             const struct asm_name *name = asm_intern_text(linker->session, symbol->name);
             relocation->symbol = asm_map_get(&linker->globals, name);
-            if (!relocation->symbol)
+            if (!relocation->symbol && !symbol->weak)
                 report_undefined(linker, relocation->site, name);
         }
 }
@@ -161,9 +205,12 @@ struct isa_object *asm_link(struct asm_linker *linker) {
         add_object(linker, *object, NULL);
     add_members(linker);
     define_ocm_end(linker);
+    uint32_t lrm_end = declare_lrm_end(linker);
     resolve(linker);
     if (!session->faults)
         lay_out(linker);
+    if (!session->faults && lrm_end)
+        place_lrm_end(linker->program, &linker->program->symbols.items[lrm_end]);
     if (!session->faults)
         asm_relocate(linker);
     if (!session->faults)

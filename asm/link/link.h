@@ -8,6 +8,7 @@
 struct asm_archive {
     const char *name, *bytes; // without bytes it is read, if it exists, when a name is wanted
     size_t size;
+    bool is_libc;
 };
 
 // Where one input went, for the map.

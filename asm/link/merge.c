@@ -15,8 +15,9 @@ struct asm_location asm_location_of_code(struct asm_session *session,
     struct isa_object_line line = object->lines.items[offset / ISA_WORD_BYTES];
     if (!line.line)
         return ASM_NOWHERE;
-    return (struct asm_location){
-        line.line, .source = asm_source_of_file(session, object->files.items[line.file])};
+    return (struct asm_location){line.line, line.column,
+                                 .source =
+                                     asm_source_of_file(session, object->files.items[line.file])};
 }
 
 static struct asm_location whole_file(struct asm_session *session, const char *name) {
@@ -172,11 +173,11 @@ static void append_debug_tables(struct asm_linker *linker, struct isa_object *ob
     for (size_t i = 0; i < object->files.count; i++)
         shift->files[i] = file_index(linker, object->files.items[i]);
     ISA_EACH (line, &object->lines)
-        isa_push(pool, &program->lines, {line->line, shift->files[line->file]});
+        isa_push(pool, &program->lines, {line->line, shift->files[line->file], line->column});
     ISA_EACH (expansion, &object->expansions)
         isa_push(pool, &program->expansions,
                  {expansion->macro,
-                  {expansion->call.line, shift->files[expansion->call.file]},
+                  {expansion->call.line, shift->files[expansion->call.file], 0},
                   expansion->start + code,
                   expansion->end + code,
                   shift_index(expansion->parent, shift->expansions)});
@@ -211,6 +212,7 @@ void asm_merge(struct asm_linker *linker, struct isa_object *object, const char 
         part.first_unit = linker->program->units.count;
         part.first_register = linker->program->registers.count;
         part.first_symbol = linker->program->symbols.count;
+        isa_object_needs_version(linker->program, object->version);
         append(linker, object);
     } else {
         linker->program = object;

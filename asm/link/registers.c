@@ -3,6 +3,7 @@
 //   - any of its callers holds at the call, however far up;
 //   - it, its callers or its callees mention by number, since those carry values between them;
 //   - belong to a name at file level.
+// A `.compiled` caller saves its own registers, so all but its stack pointer are free below it.
 // A unit that turns out to clash with a later caller is simply placed again. What it must avoid
 // only grows, so this ends, and a recursion that holds a register ends by running out.
 #include "asm/common/code.h"
@@ -67,6 +68,8 @@ static void build_graph(struct allocator *allocator) {
         struct node *node = &allocator->nodes[i];
         node->first[DOWN] = node->first[UP] = NONE;
         node->fixed[DOWN] = node->fixed[UP] = i == indirect ? 0 : units[i].fixed;
+        if (i != indirect && units[i].compiled)
+            node->fixed[DOWN] = isa_set_of(ASM_LRM_STACK_POINTER);
         asm_renaming_reset(&node->renaming);
     }
     ISA_EACH (call, &program->calls) {
@@ -83,7 +86,8 @@ static void build_graph(struct allocator *allocator) {
     for (uint32_t i = 0; i + 1 < indirect; i++) {
         struct isa_call last = {.offset = units[i].end - ISA_WORD_BYTES};
         struct isa_instruction instruction;
-        if (units[i].end > units[i].start && units[i + 1].kind != ISA_UNIT_KERNEL &&
+        if (units[i].end > units[i].start && !units[i].compiled &&
+            units[i + 1].kind != ISA_UNIT_KERNEL &&
             asm_decode_at(program, last.offset, &instruction) && asm_goes_on(&instruction))
             add_edge(allocator, i, i + 1, &last); // it may run on into the next
     }

@@ -15,7 +15,9 @@ void dis_write_symbols(struct disassembler *dis) {
             isa_buffer_printf(dis->text, "        .equ    %s, %" PRId64 "\n", name, symbol->value);
         if (symbol->global && !dis->object->linked)
             isa_buffer_printf(dis->text, "        %s %s\n",
-                              symbol->section == ISA_SECTION_UNDEFINED ? ".extern" : ".global",
+                              symbol->weak                               ? ".weak"
+                              : symbol->section == ISA_SECTION_UNDEFINED ? ".extern"
+                                                                         : ".global",
                               name);
     }
 }
@@ -147,12 +149,17 @@ static void write_default(const struct isa_argument *argument, struct isa_buffer
 static void write_argument(const struct isa_kernel *kernel, const struct isa_argument *argument,
                            struct isa_buffer *text) {
     static const char *const directives[] = {".in", ".out", ".inout", ".param"};
-    isa_buffer_printf(text, "        %-7s %s, ", directives[argument->kind], argument->name);
+    isa_buffer_printf(text, "        %-7s %s, ",
+                      argument->is_scratch ? ".scratch" : directives[argument->kind],
+                      argument->name);
     write_type(argument, text);
     for (unsigned axis = 0; axis < argument->rank; axis++) {
         const struct isa_dimension *dimension = &argument->shape[axis];
         isa_buffer_printf(text, "%s", axis ? ", " : "[");
-        if (dimension->argument == ISA_NO_INDEX)
+        char special[ISA_REGISTER_NAME_BYTES];
+        if (dimension->special)
+            isa_buffer_printf(text, "%s", isa_register_name(dimension->special, special));
+        else if (dimension->argument == ISA_NO_INDEX)
             isa_buffer_printf(text, "%u", dimension->size);
         else
             isa_buffer_printf(text, "%s", kernel->arguments[dimension->argument].name);

@@ -42,7 +42,7 @@ static void find_routines(struct disassembler *dis) {
         if (symbol->type == STT_FUNC && symbol->size) {
             add_routine(dis, (struct routine){start, start + symbol->size,
                                               kernel_at[start / ISA_WORD_BYTES] - 1,
-                                              dis->symbol_names[*entry]});
+                                              dis->symbol_names[*entry], symbol->compiled});
         } else {
             // Several names for one place are written as several labels.
             const char **label = &dis->labels[start / ISA_WORD_BYTES];
@@ -261,8 +261,8 @@ static void write_code(struct disassembler *dis) {
         const struct routine *routine = routine_at(dis, offset);
         bool is_kernel = routine && routine->kernel != ISA_NO_INDEX;
         if (routine && routine->start == offset)
-            isa_buffer_printf(dis->text, "\n%s %s\n", is_kernel ? ".kernel" : ".func",
-                              routine->name);
+            isa_buffer_printf(dis->text, "\n%s %s\n%s", is_kernel ? ".kernel" : ".func",
+                              routine->name, routine->compiled ? "        .compiled\n" : "");
         if (is_kernel && routine->start == offset) {
             dis_write_arguments(dis, &dis->object->kernels.items[routine->kernel]);
             dis_write_buffers(dis, ISA_SECTION_KERNEL_LRM + routine->kernel);

@@ -11,6 +11,7 @@ struct routine {
     uint32_t start, end;
     int32_t kernel; // ISA_NO_INDEX for a function
     const char *name;
+    bool compiled;
 };
 
 struct disassembler {

@@ -45,6 +45,7 @@ static void set_machine(struct lister *lister) {
     lister->scalars[ISA_LOG_PES] = 2 * lister->scalars[ISA_LOG_N];
     lister->scalars[ISA_M] = lister->session->options.m ? lister->session->options.m : NANO_M;
     lister->scalars[ISA_CORES] = 1;
+    lister->scalars[ISA_LRM_SIZE] = ISA_LRM_BYTES;
 }
 
 static void find_loops(struct lister *lister) {
@@ -213,7 +214,7 @@ static void lead_up(struct lister *lister, struct isa_object_line line, int32_t 
     if (line.line > *shown + LONGEST_GAP)
         *shown = line.line - LONGEST_GAP;
     while (*shown + 1 < line.line)
-        show_line(lister, (struct isa_object_line){++*shown, line.file}, expansion);
+        show_line(lister, (struct isa_object_line){++*shown, line.file, 0}, expansion);
     *shown = line.line > *shown ? line.line : *shown;
 }
 
@@ -234,6 +235,11 @@ static void finish_turn(struct lister *lister) {
                       lister->timing.cycle - lister->turn_start, lister->turn_stalls);
 }
 
+static bool is_generated(struct lister *lister, struct isa_object_line line) {
+    uint16_t source = asm_source_of_file(lister->session, lister->object->files.items[line.file]);
+    return lister->session->sources.items[source]->is_origin;
+}
+
 static void list_instruction(struct lister *lister, uint32_t offset) {
     const struct isa_object *object = lister->object;
     struct isa_object_line line = object->lines.items[offset / ISA_WORD_BYTES];
@@ -252,7 +258,7 @@ static void list_instruction(struct lister *lister, uint32_t offset) {
                       isa_object_text(object)->address + offset, *isa_object_word(object, offset),
                       describe_stall(lister, issued));
     append_source(lister, line, expansion);
-    if (legal && (expansion != ISA_NO_INDEX || !line.line)) {
+    if (legal && (expansion != ISA_NO_INDEX || !line.line || is_generated(lister, line))) {
         isa_buffer_printf(lister->text, "  ; ");
         isa_print(&instruction, NULL, lister->text);
     }

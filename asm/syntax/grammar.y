@@ -82,6 +82,15 @@ static void assign(struct asm_parser *parser, struct asm_expression *name,
                     before(name, value));
 }
 
+/* As in GNU as, the operands of .file and .loc need no commas. */
+static struct asm_expression *check_spaced(struct asm_parser *parser, struct asm_expression *second) {
+    const char *head = asm_intern_lower(parser->session, parser->head)->text;
+    if (strcmp(head, ".file") != 0 && strcmp(head, ".loc") != 0)
+        asm_parser_fault(parser, second->location,
+                         "expected ',' or the end of the line, but found a literal");
+    return second;
+}
+
 static void numbered_label(struct asm_parser *parser, const struct asm_expression *number) {
     if (number->kind != ASM_EXPRESSION_INTEGER)
         asm_parser_fault(parser, number->location, "a label is a name or a whole number");
@@ -99,7 +108,7 @@ static void numbered_label(struct asm_parser *parser, const struct asm_expressio
 %token EQUAL "'=='" NOT_EQUAL "'!='" BOTH "'&&'" EITHER "'||'"
 
 %nterm <name> head macro
-%nterm <expression> expression predicate operands gathered special parameters
+%nterm <expression> expression predicate operands gathered special parameters spaced
 
 %precedence ':'
 %precedence '?'
@@ -133,6 +142,7 @@ lines
 statement
     : NEWLINE
     | head operands NEWLINE                 { EMIT($1, @1, NULL, $2); }
+    | head spaced NEWLINE                   { EMIT($1, @1, NULL, reverse($2)); }
     | '@' predicate head operands NEWLINE   { EMIT($3, @3, $2, $4); }
     | macro NAME parameters NEWLINE         { EMIT($1, @1, NULL, before(WORD($2, @2), $3)); }
     | NAME '=' expression NEWLINE           { assign(parser, WORD($1, @1), $3); }
@@ -156,6 +166,11 @@ parameters
 operands
     : %empty                                { $$ = NULL; }
     | gathered                              { $$ = reverse($1); }
+    ;
+
+spaced
+    : LITERAL_TOKEN LITERAL_TOKEN           { $$ = before(check_spaced(parser, $2), $1); }
+    | spaced LITERAL_TOKEN                  { $$ = before($2, $1); }
     ;
 
 gathered
@@ -225,7 +240,8 @@ static const char *wanted(const yypcontext_t *context, const struct asm_parser *
     if (expects(expected, count, YYSYMBOL_MACRO))
         return "a label, instruction or directive";
     if (expects(expected, count, YYSYMBOL_LITERAL_TOKEN))
-        return "an operand";
+        return expects(expected, count, YYSYMBOL_NAME) ? "an operand"
+                                                       : "a number or the end of the line";
     if (expects(expected, count, YYSYMBOL_NAME))
         return "a name";
     return parser->head ? "',' or the end of the line" : "an operator or the end of the line";

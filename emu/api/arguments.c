@@ -22,6 +22,7 @@ static bool is_tensor(const struct isa_argument *argument) {
 bool emu_kernel_init(epu_kernel *kernel, epu_program *program, const struct isa_kernel *declared) {
     *kernel = (epu_kernel){program, declared,
                            calloc(declared->argument_count + 1, sizeof *kernel->settings)};
+    const uint32_t *specials = program->device->cores->state.scalars;
     for (size_t i = 0; kernel->settings && i < declared->argument_count; i++) {
         const struct isa_argument *argument = &declared->arguments[i];
         epu_argument *description = &kernel->settings[i].description;
@@ -35,7 +36,9 @@ bool emu_kernel_init(epu_kernel *kernel, epu_program *program, const struct isa_
             .has_default = argument->has_default};
         for (unsigned axis = 0; axis < argument->rank; axis++) {
             const struct isa_dimension *dimension = &argument->shape[axis];
-            if (dimension->argument == ISA_NO_INDEX)
+            if (dimension->special)
+                description->layout.shape[axis] = specials[dimension->special];
+            else if (dimension->argument == ISA_NO_INDEX)
                 description->layout.shape[axis] = dimension->size;
             else
                 description->shape_names[axis] = declared->arguments[dimension->argument].name;
@@ -44,8 +47,17 @@ bool emu_kernel_init(epu_kernel *kernel, epu_program *program, const struct isa_
     return kernel->settings;
 }
 
+void emu_kernel_release(epu_kernel *kernel) {
+    for (size_t i = 0; kernel->settings && i < kernel->declared->argument_count; i++)
+        epu_free(kernel->settings[i].scratch);
+    free(kernel->settings);
+}
+
 const epu_argument *epu_kernel_argument(const epu_kernel *kernel, size_t index) {
-    return index < kernel->declared->argument_count ? &kernel->settings[index].description : NULL;
+    for (size_t i = 0; i < kernel->declared->argument_count; i++)
+        if (!kernel->declared->arguments[i].is_scratch && index-- == 0)
+            return &kernel->settings[i].description;
+    return NULL;
 }
 
 static struct emu_setting *find_setting(epu_kernel *kernel, const char *name, bool tensor,
@@ -191,28 +203,51 @@ static bool resolve_scalars(const epu_kernel *kernel, const struct emu_setting *
     return true;
 }
 
-epu_buffer *epu_alloc_argument(epu_kernel *kernel, const char *name, epu_error *error) {
-    struct emu_setting *setting = find_setting(kernel, name, true, error);
-    struct scalar scalars[ISA_SCALAR_REGISTERS];
-    if (!setting || !resolve_scalars(kernel, setting, scalars, error))
-        return NULL;
+static bool implied_layout(const epu_kernel *kernel, const struct emu_setting *setting,
+                           const struct scalar *scalars, epu_layout *layout, epu_error *error) {
     const struct isa_argument *arguments = kernel->declared->arguments;
     const struct isa_argument *argument = &arguments[setting - kernel->settings];
-    epu_layout layout = setting->description.layout;
+    *layout = setting->description.layout;
     for (unsigned axis = 0; axis < argument->rank; axis++) {
         if (argument->shape[axis].argument == ISA_NO_INDEX)
             continue;
         const struct isa_argument *named = &arguments[argument->shape[axis].argument];
-        if (!scalars[named->slot].source) {
-            (void)emu_fail(error, "the shape of '%s' needs a value for %s", name, named->name);
-            return NULL;
-        }
-        layout.shape[axis] = scalars[named->slot].value;
+        if (!scalars[named->slot].source)
+            return emu_fail(error, "the shape of '%s' needs a value for %s", argument->name,
+                            named->name);
+        layout->shape[axis] = scalars[named->slot].value;
     }
+    return true;
+}
+
+epu_buffer *epu_alloc_argument(epu_kernel *kernel, const char *name, epu_error *error) {
+    struct emu_setting *setting = find_setting(kernel, name, true, error);
+    struct scalar scalars[ISA_SCALAR_REGISTERS];
+    epu_layout layout;
+    if (!setting || !resolve_scalars(kernel, setting, scalars, error) ||
+        !implied_layout(kernel, setting, scalars, &layout, error))
+        return NULL;
     epu_buffer *buffer = epu_alloc(kernel->program->device, &layout, error);
     if (buffer)
         setting->buffer = buffer;
     return buffer;
+}
+
+// The last launch's buffer serves again if the shape is the same.
+static epu_buffer *own_scratch(const epu_kernel *kernel, struct emu_setting *setting,
+                               const struct scalar *scalars, epu_error *error) {
+    epu_layout layout;
+    epu_error cause;
+    if (!implied_layout(kernel, setting, scalars, &layout, error))
+        return NULL;
+    if (setting->scratch && memcmp(&setting->scratch->layout, &layout, sizeof layout) == 0)
+        return setting->scratch;
+    epu_free(setting->scratch);
+    setting->scratch = epu_alloc(kernel->program->device, &layout, &cause);
+    if (!setting->scratch)
+        emu_error_set(error, cause.status, "scratch tensor '%s': %s", setting->description.name,
+                      cause.message);
+    return setting->scratch;
 }
 
 static void bind_tensor(epu_device *device, const struct isa_argument *argument,
@@ -225,28 +260,48 @@ static void bind_tensor(epu_device *device, const struct isa_argument *argument,
                              .writable = argument->kind != ISA_ARGUMENT_IN};
 }
 
+// Tensors first: a dimension is only missing because its tensor is.
+static bool has_every_argument(const epu_kernel *kernel, const struct scalar *scalars,
+                               epu_error *error) {
+    for (int tensors = 1; tensors >= 0; tensors--) {
+        for (size_t i = 0; i < kernel->declared->argument_count; i++) {
+            const struct isa_argument *argument = &kernel->declared->arguments[i];
+            const struct emu_setting *setting = &kernel->settings[i];
+            char text[TEXT_BYTES];
+            if (is_tensor(argument) != tensors || argument->is_scratch)
+                continue;
+            if (tensors ? !setting->buffer : !scalars[argument->slot].source)
+                return emu_fail(error, "kernel '%s' needs its argument '%s', %s",
+                                kernel->declared->name, argument->name,
+                                declared_text(&setting->description, text));
+        }
+    }
+    return true;
+}
+
+static bool bind_tensors(const epu_kernel *kernel, const struct scalar *scalars, epu_error *error) {
+    for (size_t i = 0; i < kernel->declared->argument_count; i++) {
+        const struct isa_argument *argument = &kernel->declared->arguments[i];
+        struct emu_setting *setting = &kernel->settings[i];
+        if (!is_tensor(argument))
+            continue;
+        epu_buffer *buffer =
+            setting->buffer ? setting->buffer : own_scratch(kernel, setting, scalars, error);
+        if (!buffer)
+            return false;
+        bind_tensor(kernel->program->device, argument, buffer);
+    }
+    return true;
+}
+
 bool emu_bind_arguments(const epu_kernel *kernel, epu_error *error) {
     epu_device *device = kernel->program->device;
     struct scalar scalars[ISA_SCALAR_REGISTERS];
     if (!resolve_scalars(kernel, NULL, scalars, error))
         return false;
     memset(device->bindings, 0, sizeof device->bindings);
-    // Tensors first: a dimension is only missing because its tensor is.
-    for (int tensors = 1; tensors >= 0; tensors--) {
-        for (size_t i = 0; i < kernel->declared->argument_count; i++) {
-            const struct isa_argument *argument = &kernel->declared->arguments[i];
-            const struct emu_setting *setting = &kernel->settings[i];
-            char text[TEXT_BYTES];
-            if (is_tensor(argument) != tensors)
-                continue;
-            if (tensors ? !setting->buffer : !scalars[argument->slot].source)
-                return emu_fail(error, "kernel '%s' needs its argument '%s', %s",
-                                kernel->declared->name, argument->name,
-                                declared_text(&setting->description, text));
-            if (tensors)
-                bind_tensor(device, argument, setting->buffer);
-        }
-    }
+    if (!has_every_argument(kernel, scalars, error) || !bind_tensors(kernel, scalars, error))
+        return false;
     for (struct emu_binding *binding = device->bindings;
          binding < device->bindings + ISA_MAX_BUFFERS; binding++)
         while (device->bindings[binding->canonical].buffer != binding->buffer)

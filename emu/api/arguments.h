@@ -5,6 +5,7 @@
 #include "emu/machine/device.h"
 
 bool emu_kernel_init(epu_kernel *kernel, epu_program *program, const struct isa_kernel *declared);
+void emu_kernel_release(epu_kernel *kernel);
 
 // Checks that every argument is set and that shapes agree. Then fills in the device's bindings, and
 // the scalar registers of its freshly reset cores.

@@ -32,7 +32,7 @@ static bool prepare(epu_program *program, const char *name, epu_error *error) {
 
 static void release(epu_program *program) {
     for (size_t i = 0; program->kernels && i < program->binary->kernel_count; i++)
-        free(program->kernels[i].settings);
+        emu_kernel_release(&program->kernels[i]);
     free(program->kernels);
     emu_fast_forget(&program->code);
     emu_code_release(&program->code);

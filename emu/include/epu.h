@@ -167,7 +167,8 @@ typedef struct epu_argument {
     bool has_default;
 } epu_argument;
 
-// The kernel's arguments in order, and NULL past the last.
+// The kernel's arguments in order, and NULL past the last. Its `.scratch` tensors are left out,
+// since a launch allocates them. To look inside one, set it by its name like any other tensor.
 const epu_argument *epu_kernel_argument(const epu_kernel *kernel, size_t index);
 
 // Arguments stay set from one launch to the next. Shapes are checked against each other at launch.

@@ -27,6 +27,7 @@ static void set_specials(struct emu_core *core) {
     scalars[ISA_LOG_PES] = 2 * scalars[ISA_LOG_N];
     scalars[ISA_M] = core->device->config.m;
     scalars[ISA_OCM_SIZE] = core->ocm_bytes;
+    scalars[ISA_LRM_SIZE] = ISA_LRM_BYTES;
     scalars[ISA_CORE] = core->index;
     scalars[ISA_CORES] = core->device->config.cores;
 }

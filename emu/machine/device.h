@@ -28,6 +28,7 @@ struct epu_buffer {
 struct emu_setting {
     epu_argument description;
     epu_buffer *buffer;
+    epu_buffer *scratch; // the device's own, for a `.scratch` tensor that the host does not set
     bool has_value;
     uint32_t value;
 };

@@ -1,4 +1,4 @@
-// `print` and `assert`.
+// `print`, `print.char` and `assert`.
 #include "emu/machine/device.h"
 #include "emu/machine/step.h"
 #include "isa/format.h"
@@ -13,16 +13,17 @@ void emu_deliver_printed(struct emu_core *core) {
     core->printed.size = 0;
 }
 
-static bool at_line_start(const struct isa_buffer *text) {
-    return text->size == 0 || text->data[text->size - 1] == '\n';
+// A `print` looks back only to its own `start`, since what came before may have been delivered.
+static bool at_line_start(const struct isa_buffer *text, size_t start) {
+    return text->size == start || text->data[text->size - 1] == '\n';
 }
 
 static void print_grid(struct emu_core *core, const struct emu_op *op,
-                       const struct isa_conversion *conversion, unsigned code) {
+                       const struct isa_conversion *conversion, unsigned code, size_t start) {
     struct isa_buffer *text = &core->printed;
-    while (text->size && text->data[text->size - 1] == ' ')
+    while (text->size > start && text->data[text->size - 1] == ' ')
         text->size--;
-    if (!at_line_start(text))
+    if (!at_line_start(text, start))
         isa_buffer_append(text, "\n", 1);
     for (uint32_t pe = 0; pe < core->pes; pe++) {
         uint32_t value = emu_register(core, code, pe);
@@ -36,6 +37,14 @@ static void print_grid(struct emu_core *core, const struct emu_op *op,
 
 static const char *string_at(const struct emu_core *core, const struct isa_operand *operand) {
     return core->code->program->strings + operand->part[0].constant;
+}
+
+static bool finish_printing(struct emu_core *core) {
+    if (core->printed.failed)
+        return emu_out_of_memory(core);
+    if (!core->device->on_threads)
+        emu_deliver_printed(core);
+    return true;
 }
 
 bool emu_print(struct emu_core *core, const struct emu_op *op) {
@@ -56,19 +65,22 @@ bool emu_print(struct emu_core *core, const struct emu_op *op) {
         struct isa_value value =
             conversion.letter == '%' ? (struct isa_value){.reg = ISA_ZERO} : (operand++)->part[0];
         if (isa_is_per_pe(value.reg)) {
-            print_grid(core, op, &conversion, value.reg);
+            print_grid(core, op, &conversion, value.reg, size_before);
             format += strspn(format, " ");
         } else {
             isa_conversion_print(&conversion, emu_value(core, value, 0), text);
         }
     }
-    if (text->size == size_before || !at_line_start(text))
+    if (text->size == size_before || !at_line_start(text, size_before))
         isa_buffer_append(text, "\n", 1);
-    if (text->failed)
-        return emu_out_of_memory(core);
-    if (!core->device->on_threads)
-        emu_deliver_printed(core);
-    return true;
+    return finish_printing(core);
+}
+
+bool emu_print_char(struct emu_core *core, const struct emu_op *op) {
+    uint8_t byte = (uint8_t)emu_value(core, op->instruction.operands[0].part[0], 0);
+    if (op->instruction.guard == ISA_ALWAYS || emu_vote(core, ISA_VOTE_ANY, op->instruction.guard))
+        isa_buffer_append(&core->printed, &byte, 1);
+    return finish_printing(core);
 }
 
 bool emu_assert(struct emu_core *core, const struct emu_op *op) {

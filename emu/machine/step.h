@@ -17,8 +17,8 @@ bool emu_vote(const struct emu_core *core, enum isa_vote vote, unsigned predicat
 // Stops a core that has passed --max-cycles. Engines call it after each EMU_OP_CONTROL.
 void emu_check_cycle_limit(struct emu_core *core);
 
-// The effects of `print` and of the asserts.
-emu_handler emu_print, emu_assert;
+// The effects of `print`, `print.char` and the asserts.
+emu_handler emu_print, emu_print_char, emu_assert;
 
 // Hands what the core has printed to the host.
 void emu_deliver_printed(struct emu_core *core);

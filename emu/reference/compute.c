@@ -96,6 +96,8 @@ emu_handler *emu_reference_handler(const struct isa_instruction *instruction) {
         return emu_reference_mac;
     case ISA_ACTION_PRINT:
         return emu_print;
+    case ISA_ACTION_PRINT_CHAR:
+        return emu_print_char;
     case ISA_ACTION_ASSERT:
     case ISA_ACTION_ASSERT_RELATION:
         return emu_assert;

@@ -101,11 +101,15 @@ void isa_dwarf_write_lines(struct isa_stream *stream, const struct isa_object *o
     size_t position = 0;
     for (size_t i = 0; i < object->lines.count; i++) {
         struct isa_object_line row = object->lines.items[i];
+        if (i && row.file == state.file && row.line == state.line && row.column == state.column)
+            continue;
         if (row.file != state.file) {
             put_fixed(stream, DW_LNS_set_file, 1);
             isa_put_unsigned(stream, row.file + 1);
-        } else if (i && row.line == state.line) {
-            continue;
+        }
+        if (row.column != state.column) {
+            put_fixed(stream, DW_LNS_set_column, 1);
+            isa_put_unsigned(stream, row.column);
         }
         write_row(stream, i - position, (int64_t)row.line - state.line);
         state = row;
@@ -126,16 +130,17 @@ static bool read_rows(Dwarf_Lines *rows, size_t count, struct isa_object *object
         Dwarf_Addr address;
         Dwarf_Files *files;
         size_t file;
-        int line;
+        int line, column;
         if (dwarf_lineaddr(row, &address) || dwarf_lineno(row, &line) ||
-            dwarf_line_file(row, &files, &file) || file - 1 >= object->files.count)
+            dwarf_linecol(row, &column) || dwarf_line_file(row, &files, &file) ||
+            file - 1 >= object->files.count)
             return false;
         uint64_t word = (address - isa_object_text(object)->address) / ISA_WORD_BYTES;
         if (word > object->lines.count)
             return false;
         while (filled < word)
             object->lines.items[filled++] = current;
-        current = (struct isa_object_line){(uint32_t)line, (uint32_t)file - 1};
+        current = (struct isa_object_line){(uint32_t)line, (uint32_t)file - 1, (uint32_t)column};
     }
     return true;
 }

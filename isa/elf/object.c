@@ -4,6 +4,7 @@
 struct isa_object *isa_object_new(struct isa_pool *pool, const char *name) {
     struct isa_object *object = isa_pool_array(pool, struct isa_object, 1);
     object->name = name;
+    object->version = 1;
     for (int i = 0; i < ISA_SECTION_KERNEL_LRM; i++)
         isa_push(pool, &object->sections, {.alignment = i == ISA_SECTION_STRINGS ? 1 : 4});
     isa_object_text(object)->alignment = ISA_WORD_BYTES;

@@ -64,6 +64,8 @@ struct isa_object_symbol {
     int32_t kernel; // that declared it, or ISA_NO_INDEX
     uint8_t type;   // STT_NOTYPE, STT_OBJECT, STT_FUNC or STT_SECTION
     bool global;
+    bool weak;     // a global that gives way to another definition, or is 0 without any
+    bool compiled; // a kernel or function marked `.compiled`
 };
 
 enum isa_unit_kind { ISA_UNIT_LOOSE, ISA_UNIT_KERNEL, ISA_UNIT_FUNCTION };
@@ -76,6 +78,7 @@ struct isa_unit {
     const char *name;
     uint32_t start, end;
     enum isa_unit_kind kind;
+    bool compiled; // it saves the registers that it mentions by number around its calls
 };
 
 // A call, or a jump out of its unit.
@@ -93,6 +96,7 @@ struct isa_shared_register {
 struct isa_object_line {
     uint32_t line; // 0 if it is not known
     uint32_t file;
+    uint32_t column; // from 1, if a `.loc` gave one
 };
 
 // Expansions are in the order that they began, so a parent comes before its children.
@@ -116,6 +120,7 @@ struct isa_object_register {
 struct isa_object {
     const char *name;
     bool linked;
+    unsigned version; // of the format: the lowest that has all that the object uses
     ISA_VECTOR(struct isa_section) sections;
     ISA_VECTOR(struct isa_object_symbol) symbols; // the first is empty
     ISA_VECTOR(struct isa_kernel) kernels;        // whose entries are offsets
@@ -143,6 +148,10 @@ void isa_object_add_kernel(struct isa_pool *pool, struct isa_object *object,
 uint32_t isa_section_limit(size_t section);
 // The unit that holds the code at `offset`, or NULL.
 struct isa_unit *isa_object_unit(const struct isa_object *object, uint32_t offset);
+
+static inline void isa_object_needs_version(struct isa_object *object, unsigned version) {
+    object->version = version > object->version ? version : object->version;
+}
 
 // `alignment` is a power of two.
 static inline uint32_t isa_round_up(uint32_t offset, uint32_t alignment) {

@@ -3,6 +3,7 @@
 #include "isa/support/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct loader {
     struct isa_program program; // first, so that each leads to the other
@@ -32,6 +33,15 @@ static void load_symbols(struct loader *loader, const struct isa_object *object)
             (struct isa_symbol){symbol->name, space_of(symbol->section),
                                 base + (uint32_t)symbol->value, symbol->size, symbol->kernel};
     }
+}
+
+static void mark_compiled(struct loader *loader, const struct isa_object *object) {
+    struct isa_program *program = &loader->program;
+    program->is_compiled = isa_pool_array(&loader->pool, bool, program->code_words + 1);
+    ISA_EACH (symbol, &object->symbols)
+        if (symbol->compiled && symbol->section == ISA_SECTION_TEXT)
+            memset(program->is_compiled + symbol->value / ISA_WORD_BYTES, true,
+                   symbol->size / ISA_WORD_BYTES);
 }
 
 static void load_references(struct isa_program *program, struct isa_object *object) {
@@ -103,6 +113,7 @@ static void load(void *context) {
     ISA_EACH (kernel, &object->kernels)
         kernel->entry += ISA_CODE_BASE;
     load_symbols(loader, object);
+    mark_compiled(loader, object);
     load_references(&loader->program, object);
     load_lines(loader, object);
     load_names(loader, object);

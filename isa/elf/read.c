@@ -30,7 +30,7 @@ static bool check_header(const void *bytes, size_t size, const char *name,
         header.e_machine != ISA_ELF_MACHINE)
         return isa_fail(error, "%s: not an EPU binary (it is an ELF file for another machine, %u)",
                         name, header.e_machine);
-    if (header.e_flags != ISA_FORMAT_VERSION)
+    if (header.e_flags < 1 || header.e_flags > ISA_FORMAT_VERSION)
         return isa_fail(error, "%s: format version %u is %s than this toolchain's, which is %d",
                         name, header.e_flags,
                         header.e_flags > ISA_FORMAT_VERSION ? "newer" : "older",
@@ -120,6 +120,8 @@ static bool read_symbol(struct reader *reader, const Elf32_Sym *entry, size_t na
         .kernel = ISA_NO_INDEX,
         .type = ELF32_ST_TYPE(entry->st_info),
         .global = ELF32_ST_BIND(entry->st_info) != STB_LOCAL,
+        .weak = ELF32_ST_BIND(entry->st_info) == STB_WEAK,
+        .compiled = entry->st_other & ISA_ELF_COMPILED,
     };
     if (symbol.section == ISA_SECTION_ABSOLUTE && entry->st_other & ISA_ELF_NEGATIVE)
         symbol.value = (int32_t)entry->st_value;
@@ -203,6 +205,7 @@ static bool read_object(struct reader *reader) {
     if (!header || elf_getshdrstrndx(reader->elf, &reader->section_names))
         return damaged(reader, "the ELF header");
     object->linked = header->e_type == ET_EXEC;
+    object->version = header->e_flags;
     // The table of kernels needs the size of the code, and tells how many sections follow.
     for (size_t i = 0; i < object->sections.count; i++)
         if (!read_program_section(reader, i) ||

@@ -104,10 +104,18 @@ static bool is_tensor(const struct isa_argument *argument) {
     return argument->kind <= ISA_ARGUMENT_INOUT;
 }
 
+// The file has a kind of its own for a scratch tensor, which in memory is an INOUT with a mark.
+static void transfer_kind(struct isa_stream *stream, struct isa_argument *argument) {
+    enum { SCRATCH = ISA_ARGUMENT_DIMENSION + 1 };
+    uint64_t kind = transfer(stream, argument->is_scratch ? SCRATCH : argument->kind, SCRATCH);
+    argument->is_scratch = kind == SCRATCH;
+    argument->kind = argument->is_scratch ? ISA_ARGUMENT_INOUT : (enum isa_argument_kind)kind;
+}
+
 static void transfer_argument(struct isa_stream *stream, struct isa_argument *argument,
                               size_t count) {
     transfer_text(stream, &argument->name);
-    NUMBER(argument->kind, ISA_ARGUMENT_DIMENSION);
+    transfer_kind(stream, argument);
     NUMBER(argument->element, ISA_F32);
     transfer_index(stream, &argument->fraction_bits, argument->element == ISA_I32 ? 32 : 0);
     NUMBER(argument->slot, (is_tensor(argument) ? ISA_MAX_BUFFERS : ISA_SCALAR_REGISTERS) - 1);
@@ -115,8 +123,12 @@ static void transfer_argument(struct isa_stream *stream, struct isa_argument *ar
     NUMBER(argument->default_value, UINT32_MAX);
     NUMBER(argument->rank, is_tensor(argument) ? ISA_MAX_RANK : 0);
     for (unsigned i = 0; i < argument->rank; i++) {
-        transfer_index(stream, &argument->shape[i].argument, count);
-        NUMBER(argument->shape[i].size, UINT32_MAX);
+        struct isa_dimension *axis = &argument->shape[i];
+        transfer_index(stream, &axis->argument, count);
+        NUMBER(axis->size, UINT32_MAX);
+        if (argument->is_scratch)
+            NUMBER(axis->special, ISA_REGISTER_CODES - 1);
+        require(stream, !axis->special || isa_register_class(axis->special) == ISA_CLASS_UNIFORM);
     }
 }
 
@@ -153,12 +165,21 @@ void isa_stream_kernels(struct isa_stream *stream, struct isa_object *object) {
     }
 }
 
+static void transfer_unit_kind(struct isa_stream *stream, struct isa_unit *unit) {
+    enum { COMPILED = 4 };
+    uint64_t kind = transfer(stream, unit->kind + (unit->compiled ? COMPILED : 0u),
+                             COMPILED + ISA_UNIT_FUNCTION);
+    unit->compiled = kind >= COMPILED;
+    unit->kind = (enum isa_unit_kind)(kind % COMPILED);
+    require(stream, unit->kind <= ISA_UNIT_FUNCTION);
+}
+
 void isa_stream_link(struct isa_stream *stream, struct isa_object *object) {
     uint32_t covered = 0;
     TABLE(&object->units);
     ISA_EACH (unit, &object->units) {
         transfer_text(stream, &unit->name);
-        NUMBER(unit->kind, ISA_UNIT_FUNCTION);
+        transfer_unit_kind(stream, unit);
         unit->start = covered;
         transfer_offset(stream, object, &unit->end, unit->start);
         covered = unit->end;

@@ -9,7 +9,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are copied to and from memory");
 
-enum { ISA_ELF_NEGATIVE = 0x80 }; // in st_other: a constant's value is sign-extended
+// In st_other: a constant's value is sign-extended, and a function is `.compiled`.
+enum { ISA_ELF_NEGATIVE = 0x80, ISA_ELF_COMPILED = 0x40 };
 
 struct isa_stream {
     struct isa_pool *pool;

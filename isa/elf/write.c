@@ -83,11 +83,13 @@ static void order_symbols(struct writer *writer) {
 
 static Elf32_Sym file_symbol(const struct isa_object *object,
                              const struct isa_object_symbol *symbol) {
+    unsigned binding = !symbol->global ? STB_LOCAL : symbol->weak ? STB_WEAK : STB_GLOBAL;
     Elf32_Sym entry = {
         .st_value = (uint32_t)symbol->value,
         .st_size = symbol->size,
-        .st_info = (uint8_t)ELF32_ST_INFO(symbol->global ? STB_GLOBAL : STB_LOCAL, symbol->type),
-        .st_other = (uint8_t)(symbol->value < 0 ? ISA_ELF_NEGATIVE : 0),
+        .st_info = (uint8_t)ELF32_ST_INFO(binding, symbol->type),
+        .st_other = (uint8_t)((symbol->value < 0 ? ISA_ELF_NEGATIVE : 0) |
+                              (symbol->compiled ? ISA_ELF_COMPILED : 0)),
         .st_shndx =
             symbol->section == ISA_SECTION_ABSOLUTE ? SHN_ABS : (uint16_t)(symbol->section + 1),
     };
@@ -212,7 +214,7 @@ static void write_headers(struct writer *writer) {
         .e_machine = ISA_ELF_MACHINE,
         .e_version = EV_CURRENT,
         .e_shoff = (uint32_t)writer->file.count,
-        .e_flags = ISA_FORMAT_VERSION,
+        .e_flags = object->version,
         .e_ehsize = sizeof header,
         .e_shentsize = sizeof(Elf32_Shdr),
         .e_shnum = (uint16_t)writer->headers.count,

@@ -182,8 +182,9 @@ Test(binaries, truncated_foreign_and_newer_files_are_refused_by_name) {
     expect_contains(refusal("", 0), "t.epu: the file is empty");
     expect_contains(refusal("#!/bin/sh\n", 10), "t.epu: not an EPU binary");
     expect_contains(refusal(object.data, object.size), "link it with `epu ld`");
-    header->e_flags++;
-    expect_contains(refusal(binary.data, binary.size), "format version 2 is newer");
+    header->e_flags = ISA_FORMAT_VERSION + 1;
+    expect_contains(refusal(binary.data, binary.size),
+                    text_of("format version %d is newer", ISA_FORMAT_VERSION + 1));
     header->e_machine = EM_RISCV;
     expect_contains(refusal(binary.data, binary.size), "for another machine");
     isa_buffer_free(&binary);

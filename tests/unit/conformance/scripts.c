@@ -21,6 +21,9 @@ struct script {
 // clang-format off
 static const struct script scripts[] = {
     SHOW("div s1, 7, s0", -1),
+    SHOW("mov s1, %lrm_size", 4096),
+    SCRIPT("mov s1, 0x169|>print.char 'h'|>print.char s1|@p1 print.char 'x'|cmp.eq p1, %pe, 9|"
+           "@p1 print.char '!'|print 5", "hi!5"),
     SHOW("rem s1, 7, s0", 7),
     SHOW("mov s2, -1|div s1, 0x80000000, s2", -2147483648),
     SHOW("mov s2, -1|rem s1, 0x80000000, s2", 0),
