@@ -12,6 +12,7 @@
 #ifndef ASM_ASM_H
 #define ASM_ASM_H
 
+#include "isa/machine.h"
 #include "isa/support/buffer.h"
 
 #include <stdint.h>
@@ -35,8 +36,8 @@ struct asm_options {
     bool no_sources;  // take every input as an object or archive
     bool colour, no_warnings, warnings_are_errors;
     bool want_listing, want_map;
-    bool want_kernel; // warn if the binary has none
-    uint32_t n, m;    // the array's side and the MAC units that the listing assumes; 0 for nano's
+    bool want_kernel;                  // warn if the binary has none
+    const struct isa_machine *machine; // that the listing is timed for; NULL for nano
 };
 
 struct asm_output {

@@ -14,7 +14,7 @@
 static void make_resident(epu_program *program) {
     epu_device *device = program->device;
     const struct isa_program *binary = program->binary;
-    for (uint32_t i = 0; i < device->config.cores && binary->data_bytes; i++)
+    for (uint32_t i = 0; i < device->machine.cores && binary->data_bytes; i++)
         memcpy(device->cores[i].ocm, binary->data, binary->data_bytes);
     device->resident = program;
 }
@@ -26,7 +26,7 @@ static void publish_cycle(const struct emu_core *core) {
 
 uint64_t epu_cycles_so_far(const epu_device *device) {
     uint64_t furthest = 0;
-    for (uint32_t i = 0; i < device->config.cores; i++) {
+    for (uint32_t i = 0; i < device->machine.cores; i++) {
         uint64_t cycle = atomic_load_explicit(&device->cycles_so_far[i], memory_order_relaxed);
         furthest = cycle > furthest ? cycle : furthest;
     }
@@ -40,7 +40,7 @@ bool emu_launch_begin(epu_kernel *kernel, epu_error *error) {
     device->stats = (epu_stats){0};
     device->region_count = 0;
     device->kernel = NULL;
-    for (uint32_t i = 0; i < device->config.cores; i++) {
+    for (uint32_t i = 0; i < device->machine.cores; i++) {
         if (!emu_core_reset(&device->cores[i], &program->code,
                             emu_code_index(kernel->declared->entry)))
             return emu_fail_for_memory(error, "the profile's regions");
@@ -88,14 +88,14 @@ void emu_set_breakpoint(epu_program *program, uint32_t index, bool set) {
 }
 
 static struct emu_core *first_with_status(epu_device *device, enum emu_status status) {
-    for (uint32_t i = 0; i < device->config.cores; i++)
+    for (uint32_t i = 0; i < device->machine.cores; i++)
         if (device->cores[i].state.status == status)
             return &device->cores[i];
     return NULL;
 }
 
 struct emu_core *emu_failed_core(const epu_device *device) {
-    for (uint32_t i = 0; i < device->config.cores; i++)
+    for (uint32_t i = 0; i < device->machine.cores; i++)
         if (emu_has_failed(&device->cores[i]))
             return &device->cores[i];
     return NULL;
@@ -103,13 +103,14 @@ struct emu_core *emu_failed_core(const epu_device *device) {
 
 static void pass_barrier(epu_device *device) {
     uint64_t last_arrival = 0;
-    for (uint32_t i = 0; i < device->config.cores; i++)
+    for (uint32_t i = 0; i < device->machine.cores; i++)
         if (device->cores[i].state.timing.cycle > last_arrival)
             last_arrival = device->cores[i].state.timing.cycle;
-    for (uint32_t i = 0; i < device->config.cores; i++) {
+    for (uint32_t i = 0; i < device->machine.cores; i++) {
         struct emu_state *state = &device->cores[i].state;
         isa_timing_stall_until(
-            &state->timing, isa_moment_at(last_arrival + ISA_BARRIER_LATENCY, ISA_STALL_BARRIER));
+            &state->timing,
+            isa_moment_at(last_arrival + device->machine.costs.barrier_latency, ISA_STALL_BARRIER));
         state->status = EMU_RUNNING;
         state->pc++;
     }
@@ -122,7 +123,7 @@ struct emu_core *emu_next_core(epu_device *device) {
     struct emu_core *running = first_with_status(device, EMU_RUNNING);
     if (running)
         return running;
-    for (uint32_t i = 0; i < device->config.cores; i++)
+    for (uint32_t i = 0; i < device->machine.cores; i++)
         emu_ddr_publish(&device->cores[i]);
     struct emu_core *waiting = first_with_status(device, EMU_AT_BARRIER);
     struct emu_core *halted = first_with_status(device, EMU_HALTED);
@@ -198,7 +199,8 @@ static bool report_failure(const struct emu_core *core, epu_error *error) {
 bool emu_launch_end(epu_device *device, epu_error *error) {
     struct emu_core *stopped = emu_failed_core(device);
     // On threads, the cores after a failed one stop at no particular point, so they do not count.
-    bool has_stats = emu_collect_stats(device, stopped ? stopped->index + 1 : device->config.cores);
+    bool has_stats =
+        emu_collect_stats(device, stopped ? stopped->index + 1 : device->machine.cores);
     stopped = stopped ? stopped : first_with_status(device, EMU_RUNNING);
     stopped = stopped ? stopped : first_with_status(device, EMU_AT_BARRIER);
     bool succeeded = stopped ? report_failure(stopped, error)

@@ -25,7 +25,7 @@ struct shared_work {
 
 static uint32_t thread_count(const epu_device *device) {
     const struct emu_write_watcher *watcher = &device->watcher;
-    uint32_t threads = device->config.threads, cores = device->config.cores;
+    uint32_t threads = device->config.threads, cores = device->machine.cores;
     if (cores == 1 || device->observers || watcher->before_ocm_write || watcher->before_ddr_write)
         return 1;
     cpu_set_t allowed;
@@ -54,7 +54,7 @@ static bool run_turn(struct shared_work *work, unsigned index) {
 
 static void take_turns(void *context) {
     struct shared_work *work = context;
-    unsigned cores = work->device->config.cores;
+    unsigned cores = work->device->machine.cores;
     while (atomic_load(&work->taken_cores) != (1u << cores) - 1) {
         unsigned index = atomic_fetch_add(&work->next_core, 1) % cores, bit = 1u << index;
         if (!(atomic_fetch_or(&work->taken_cores, bit) & bit) && run_turn(work, index))
@@ -84,7 +84,7 @@ static void run_to_barrier(epu_device *device, struct emu_crew *crew) {
         take_turns(&work);
     device->on_threads = false;
 
-    for (uint32_t i = 0; i < device->config.cores; i++) {
+    for (uint32_t i = 0; i < device->machine.cores; i++) {
         emu_deliver_printed(&device->cores[i]);
         if (emu_has_failed(&device->cores[i]))
             break;

@@ -1,38 +1,29 @@
-// What instructions cost, and the categories that a profile counts cycles in.
+// The kinds of cost that instructions have, and the categories that a profile counts cycles in.
+// The figures are in isa/machine.h.
 #ifndef ISA_COSTS_H
 #define ISA_COSTS_H
 
-enum {
-    ISA_BRANCH_STALL = 2,
-    ISA_VOTE_LATENCY = 4,
-    ISA_MAC_LATENCY = 2,
-    ISA_OCM_LATENCY = 20,
-    ISA_QUEUE_DEPTH = 8,
-    ISA_DMA_LATENCY = 115,
-    ISA_BARRIER_LATENCY = 115,
-};
-
-// X(name, cycles until the result if they are fixed, stall blamed on it, the manual's words)
+// X(name, the stall that is blamed on waiting for its result)
 #define ISA_COSTS(X)                                                                               \
-    X(FREE, 0, NONE, "0")                                                                          \
-    X(ALU, 1, NONE, "1")                                                                           \
-    X(MULTIPLY, 2, MULTIPLY, "result after 2")                                                     \
-    X(COMPARE, 2, COMPARE, "result after 2")                                                       \
-    X(NEIGHBOUR, 2, NEIGHBOUR, "result after 2")                                                   \
-    X(LOOKUP, 2, LOOKUP, "result after 2")                                                         \
-    X(VOTE, ISA_VOTE_LATENCY, VOTE, "result after 4")                                              \
-    X(DIVIDE, 32, DIVIDE, "32, one at a time")                                                     \
-    X(REDUCE, 0, REDUCE, "N, one at a time")                                                       \
-    X(BRANCH, 1, NONE, "1, plus 2 of stall")                                                       \
-    X(VOTE_BRANCH, 1, NONE, "1, plus 4 for the vote and 2 of stall")                               \
-    X(MAC, 0, MAC, "queued: M products a cycle (M/2, M/4 with 16-bit sides), then 2")              \
-    X(SCALAR_ACCESS, 0, LOAD, "queued: 1, and 20 more to read")                                    \
-    X(TILE, 0, LOAD, "queued: a word a cycle for each row, and 20 more to read")                   \
-    X(RAU, 0, LOAD, "queued: 2N, and 20 more to read")                                             \
-    X(BROADCAST, 0, BROADCAST, "M bytes a cycle, and 20 more")                                     \
-    X(DMA, 1, NONE, "1; a transfer takes bytes / rate + 115")                                      \
-    X(BARRIER, 1, NONE, "1, then until the last core arrives, plus 115")                           \
-    X(HALT, 1, NONE, "1, after everything else")
+    X(FREE, NONE)                                                                                  \
+    X(ALU, NONE)                                                                                   \
+    X(MULTIPLY, MULTIPLY)                                                                          \
+    X(COMPARE, COMPARE)                                                                            \
+    X(NEIGHBOUR, NEIGHBOUR)                                                                        \
+    X(LOOKUP, LOOKUP)                                                                              \
+    X(VOTE, VOTE)                                                                                  \
+    X(DIVIDE, DIVIDE)                                                                              \
+    X(REDUCE, REDUCE)                                                                              \
+    X(BRANCH, NONE)                                                                                \
+    X(VOTE_BRANCH, NONE)                                                                           \
+    X(MAC, MAC)                                                                                    \
+    X(SCALAR_ACCESS, LOAD)                                                                         \
+    X(TILE, LOAD)                                                                                  \
+    X(RAU, LOAD)                                                                                   \
+    X(BROADCAST, BROADCAST)                                                                        \
+    X(DMA, NONE)                                                                                   \
+    X(BARRIER, NONE)                                                                               \
+    X(HALT, NONE)
 
 enum isa_cost {
 #define X(name, ...) ISA_COST_##name,
@@ -86,6 +77,5 @@ enum isa_stall {
 
 extern const char *const isa_work_names[ISA_WORKS];
 extern const char *const isa_stall_names[ISA_STALLS];
-extern const char *const isa_cost_texts[];
 
 #endif

@@ -24,24 +24,29 @@ static uint16_t access_banks(const struct isa_access *access) {
                          : banks_between(last, first + access->size - 1);
 }
 
-static uint32_t tile_cycles(const struct isa_access *access, uint32_t n) {
+static uint32_t tile_cycles(const struct isa_machine *machine, const struct isa_access *access) {
+    uint32_t n = machine->side, rate = machine->costs.tile_words;
     uint64_t share = (uint64_t)access->count * access->size;
     bool pe_by_pe =
         access->column_stride == share && (access->count == 1 || access->step == access->size);
     bool interleaved = access->column_stride == access->size && access->step == n * access->size;
-    return cycles_for(n * (pe_by_pe || interleaved ? share : (share + 3) / 4 * 4), 4);
+    uint32_t words = cycles_for(n * (pe_by_pe || interleaved ? share : (share + 3) / 4 * 4), 4);
+    return rate == 1 ? words : (words + rate - 1) / rate; // spares the usual case a division
 }
 
-static struct isa_demand access_demand(const struct isa_instruction *instruction,
+static struct isa_demand access_demand(const struct isa_machine *machine,
+                                       const struct isa_instruction *instruction,
                                        const uint32_t *scalars) {
     struct isa_access access = isa_access(instruction, scalars);
     struct isa_demand demand = {.cycles = 1};
     if (instruction->form->cost == ISA_COST_TILE)
-        demand.cycles = tile_cycles(&access, scalars[ISA_N]);
+        demand.cycles = tile_cycles(machine, &access);
     else if (instruction->form->cost == ISA_COST_RAU)
-        demand.cycles = 2 * scalars[ISA_N];
+        demand.cycles = machine->costs.gather_step * machine->side;
+    else if (instruction->form->cost == ISA_COST_SCALAR_ACCESS)
+        demand.cycles = machine->costs.scalar_access;
     else if (instruction->form->cost == ISA_COST_BROADCAST)
-        demand.cycles = cycles_for((uint64_t)access.count * access.size, scalars[ISA_M]);
+        demand.cycles = cycles_for((uint64_t)access.count * access.size, machine->macs);
     if (access.uses_lrm && isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM)
         demand.banks_written = access_banks(&access);
     else if (access.uses_lrm)
@@ -49,11 +54,12 @@ static struct isa_demand access_demand(const struct isa_instruction *instruction
     return demand;
 }
 
-static struct isa_demand mac_demand(const struct isa_instruction *instruction,
+static struct isa_demand mac_demand(const struct isa_machine *machine,
+                                    const struct isa_instruction *instruction,
                                     const uint32_t *scalars) {
     struct isa_mac mac = isa_mac(instruction, scalars);
     struct isa_demand demand = {0};
-    uint32_t rate = scalars[ISA_M] >> (mac.runs[0].element == ISA_F16);
+    uint32_t rate = machine->macs >> (mac.runs[0].element == ISA_F16);
     for (unsigned i = 0; i < 2; i++) {
         const struct isa_mac_run *run = &mac.runs[i];
         int64_t first = (int32_t)run->address;
@@ -65,13 +71,15 @@ static struct isa_demand mac_demand(const struct isa_instruction *instruction,
     return demand;
 }
 
-struct isa_demand isa_demand(const struct isa_instruction *instruction, const uint32_t *scalars) {
+struct isa_demand isa_demand(const struct isa_machine *machine,
+                             const struct isa_instruction *instruction, const uint32_t *scalars) {
     if (isa_is_access(instruction->form))
-        return access_demand(instruction, scalars);
+        return access_demand(machine, instruction, scalars);
     if (instruction->form->cost == ISA_COST_MAC)
-        return mac_demand(instruction, scalars);
-    return (struct isa_demand){.cycles =
-                                   instruction->form->cost == ISA_COST_REDUCE ? scalars[ISA_N] : 1};
+        return mac_demand(machine, instruction, scalars);
+    if (instruction->form->cost == ISA_COST_REDUCE)
+        return (struct isa_demand){.cycles = machine->costs.reduce_step * machine->side};
+    return (struct isa_demand){.cycles = 1};
 }
 
 bool isa_demand_is_fixed(const struct isa_instruction *instruction) {

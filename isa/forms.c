@@ -123,10 +123,6 @@ const char *const isa_work_names[ISA_WORKS] = {ISA_WORK_KINDS(X)};
 const char *const isa_stall_names[ISA_STALLS] = {ISA_STALL_CAUSES(X)};
 #undef X
 
-#define X(name, latency, cause, text) text,
-const char *const isa_cost_texts[] = {ISA_COSTS(X)};
-#undef X
-
 const char *isa_mnemonic(const struct isa_form *form, unsigned suffix,
                          char mnemonic[ISA_MNEMONIC_BYTES]) {
     const char *text = isa_suffix_sets[form->suffixes].list[suffix].text;

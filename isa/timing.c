@@ -4,32 +4,45 @@
 
 #include <string.h>
 
-static const struct {
-    uint8_t latency, cause;
-} costs[] = {
-#define X(name, latency, cause, text) {latency, ISA_STALL_##cause},
+static const uint8_t causes[] = {
+#define X(name, cause) ISA_STALL_##cause,
     ISA_COSTS(X)
 #undef X
 };
 
-struct isa_schedule isa_schedule(const struct isa_instruction *instruction) {
-    const struct isa_form *form = instruction->form;
-    struct isa_schedule schedule = {
-        .registers = isa_register_use(instruction), .cost = form->cost, .work = form->work};
-    if (form->action == ISA_ACTION_MAC)
-        schedule.registers.read_count--; // the sum, which is waited for as the destination
-    for (unsigned operand = 0; form->operands[operand] && form->cost != ISA_COST_DMA; operand++)
-        if (isa_operand_role(form, operand) == ISA_ROLE_OCM)
-            *(operand ? &schedule.reads_ocm : &schedule.writes_ocm) = true;
-    return schedule;
+uint32_t isa_latency(const struct isa_costs *costs, enum isa_cost cost) {
+    switch (cost) {
+    case ISA_COST_MULTIPLY:
+        return costs->multiply;
+    case ISA_COST_COMPARE:
+        return costs->compare;
+    case ISA_COST_NEIGHBOUR:
+        return costs->neighbour;
+    case ISA_COST_LOOKUP:
+        return costs->lookup;
+    case ISA_COST_VOTE:
+    case ISA_COST_VOTE_BRANCH:
+        return costs->vote;
+    case ISA_COST_DIVIDE:
+        return costs->divide;
+    case ISA_COST_MAC:
+        return costs->mac_latency;
+    default:
+        return cost == ISA_COST_ALU;
+    }
 }
 
 static bool is_queued(enum isa_cost cost) {
     return cost == ISA_COST_SCALAR_ACCESS || cost == ISA_COST_TILE || cost == ISA_COST_RAU;
 }
 
-// The slot that says when the instruction's unit can take it, or that of %zero, which is never set.
-static unsigned unit_slot(enum isa_cost cost) {
+static bool is_branch(enum isa_cost cost) {
+    return cost == ISA_COST_BRANCH || cost == ISA_COST_VOTE_BRANCH;
+}
+
+// A queue has room once the entry that is `queue_depth` back from the newest has ended.
+static unsigned unit_slot(const struct isa_costs *costs, enum isa_cost cost) {
+    unsigned oldest = ISA_MAX_QUEUE_DEPTH - costs->queue_depth;
     switch (cost) {
     case ISA_COST_DIVIDE:
         return ISA_SLOT_DIVIDER;
@@ -38,10 +51,30 @@ static unsigned unit_slot(enum isa_cost cost) {
     case ISA_COST_BROADCAST:
         return ISA_SLOT_BUS;
     case ISA_COST_MAC:
-        return ISA_SLOT_MAC_QUEUE;
+        return ISA_SLOT_MAC_QUEUE + oldest;
     default:
-        return is_queued(cost) ? ISA_SLOT_OCM_QUEUE : ISA_ZERO;
+        return is_queued(cost) ? ISA_SLOT_OCM_QUEUE + oldest : ISA_ZERO;
     }
+}
+
+struct isa_schedule isa_schedule(const struct isa_machine *machine,
+                                 const struct isa_instruction *instruction) {
+    _Static_assert(ISA_SLOTS <= UINT8_MAX && ISA_MAX_COST <= UINT16_MAX, "they must fit");
+    const struct isa_form *form = instruction->form;
+    const struct isa_costs *costs = &machine->costs;
+    struct isa_schedule schedule = {
+        .registers = isa_register_use(instruction),
+        .cost = form->cost,
+        .work = form->work,
+        .unit = (uint8_t)unit_slot(costs, form->cost),
+        .latency = (uint16_t)isa_latency(costs, form->cost),
+        .further = (uint16_t)(is_branch(form->cost) ? costs->branch_stall : costs->ocm_latency)};
+    if (form->action == ISA_ACTION_MAC)
+        schedule.registers.read_count--; // the sum, which is waited for as the destination
+    for (unsigned operand = 0; form->operands[operand] && form->cost != ISA_COST_DMA; operand++)
+        if (isa_operand_role(form, operand) == ISA_ROLE_OCM)
+            *(operand ? &schedule.reads_ocm : &schedule.writes_ocm) = true;
+    return schedule;
 }
 
 static inline void await(const struct isa_timing *timing, unsigned slot, unsigned *latest) {
@@ -53,13 +86,13 @@ static inline void await(const struct isa_timing *timing, unsigned slot, unsigne
 static inline void await_writer(const struct isa_timing *timing, enum isa_cost cost, unsigned slot,
                                 unsigned *latest) {
     bool in_order = cost == ISA_COST_MAC || is_queued(cost);
-    if (!in_order || isa_moment_cause(timing->ready[slot]) != costs[cost].cause)
+    if (!in_order || isa_moment_cause(timing->ready[slot]) != causes[cost])
         await(timing, slot, latest);
 }
 
 static inline unsigned latest_slot(const struct isa_timing *timing,
                                    const struct isa_schedule *schedule, struct isa_demand demand) {
-    unsigned latest = unit_slot(schedule->cost);
+    unsigned latest = schedule->unit;
     for (unsigned i = 0; i < schedule->registers.read_count; i++)
         await(timing, schedule->registers.reads[i], &latest);
     await_writer(timing, schedule->cost, schedule->registers.written, &latest);
@@ -102,13 +135,13 @@ static uint64_t slot_cycle(const struct isa_timing *timing, unsigned slot) {
 }
 
 static uint64_t queue_end(const struct isa_timing *timing, unsigned queue) {
-    return slot_cycle(timing, queue + ISA_QUEUE_DEPTH - 1);
+    return slot_cycle(timing, queue + ISA_MAX_QUEUE_DEPTH - 1);
 }
 
 static void enqueue(struct isa_timing *timing, unsigned queue, isa_moment end) {
     isa_moment *entries = &timing->ready[queue];
-    memmove(entries, entries + 1, (ISA_QUEUE_DEPTH - 1) * sizeof *entries);
-    entries[ISA_QUEUE_DEPTH - 1] = end;
+    memmove(entries, entries + 1, (ISA_MAX_QUEUE_DEPTH - 1) * sizeof *entries);
+    entries[ISA_MAX_QUEUE_DEPTH - 1] = end;
 }
 
 static void hold_banks(struct isa_timing *timing, unsigned first_slot, unsigned banks,
@@ -129,14 +162,15 @@ static uint64_t start_access(struct isa_timing *timing, const struct isa_schedul
         timing->ready[ISA_SLOT_STORED] = isa_moment_at(end, ISA_STALL_STORE);
         hold_banks(timing, ISA_SLOT_BANK_READ, demand.banks_read, timing->ready[ISA_SLOT_STORED]);
     }
-    return end + ISA_OCM_LATENCY;
+    return end + schedule->further;
 }
 
-static uint64_t start_broadcast(struct isa_timing *timing, uint64_t earliest, uint32_t cycles) {
+static uint64_t start_broadcast(struct isa_timing *timing, const struct isa_schedule *schedule,
+                                uint64_t earliest, uint32_t cycles) {
     uint64_t free = later(slot_cycle(timing, ISA_SLOT_BUS), slot_cycle(timing, ISA_SLOT_STORED));
     uint64_t end = later(earliest, free) + cycles;
     timing->ready[ISA_SLOT_BUS] = isa_moment_at(end, ISA_STALL_BROADCAST);
-    return end + ISA_OCM_LATENCY;
+    return end + schedule->further;
 }
 
 static uint64_t start_mac(struct isa_timing *timing, const struct isa_schedule *schedule,
@@ -144,29 +178,29 @@ static uint64_t start_mac(struct isa_timing *timing, const struct isa_schedule *
     uint64_t start = later(timing->cycle, queue_end(timing, ISA_SLOT_MAC_QUEUE));
     uint64_t end = start + demand.cycles;
     if (schedule->reads_ocm) {
-        uint64_t just_in_time = later(start, timing->cycle + ISA_OCM_LATENCY) - ISA_OCM_LATENCY;
-        end = start_broadcast(timing, just_in_time, demand.cycles);
+        uint64_t just_in_time = later(start, timing->cycle + schedule->further) - schedule->further;
+        end = start_broadcast(timing, schedule, just_in_time, demand.cycles);
     }
     enqueue(timing, ISA_SLOT_MAC_QUEUE, isa_moment_at(end, ISA_STALL_MAC));
     hold_banks(timing, ISA_SLOT_BANK_READ, demand.banks_read, isa_moment_at(end, ISA_STALL_MAC));
-    return end + ISA_MAC_LATENCY;
+    return end + schedule->latency;
 }
 
 static isa_moment start(struct isa_timing *timing, const struct isa_schedule *schedule,
                         struct isa_demand demand) {
     enum isa_cost cost = schedule->cost;
-    uint64_t result = timing->cycle + costs[cost].latency;
+    uint64_t result = timing->cycle + schedule->latency;
     if (is_queued(cost))
         result = start_access(timing, schedule, demand);
     else if (cost == ISA_COST_MAC)
         result = start_mac(timing, schedule, demand);
     else if (cost == ISA_COST_BROADCAST)
-        result = start_broadcast(timing, timing->cycle, demand.cycles);
+        result = start_broadcast(timing, schedule, timing->cycle, demand.cycles);
     else if (cost == ISA_COST_REDUCE)
         result = timing->cycle + demand.cycles;
-    isa_moment moment = isa_moment_at(result, costs[cost].cause);
+    isa_moment moment = isa_moment_at(result, causes[cost]);
     if (cost == ISA_COST_DIVIDE || cost == ISA_COST_REDUCE)
-        timing->ready[unit_slot(cost)] = moment;
+        timing->ready[schedule->unit] = moment;
     return moment;
 }
 
@@ -177,7 +211,7 @@ void isa_timing_issue(struct isa_timing *timing, const struct isa_schedule *sche
         return;
     isa_timing_stall_until(timing, timing->ready[latest_slot(timing, schedule, demand)]);
     // A result that the next instruction can use need not be recorded.
-    if (costs[cost].latency != 1) {
+    if (causes[cost] != ISA_STALL_NONE) {
         isa_moment result = start(timing, schedule, demand);
         if (schedule->registers.written != ISA_ZERO)
             timing->ready[schedule->registers.written] = result;
@@ -187,8 +221,8 @@ void isa_timing_issue(struct isa_timing *timing, const struct isa_schedule *sche
     timing->cycle++;
     if (cost == ISA_COST_VOTE_BRANCH)
         isa_timing_stall_until(timing,
-                               isa_moment_at(timing->cycle + ISA_VOTE_LATENCY, ISA_STALL_VOTE));
-    if (cost == ISA_COST_VOTE_BRANCH || cost == ISA_COST_BRANCH)
+                               isa_moment_at(timing->cycle + schedule->latency, ISA_STALL_VOTE));
+    if (is_branch(cost))
         isa_timing_stall_until(timing,
-                               isa_moment_at(timing->cycle + ISA_BRANCH_STALL, ISA_STALL_BRANCH));
+                               isa_moment_at(timing->cycle + schedule->further, ISA_STALL_BRANCH));
 }

@@ -5,14 +5,15 @@
 #define ISA_TIMING_H
 
 #include "isa/access.h"
+#include "isa/machine.h"
 
 // The scoreboard's slots. Registers come first, at their own codes.
 enum isa_slot {
-    ISA_SLOT_BANK_WRITTEN = ISA_REGISTER_CODES,                 // + bank: its last write lands
-    ISA_SLOT_BANK_READ = ISA_SLOT_BANK_WRITTEN + ISA_LRM_BANKS, // + bank: its last read ends
-    ISA_SLOT_OCM_QUEUE = ISA_SLOT_BANK_READ + ISA_LRM_BANKS,    // + entry, oldest first: it ends
-    ISA_SLOT_MAC_QUEUE = ISA_SLOT_OCM_QUEUE + ISA_QUEUE_DEPTH,  // the same
-    ISA_SLOT_DIVIDER = ISA_SLOT_MAC_QUEUE + ISA_QUEUE_DEPTH,
+    ISA_SLOT_BANK_WRITTEN = ISA_REGISTER_CODES,                    // + bank: its last write lands
+    ISA_SLOT_BANK_READ = ISA_SLOT_BANK_WRITTEN + ISA_LRM_BANKS,    // + bank: its last read ends
+    ISA_SLOT_OCM_QUEUE = ISA_SLOT_BANK_READ + ISA_LRM_BANKS,       // + entry, oldest first: it ends
+    ISA_SLOT_MAC_QUEUE = ISA_SLOT_OCM_QUEUE + ISA_MAX_QUEUE_DEPTH, // the same
+    ISA_SLOT_DIVIDER = ISA_SLOT_MAC_QUEUE + ISA_MAX_QUEUE_DEPTH,
     ISA_SLOT_REDUCER,
     ISA_SLOT_BUS,    // the broadcast bus
     ISA_SLOT_STORED, // the last OCM store ends
@@ -43,11 +44,14 @@ struct isa_timing {
     isa_moment ready[ISA_SLOTS];
 };
 
-// The part of an instruction's timing that its word decides.
+// The part of an instruction's timing that its word and the machine decide.
 struct isa_schedule {
     struct isa_register_use registers;
     uint8_t cost, work;
     bool reads_ocm, writes_ocm;
+    uint8_t unit;     // the slot that says when its unit can take it; %zero's is never set
+    uint16_t latency; // see isa_latency
+    uint16_t further; // the stall after a branch, or the latency of an OCM read
 };
 
 // The longest tile on the largest array. Anything longer traps, or has all its PEs off.
@@ -59,10 +63,16 @@ struct isa_demand {
     uint16_t banks_read, banks_written; // one bit for each LRM bank
 };
 
-struct isa_schedule isa_schedule(const struct isa_instruction *instruction);
+// The cycles that a result takes whatever the operands: from issue, or for a MAC from the end of
+// its run. For a branch on a predicate, those of its vote.
+uint32_t isa_latency(const struct isa_costs *costs, enum isa_cost cost);
+
+struct isa_schedule isa_schedule(const struct isa_machine *machine,
+                                 const struct isa_instruction *instruction);
 
 // `scalars` holds the scalar and shared special registers, by code, before the instruction runs.
-struct isa_demand isa_demand(const struct isa_instruction *instruction, const uint32_t *scalars);
+struct isa_demand isa_demand(const struct isa_machine *machine,
+                             const struct isa_instruction *instruction, const uint32_t *scalars);
 
 // Whether isa_demand reads no register but the special ones.
 bool isa_demand_is_fixed(const struct isa_instruction *instruction);

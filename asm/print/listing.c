@@ -10,16 +10,15 @@
 
 enum {
     LONGEST_WARMED_LOOP = 2048,
-    WARMING_TURNS = 4 * ISA_QUEUE_DEPTH,
+    WARMING_TURNS = 4 * ISA_MAX_QUEUE_DEPTH,
     LONGEST_GAP = 200,
-    NANO_N = 8,
-    NANO_M = 8
 };
 
 struct lister {
     struct asm_session *session;
     const struct isa_object *object;
     struct isa_buffer *text;
+    const struct isa_machine *machine;
     uint32_t scalars[ISA_REGISTER_CODES];
     struct isa_timing timing;
     uint32_t *loop_ends; // for the first instruction of each loop, the offset after its last
@@ -36,17 +35,6 @@ struct lister {
     size_t next_name;
     ISA_VECTOR(const struct isa_object_register *) names; // in scope, outermost first
 };
-
-static void set_machine(struct lister *lister) {
-    uint32_t n = lister->session->options.n ? lister->session->options.n : NANO_N;
-    lister->scalars[ISA_N] = n;
-    lister->scalars[ISA_PES] = n * n;
-    lister->scalars[ISA_LOG_N] = (uint32_t)__builtin_ctz(n);
-    lister->scalars[ISA_LOG_PES] = 2 * lister->scalars[ISA_LOG_N];
-    lister->scalars[ISA_M] = lister->session->options.m ? lister->session->options.m : NANO_M;
-    lister->scalars[ISA_CORES] = 1;
-    lister->scalars[ISA_LRM_SIZE] = ISA_LRM_BYTES;
-}
 
 static void find_loops(struct lister *lister) {
     const struct isa_section *code = isa_object_text(lister->object);
@@ -80,10 +68,10 @@ static bool depends_on_others(const struct isa_form *form) {
 }
 
 static struct issue issue(struct lister *lister, const struct isa_instruction *instruction) {
-    struct isa_schedule schedule = isa_schedule(instruction);
+    struct isa_schedule schedule = isa_schedule(lister->machine, instruction);
     bool fixed = isa_demand_is_fixed(instruction);
-    struct isa_demand demand =
-        fixed ? isa_demand(instruction, lister->scalars) : (struct isa_demand){.cycles = 1};
+    struct isa_demand demand = fixed ? isa_demand(lister->machine, instruction, lister->scalars)
+                                     : (struct isa_demand){.cycles = 1};
     struct issue result = {isa_timing_wait(&lister->timing, &schedule, demand), 0,
                            !fixed || depends_on_others(instruction->form)};
     uint64_t issued = lister->timing.cycle + result.wait.cycles;
@@ -274,12 +262,13 @@ void asm_write_listing(struct asm_session *session, const struct isa_object *obj
     struct lister lister = {session,
                             object,
                             text,
+                            session->options.machine ? session->options.machine : &isa_nano,
                             .cursor.current = ISA_NO_INDEX,
                             .shown_expansion = ISA_NO_INDEX,
                             .shown_file = UINT32_MAX,
                             .shown_lines =
                                 isa_pool_array(&session->pool, uint32_t, object->files.count)};
-    set_machine(&lister);
+    isa_machine_specials(lister.machine, lister.scalars);
     find_loops(&lister);
     isa_buffer_printf(text,
                       "; Stalls are in cycles, with their cause and what is waited for, on %u x %u "

@@ -306,7 +306,7 @@ bool emu_bind_arguments(const epu_kernel *kernel, epu_error *error) {
          binding < device->bindings + ISA_MAX_BUFFERS; binding++)
         while (device->bindings[binding->canonical].buffer != binding->buffer)
             binding->canonical++;
-    for (uint32_t core = 0; core < device->config.cores; core++)
+    for (uint32_t core = 0; core < device->machine.cores; core++)
         for (unsigned reg = 0; reg < ISA_SCALAR_REGISTERS; reg++)
             device->cores[core].state.scalars[reg] = scalars[reg].value;
     return true;

@@ -20,11 +20,11 @@ static bool prepare(epu_program *program, const char *name, epu_error *error) {
     const epu_device *device = program->device;
     const struct isa_program *binary = program->binary;
     size_t needed = binary->ocm_bytes > binary->data_bytes ? binary->ocm_bytes : binary->data_bytes;
-    if (needed > device->config.ocm_bytes)
+    if (needed > device->machine.ocm_bytes)
         return emu_fail(error, "%s needs %zu bytes of OCM, but the target has %u", name, needed,
-                        device->config.ocm_bytes);
+                        device->machine.ocm_bytes);
     struct isa_error cause;
-    if (!emu_code_init(&program->code, binary, device->cores->state.scalars,
+    if (!emu_code_init(&program->code, binary, &device->machine,
                        emu_engine_handlers(device->config.engine), &cause))
         return emu_fail(error, "%s: %s", name, cause.message);
     return make_kernels(program) || emu_fail_for_memory(error, name);

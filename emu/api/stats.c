@@ -34,7 +34,7 @@ static void add_regions(epu_device *device, uint32_t first, uint32_t cores, uint
         epu_region *region = &device->regions[device->region_count++];
         *region = (epu_region){.name = core->code->region_names[index],
                                .depth = core->regions[index].depth,
-                               .stats.clock_hz = device->config.clock_hz};
+                               .stats.clock_hz = device->machine.clock_hz};
         for (uint32_t i = 0; i < cores; i++) {
             struct emu_counters total = emu_region_total(&device->cores[i], index);
             add_core(&region->stats, &total, i == slowest);
@@ -48,7 +48,7 @@ bool emu_collect_stats(epu_device *device, uint32_t cores) {
     for (uint32_t i = 1; i < cores; i++)
         if (device->cores[i].state.timing.cycle > device->cores[slowest].state.timing.cycle)
             slowest = i;
-    device->stats = (epu_stats){.clock_hz = device->config.clock_hz};
+    device->stats = (epu_stats){.clock_hz = device->machine.clock_hz};
     for (uint32_t i = 0; i < cores; i++) {
         struct emu_counters counters = emu_core_counters(&device->cores[i]);
         add_core(&device->stats, &counters, i == slowest);

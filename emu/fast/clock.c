@@ -1,3 +1,35 @@
+// How the fast engine counts exact cycles without timing each instruction.
+//
+// The timing model (isa/timing.c) is a scoreboard: a slot for each register, LRM bank and unit,
+// holding the cycle in which it is next ready. Only slots that lie in the future can delay
+// anything, and only by their distance from now. So "v3 in 18 cycles, the divider in 5" says all
+// that matters, whether now is cycle 100 or cycle 100,000. Such a list is a *situation*.
+//
+// A block of instructions that starts in the same situation, with the same demands (the lengths
+// and banks that come from scalar registers), takes the same cycles and ends in the same
+// situation. That is an *edge*, and together they make a graph:
+//
+//     nothing pending --[the loop's body, 9 cycles]--> v3 in 18 --[the body, 27 cycles]--+
+//                                                         ^                              |
+//                                                         +------------------------------+
+//
+// The engine runs a batch of blocks for their effects alone, and leaves a trail of what ran.
+// emu_clock_follow then walks the graph along that trail. For each block it tries, in this order:
+//
+//   1. The last two edges that followed the previous one. This is nearly every case.
+//   2. A hash table of all edges (find_edge). Situations are stored once, so they are compared by
+//      address.
+//   3. The timing model itself, on the real scoreboard, which gives a new edge (learn_block).
+//
+// Following an edge adds its cycles and counts one more run of it, and nothing else. Meanwhile the
+// core's scoreboard and its counters of work and stalls fall behind. emu_clock_count brings the
+// counters up to date, by multiplying each edge's runs by its tallies. emu_clock_settle also writes
+// the last situation back into the scoreboard, for code that needs the real one.
+//
+// DMA takes a time that no situation predicts, but it changes no slot. It only lets cycles pass,
+// so it is an edge too, told apart by how many (emu_clock_pause).
+//
+// The graph is only a cache. It lives in one arena, and when that fills it is learnt again.
 #include "emu/fast/clock.h"
 
 #include <stdlib.h>
@@ -101,7 +133,7 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-// By subtraction, which any host can do in vectors.
+// A slot earlier than `soon` leaves a negative difference. Any host can subtract in vectors.
 static bool any_pending(const isa_moment *slots, isa_moment soon) {
     uint64_t all_earlier = UINT64_MAX;
     for (size_t i = 0; i < SLOTS_AT_ONCE; i++)
@@ -275,6 +307,7 @@ void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core
     uint64_t index = state->pc, start = state->timing.cycle, lasts = clock->last->to->lasts;
     step(clock->core);
     uint64_t cycles = state->timing.cycle - start;
+    // All pauses that outlast the pending slots end in the same situation, so they share an edge.
     const union emu_trail_word entry[] = {{index}, {cycles < lasts ? cycles : lasts}};
     struct edge *edge = clock->last->followers[0];
     if (edge->index != index || edge->demands[0].index != entry[1].index)

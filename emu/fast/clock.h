@@ -1,8 +1,4 @@
-// Times whole blocks by remembering how they went before.
-//
-// What a block costs depends only on its demands and on the scoreboard's pending slots, counted
-// from the current cycle. Programs meet few such situations. So the clock runs isa/timing.c once
-// for each, and afterwards follows an edge of a graph: situation x block -> next situation.
+// Times whole blocks by remembering how they went before. clock.c explains how.
 #ifndef EMU_FAST_CLOCK_H
 #define EMU_FAST_CLOCK_H
 

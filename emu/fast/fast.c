@@ -91,7 +91,7 @@ bool emu_run_noting_demand(struct emu_core *core, const struct emu_op *op,
         note->demand =
             (struct isa_demand){op->demand.cycles, 0, (uint16_t)(1u << lrm / ISA_LRM_BANK_BYTES)};
     else
-        note->demand = isa_demand(&op->instruction, scalars);
+        note->demand = isa_demand(&core->device->machine, &op->instruction, scalars);
     return op->handler(core, op);
 }
 
@@ -157,7 +157,7 @@ static uint64_t steps_within_cycle_limit(const struct emu_core *core) {
     if (limit == 0)
         return BATCH_STEPS;
     uint64_t steps = limit > cycle ? (limit - cycle) / (2 * ISA_LONGEST_DEMAND) : 0;
-    steps = steps > 2 * ISA_QUEUE_DEPTH ? steps - 2 * ISA_QUEUE_DEPTH : 0;
+    steps = steps > 2 * ISA_MAX_QUEUE_DEPTH ? steps - 2 * ISA_MAX_QUEUE_DEPTH : 0;
     return steps < BATCH_STEPS ? steps : BATCH_STEPS;
 }
 

@@ -47,7 +47,10 @@ static uint16_t lanes_of(unsigned code, uint32_t pes) {
 }
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
-                   const uint32_t *specials, emu_handler_chooser *choose, struct isa_error *error) {
+                   const struct isa_machine *machine, emu_handler_chooser *choose,
+                   struct isa_error *error) {
+    uint32_t specials[ISA_REGISTER_CODES] = {0};
+    isa_machine_specials(machine, specials);
     *code = (struct emu_code){.program = program, .count = (uint32_t)program->code_words};
     code->ops = calloc(program->code_words + 1, sizeof *code->ops);
     code->region_names = calloc(EMU_MAX_REGIONS, sizeof *code->region_names);
@@ -71,9 +74,9 @@ bool emu_code_init(struct emu_code *code, const struct isa_program *program,
         for (size_t i = 0; i < ISA_COUNT(op->operand_lanes); i++)
             op->operand_lanes[i] =
                 lanes_of(instruction->operands[i].part[0].reg, specials[ISA_PES]);
-        op->schedule = isa_schedule(instruction);
+        op->schedule = isa_schedule(machine, instruction);
         op->fixed_demand = isa_demand_is_fixed(instruction);
-        op->demand = isa_demand(instruction, specials);
+        op->demand = isa_demand(machine, instruction, specials);
         bool is_mark = form->action == ISA_ACTION_REGION || form->action == ISA_ACTION_END_REGION;
         if (is_mark && !number_region(code, op, error))
             return false;

@@ -55,9 +55,9 @@ static inline uint32_t emu_code_index(uint32_t address) {
 // Picks the handler for an EMU_OP_DATA.
 typedef emu_handler *emu_handler_chooser(const struct isa_instruction *instruction);
 
-// `specials` holds the shared special registers, by code.
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
-                   const uint32_t *specials, emu_handler_chooser *choose, struct isa_error *error);
+                   const struct isa_machine *machine, emu_handler_chooser *choose,
+                   struct isa_error *error);
 void emu_code_release(struct emu_code *code);
 
 #endif

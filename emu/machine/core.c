@@ -11,34 +11,26 @@ static size_t lane_bytes(const struct emu_core *core, size_t rows) {
     return rows * core->lane_stride * sizeof *core->lanes;
 }
 
-static void set_dma_rates(struct emu_dma *dma, const epu_config *config) {
-    dma->work_per_byte = 2 * config->clock_hz * config->cores;
-    uint64_t port = config->dma_port_bytes * dma->work_per_byte;
-    uint64_t share = 2 * config->ddr_bytes_per_second;
+static void set_dma_rates(struct emu_dma *dma, const struct isa_machine *machine) {
+    dma->work_per_byte = 2 * machine->clock_hz * machine->cores;
+    uint64_t port = machine->dma_port_bytes * dma->work_per_byte;
+    uint64_t share = 2 * machine->ddr_bytes_per_second;
     dma->rate_alone = share < port ? share : port;
     dma->rate_shared = share / 2 < port ? share / 2 : port;
 }
 
 static void set_specials(struct emu_core *core) {
-    uint32_t *scalars = core->state.scalars;
-    scalars[ISA_N] = core->n;
-    scalars[ISA_PES] = core->pes;
-    scalars[ISA_LOG_N] = (uint32_t)__builtin_ctz(core->n);
-    scalars[ISA_LOG_PES] = 2 * scalars[ISA_LOG_N];
-    scalars[ISA_M] = core->device->config.m;
-    scalars[ISA_OCM_SIZE] = core->ocm_bytes;
-    scalars[ISA_LRM_SIZE] = ISA_LRM_BYTES;
-    scalars[ISA_CORE] = core->index;
-    scalars[ISA_CORES] = core->device->config.cores;
+    isa_machine_specials(&core->device->machine, core->state.scalars);
+    core->state.scalars[ISA_CORE] = core->index;
 }
 
 bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
-    const epu_config *config = &device->config;
+    const struct isa_machine *machine = &device->machine;
     *core = (struct emu_core){.device = device,
                               .index = index,
-                              .n = config->n,
-                              .pes = config->n * config->n,
-                              .ocm_bytes = config->ocm_bytes};
+                              .n = machine->side,
+                              .pes = machine->side * machine->side,
+                              .ocm_bytes = machine->ocm_bytes};
     core->lane_stride = emu_lane_stride(core->pes);
     core->lanes = aligned_alloc(EMU_CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
     core->lrm = aligned_alloc(EMU_CACHE_LINE, (size_t)core->pes * ISA_LRM_BYTES);
@@ -47,7 +39,7 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
         core->dma.channels[name].pending =
             malloc(EMU_DMA_QUEUE_LIMIT * sizeof(struct emu_transfer));
-    set_dma_rates(&core->dma, config);
+    set_dma_rates(&core->dma, machine);
     set_specials(core);
     return core->lanes && core->lrm && core->ocm && core->dma.channels[EMU_DMA_IN].pending &&
            core->dma.channels[EMU_DMA_OUT].pending;

@@ -10,7 +10,7 @@
 
 enum {
     EMU_MAX_PES = 1024,
-    EMU_MAX_CORES = 16,
+    EMU_MAX_CORES = ISA_MAX_CORES,
     // LRM is stored for groups of this many PEs at a time, and in each group word by word, so that
     // one address in all its PEs is one run of host memory.
     EMU_GROUP = 64,

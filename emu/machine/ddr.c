@@ -23,7 +23,7 @@ static const char *next_write(const struct emu_core *core, size_t *position,
 bool emu_ddr_is_direct(const struct emu_core *core, const struct isa_transfer *shape) {
     const epu_device *device = core->device;
     if (!shape->inward)
-        return device->config.cores == 1;
+        return device->machine.cores == 1;
     struct emu_span span = emu_rows_span(emu_ddr_rows(shape));
     return !emu_span_meets(core->ddr_logged[device->bindings[shape->buffer].canonical], span.start,
                            span.end);
@@ -57,7 +57,7 @@ static void write_through(struct emu_core *core, struct logged_write write, cons
 bool emu_ddr_write(struct emu_core *core, uint32_t buffer, uint32_t offset, const void *from,
                    uint32_t bytes) {
     struct logged_write write = {core->device->bindings[buffer].canonical, offset, bytes};
-    if (core->device->config.cores == 1) {
+    if (core->device->machine.cores == 1) {
         write_through(core, write, from);
         return true;
     }

@@ -48,7 +48,8 @@ struct epu_program {
 };
 
 struct epu_device {
-    epu_config config;
+    struct isa_machine machine;
+    epu_config config;                // the same sizes as epu.h gives them, and how to run
     uint32_t runs_before_translation; // of a block
     struct emu_core *cores;
     epu_buffer *buffers;
@@ -72,6 +73,11 @@ struct epu_device {
     epu_region *regions;
     size_t region_count;
 };
+
+// The machine that a configuration describes. It has the presets' costs.
+struct isa_machine emu_machine_of(const epu_config *config);
+// As epu_open, but with the machine's sizes and costs in place of the configuration's.
+epu_device *emu_open(const struct isa_machine *machine, const epu_config *config, epu_error *error);
 
 #define EMU_NOTIFY(device, event, ...)                                                             \
     for (struct emu_observer *observer = (device)->observers; observer; observer = observer->next) \

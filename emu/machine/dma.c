@@ -183,7 +183,7 @@ static bool copy(struct emu_core *core, const struct isa_transfer *shape) {
 
 // A transfer must not overtake the OCM accesses that are still queued before it.
 static uint64_t earliest_start(const struct isa_timing *timing, bool inward, uint64_t issued) {
-    static const unsigned slots[] = {ISA_SLOT_STORED, ISA_SLOT_OCM_QUEUE + ISA_QUEUE_DEPTH - 1,
+    static const unsigned slots[] = {ISA_SLOT_STORED, ISA_SLOT_OCM_QUEUE + ISA_MAX_QUEUE_DEPTH - 1,
                                      ISA_SLOT_BUS};
     uint64_t earliest = issued;
     for (size_t i = 0; i < (inward ? ISA_COUNT(slots) : 1); i++)
@@ -199,7 +199,7 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
     struct isa_timing *timing = &core->state.timing;
     isa_timing_issue(timing, &op->schedule, op->demand);
 
-    uint64_t port = core->device->config.dma_port_bytes, issued = timing->cycle - 1;
+    uint64_t port = core->device->machine.dma_port_bytes, issued = timing->cycle - 1;
     uint64_t padded_row = (shape.row_bytes + port - 1) / port * port;
     struct emu_channel *channel = &core->dma.channels[!shape.inward];
     channel->pending[channel->count] = (struct emu_transfer){

@@ -10,7 +10,8 @@ static struct emu_transfer *head(struct emu_dma *dma, unsigned name) {
 }
 
 // Moves the clock on to the next cycle in which a transfer starts or ends.
-static void advance(struct emu_dma *dma) {
+static void advance(struct emu_core *core) {
+    struct emu_dma *dma = &core->dma;
     struct emu_transfer *heads[2] = {head(dma, EMU_DMA_IN), head(dma, EMU_DMA_OUT)};
     bool moving[2];
     for (unsigned name = 0; name < 2; name++)
@@ -36,7 +37,7 @@ static void advance(struct emu_dma *dma) {
             transfer->work_left -= cycles * rate;
         } else {
             transfer->work_left = 0;
-            transfer->finished = dma->clock + cycles + ISA_DMA_LATENCY;
+            transfer->finished = dma->clock + cycles + core->device->machine.costs.dma_latency;
             dma->channels[name].moved++;
         }
     }
@@ -49,7 +50,7 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name name, uint32_t ke
         return;
     uint32_t done = channel->count - keep;
     while (channel->moved < done)
-        advance(&core->dma);
+        advance(core);
     isa_timing_stall_until(
         &core->state.timing,
         isa_moment_at(channel->pending[done - 1].finished,

@@ -69,7 +69,8 @@ static bool step_system(struct emu_core *core, const struct emu_op *op) {
 static bool step_timed(struct emu_core *core, const struct emu_op *op) {
     struct emu_state *state = &core->state;
     struct isa_demand demand =
-        op->fixed_demand ? op->demand : isa_demand(&op->instruction, state->scalars);
+        op->fixed_demand ? op->demand
+                         : isa_demand(&core->device->machine, &op->instruction, state->scalars);
     if (!(op->kind == EMU_OP_DATA ? op->handler(core, op) : emu_control(core, op)))
         return false;
     isa_timing_issue(&state->timing, &op->schedule, demand);

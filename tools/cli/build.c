@@ -76,10 +76,7 @@ static void check_usage(struct words *words, const struct request *request) {
 
 static void complete_options(struct request *request) {
     struct asm_options *options = &request->options;
-    epu_config machine;
-    epu_config_preset(&machine, target_names[request->target], NULL);
-    options->n = machine.n;
-    options->m = machine.m;
+    options->machine = isa_machine_preset(target_names[request->target]);
     options->include_folders = request->folders;
     options->defines = request->defines;
     options->want_listing = request->products.listing;

@@ -95,8 +95,9 @@ static void before(void *context, const struct emu_core *core, const struct emu_
     struct collector *collector = profile->collector;
     if (!collector || !op->instruction.form || op->schedule.cost == ISA_COST_FREE)
         return;
-    struct isa_demand demand =
-        op->fixed_demand ? op->demand : isa_demand(&op->instruction, core->state.scalars);
+    struct isa_demand demand = op->fixed_demand ? op->demand
+                                                : isa_demand(&core->device->machine,
+                                                             &op->instruction, core->state.scalars);
     follow_dependencies(&collector->cores[core->index], core, op, demand);
     if (op->schedule.cost == ISA_COST_MAC)
         profile->mac_busy_cycles += demand.cycles;
@@ -203,7 +204,7 @@ static void transfer_finished(void *context, const struct emu_core *core,
     if (shape->rows)
         add_span(profile, core, shape->inward ? TRACK_DMA_IN : TRACK_DMA_OUT,
                  profile_intern(profile, core->device->bindings[shape->buffer].name),
-                 transfer->started, transfer->finished - ISA_DMA_LATENCY,
+                 transfer->started, transfer->finished - core->device->machine.costs.dma_latency,
                  (uint64_t)shape->rows * shape->row_bytes);
 }
 

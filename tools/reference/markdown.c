@@ -1,4 +1,5 @@
 // The reference as a page of the manual.
+#include "isa/machine.h"
 #include "tools/reference/entries.h"
 
 static const char introduction[] =
@@ -15,7 +16,7 @@ static void print_entry(const struct entry *entry, FILE *stream) {
     for (size_t i = 0; i < entry->count; i++)
         fprintf(stream, "%s%s", i ? "<br>" : " | ", entry_opcode(entry, i).text);
     fprintf(stream, " | %s | %s |\n", entry_meaning(entry).text,
-            isa_cost_texts[entry->forms[0]->cost]);
+            isa_cost_text(&isa_nano.costs, entry->forms[0], (char[ISA_COST_TEXT_BYTES]){0}));
 }
 
 static void print_heading(const struct section *section, FILE *stream) {

@@ -1,4 +1,5 @@
 // The reference for a terminal: some entries, then the operands and suffixes that they use.
+#include "isa/machine.h"
 #include "tools/base/style.h"
 #include "tools/reference/entries.h"
 
@@ -35,7 +36,8 @@ static void print_entry(const struct entry *entry, struct legend *legend, FILE *
     }
     legend->relations |= entry->is_folded;
     print_wrapped(stream, "", MEANING_COLUMN, entry_meaning(entry).text);
-    fprintf(stream, "%*sCycles: %s\n\n", MEANING_COLUMN, "", isa_cost_texts[entry->forms[0]->cost]);
+    fprintf(stream, "%*sCycles: %s\n\n", MEANING_COLUMN, "",
+            isa_cost_text(&isa_nano.costs, entry->forms[0], (char[ISA_COST_TEXT_BYTES]){0}));
 }
 
 static void print_legend(const struct legend *legend, FILE *stream) {

@@ -1,3 +1,30 @@
+// Keeps PE registers in the host's vector registers, while code for a slice is emitted.
+//
+// A PE register is a row of 32-bit lanes in the core's memory, one lane for each PE. An AVX2
+// register holds eight lanes: one *slice* of the array. Running each instruction over the whole
+// array would load and store every operand. So simd.c turns the loops inside out, and takes each
+// slice through a whole run of instructions:
+//
+//     for each slice:                          RAX points at its lanes
+//         mul v2, v0, v1        load ymm0 <- v0, ymm1 <- v1;  ymm2 = ymm0 * ymm1
+//         add v2, v2, v0        ymm3 = ymm2 + ymm0            both are there already
+//         (the run ends)        store v2 <- ymm3              the product was never stored
+//
+// This file is the register allocator for that loop's body. It works as a write-back cache of 16
+// entries, and all of it happens while translating, so the emitted code does no book-keeping.
+//
+//   - slice_read finds the host register that holds a value, or else loads it. A scalar or a
+//     constant is broadcast to all eight lanes, and cached in the same way.
+//   - A result always goes to a fresh register, from slice_scratch. Nothing that was read is ever
+//     overwritten, so the code for an instruction needs no care about which operands are the same.
+//   - slice_assign makes a result the new value of a PE register by changing its label, usually
+//     with no instruction at all. The old value is dropped, stored or not.
+//   - A value that is newer than the core's copy is stored when its register is needed for
+//     something else, or by slice_flush at the end of the run.
+//
+// Each entry notes the number of the instruction that last used it. That one figure does two jobs:
+// the entry unused for longest is given up first, and those of the current instruction never are.
+// If an instruction needs more than 16, the translation fails and the interpreter takes over.
 #include "emu/translate/x86/slice.h"
 
 static x86_operand home(const struct slice *slice, unsigned code) {

@@ -88,6 +88,34 @@ Test(engines, random_programs_end_the_same) {
         machine_close(&machines[i / ENGINES][i % ENGINES]);
 }
 
+Test(engines, random_programs_end_the_same_at_any_costs) {
+    struct random random = {7};
+    for (uint64_t seed = 0; seed < 240;) {
+        struct isa_machine description = isa_nano;
+#define X(name, figure, least, greatest)                                                           \
+    description.costs.name =                                                                       \
+        random_between(&random, least, 2 * (figure) < (greatest) ? 2 * (figure) : (greatest));
+        ISA_MACHINE_COSTS(X)
+#undef X
+        struct machine machines[2];
+        for (unsigned i = 0; i < 2; i++)
+            cr_assert(machine_open_as(&machines[i], description, machine_engines[i]));
+        do {
+            struct isa_buffer source = {0};
+            random_program(seed, &source);
+            struct asm_output output = assemble(&source);
+            run(&machines[0], &output.binary, seed);
+            run(&machines[1], &output.binary, seed);
+            const char *what = machine_difference(&machines[0], &machines[1]);
+            cr_assert_null(what, "seed %lu: %s differ", seed, what);
+            asm_output_free(&output);
+            isa_buffer_free(&source);
+        } while (++seed % 10);
+        machine_close(&machines[0]);
+        machine_close(&machines[1]);
+    }
+}
+
 // Under the checker alone, the fast engine still times by blocks.
 Test(engines, random_programs_get_the_same_findings) {
     struct machine machines[2];

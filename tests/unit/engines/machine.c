@@ -30,14 +30,17 @@ static void collect(void *context, const char *text, size_t length) {
 }
 
 bool machine_open(struct machine *machine, const char *target, uint32_t cores, epu_engine engine) {
+    struct isa_machine description = *isa_machine_preset(target);
+    description.cores = cores;
+    return machine_open_as(machine, description, engine);
+}
+
+bool machine_open_as(struct machine *machine, struct isa_machine description, epu_engine engine) {
     static once_flag has_noise = ONCE_FLAG_INIT;
     call_once(&has_noise, make_noise);
-    epu_config config;
-    epu_config_preset(&config, target, NULL);
-    config.cores = cores;
-    config.ocm_bytes = RANDOM_OCM_BYTES * (config.n / 8) * (config.n / 8);
-    config.engine = engine;
-    *machine = (struct machine){.device = epu_open(&config, NULL)};
+    description.ocm_bytes = RANDOM_OCM_BYTES * (description.side / 8) * (description.side / 8);
+    *machine =
+        (struct machine){.device = emu_open(&description, &(epu_config){.engine = engine}, NULL)};
     if (!machine->device)
         return false;
     epu_layout layout = {EPU_U8, 0, 1, {RANDOM_TENSOR_BYTES}};

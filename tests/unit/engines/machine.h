@@ -3,6 +3,7 @@
 #ifndef TESTS_UNIT_ENGINES_MACHINE_H
 #define TESTS_UNIT_ENGINES_MACHINE_H
 
+#include "isa/machine.h"
 #include "tests/unit/engines/random_program.h"
 
 #include <epu.h>
@@ -19,6 +20,8 @@ struct machine {
 };
 
 bool machine_open(struct machine *machine, const char *target, uint32_t cores, epu_engine engine);
+// The same for any machine. Its OCM is cut down to what random programs use.
+bool machine_open_as(struct machine *machine, struct isa_machine description, epu_engine engine);
 void machine_close(struct machine *machine);
 
 // The kernel has the arguments of a random program. Some seeds have a tight cycle limit, and some

@@ -164,11 +164,11 @@ static bool info_dma(struct debugger *debugger, char *arguments) {
 static void print_queue(const struct isa_timing *timing, const char *name, unsigned first_slot) {
     struct isa_buffer ends = {0};
     unsigned count = 0;
-    for (unsigned slot = first_slot; slot < first_slot + ISA_QUEUE_DEPTH; slot++)
+    for (unsigned slot = first_slot; slot < first_slot + ISA_MAX_QUEUE_DEPTH; slot++)
         if (isa_moment_cycle(timing->ready[slot]) > timing->cycle)
             isa_buffer_printf(&ends, "%s%" PRIu64, count++ ? ", " : "",
                               isa_moment_cycle(timing->ready[slot]));
-    printf("%s queue: %u of %d entries in use", name, count, ISA_QUEUE_DEPTH);
+    printf("%s queue: %u of %d entries in use", name, count, ISA_MAX_QUEUE_DEPTH);
     if (count)
         printf(", ending in cycle%s %s", plural(count), text_in(&ends));
     putchar('\n');

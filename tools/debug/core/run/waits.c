@@ -84,8 +84,9 @@ void waits_describe(const struct scope *scope, struct isa_buffer *text) {
         return;
     }
     enum isa_action action = op->instruction.form->action;
-    struct isa_wait wait = isa_timing_wait(&core->state.timing, &op->schedule,
-                                           isa_demand(&op->instruction, core->state.scalars));
+    struct isa_wait wait =
+        isa_timing_wait(&core->state.timing, &op->schedule,
+                        isa_demand(&core->device->machine, &op->instruction, core->state.scalars));
     if (action == ISA_ACTION_HALT || action == ISA_ACTION_BARRIER ||
         (action >= ISA_ACTION_DMA_WAIT && action <= ISA_ACTION_DMA_WAIT_OUT))
         wait_for_dma(core, &wait);
