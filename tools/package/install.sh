@@ -79,7 +79,7 @@ stage_manual() {
             write "share/doc/epu/$page"
     done
     for page in docs/*.md; do
-        [ ! -f "$page" ] || sed 's#](\.\./#](#g' "$page" | write "share/doc/epu/${page#docs/}"
+        sed 's#](\.\./#](#g' "$page" | write "share/doc/epu/${page#docs/}"
     done
     for page in docs/*/*.md; do
         sed -E 's#\]\(\.\./\.\./[a-z/]*/include/(epu[a-z_]*\.h)#](SHARE/../include/\1#g

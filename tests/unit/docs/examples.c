@@ -127,3 +127,11 @@ Test(examples, links_lead_somewhere) {
                 follow_link(page_at(i), text_of("%.*s", (int)strcspn(at, ")"), at));
         }
 }
+
+Test(examples, the_index_lists_every_page) {
+    const char *index = open_page("docs/index.md").rest;
+    for (size_t i = 0; page_at(i); i++)
+        if (starts_with(page_at(i), "docs/") && strcmp(page_at(i), "docs/index.md") != 0)
+            cr_expect(strstr(index, text_of("](%s)", page_at(i) + strlen("docs/"))),
+                      "docs/index.md has no row for %s", page_at(i));
+}
