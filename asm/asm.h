@@ -58,6 +58,8 @@ void asm_output_free(struct asm_output *output);
 bool asm_disassemble(const void *binary, size_t size, const char *name, struct isa_buffer *text,
                      struct isa_error *error);
 
+// Appends the folder that holds libc-epu's lib/ and share/.
+void asm_default_prefix(struct isa_buffer *path);
 // Binaries call libc-epu's included files "<libc-epu>/NAME", so that their bytes do not depend on
 // where it is installed. Appends the path at which to open a file that a binary names.
 void asm_source_path(const char *file, struct isa_buffer *path);

@@ -127,8 +127,6 @@ void asm_depend(struct asm_session *session, const char *path);
 // A line without its ending, or NULL.
 const char *asm_source_line(struct asm_session *session, uint16_t source, uint32_t line,
                             size_t *length);
-// Appends the folder that holds libc-epu's lib/ and share/.
-void asm_default_prefix(struct isa_buffer *path);
 
 // ---- Diagnostics
 

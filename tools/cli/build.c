@@ -5,26 +5,13 @@
 #include "tools/base/style.h"
 #include "tools/base/words.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/products.h"
+#include "tools/cli/request.h"
+#include "tools/host/compile.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 static const char *const colour_choices[] = {"auto", "always", "never", NULL};
-
-struct request {
-    const char *command;
-    struct asm_options options;
-    const char **folders, **defines;
-    size_t folder_count, define_count;
-    struct asm_input *inputs;
-    size_t input_count;
-    struct product_paths products;
-    int colour, target;
-    struct isa_buffer standard_input;
-    struct claims claims;
-};
 
 static bool parse_list_option(struct words *words, const char *name, const char **list,
                               size_t *count) {
@@ -58,7 +45,8 @@ static bool parse_option(struct words *words, struct request *request) {
            words_switch(words, "--no-libc", &request->options.no_libc) ||
            words_choice(words, "--color", colour_choices, &request->colour) ||
            words_choice(words, "--target", target_names, &request->target) ||
-           (!request->options.no_sources && parse_source_option(words, request));
+           (!request->options.no_sources && parse_source_option(words, request)) ||
+           (request->compiles && parse_c_option(words, request));
 }
 
 static void check_usage(struct words *words, const struct request *request) {
@@ -72,6 +60,7 @@ static void check_usage(struct words *words, const struct request *request) {
     if (request->options.object_only && request->input_count > 1 &&
         (products->binary || products->listing || products->rule))
         words_fail(words, "with -c, each of -o, --listing and -MF is for one input file");
+    check_c_usage(words, request);
 }
 
 static void complete_options(struct request *request) {
@@ -97,18 +86,25 @@ static bool prepare_input(struct request *request, struct asm_input *input, epu_
 }
 
 static int build(struct request *request, const struct asm_input *inputs, size_t count) {
+    const char *ending = request->assembly_only         ? ".s"
+                         : request->options.object_only ? ".o"
+                                                        : ".epu";
     struct asm_output built;
     epu_error error;
-    bool is_built = asm_build(inputs, count, &request->options, &built);
-    if (built.messages.size)
-        fputs(built.messages.data, stderr);
-    int status = is_built ? EPU_EXIT_OK : EPU_EXIT_BAD_INPUT;
-    if (is_built && !products_write(&request->products, inputs->bytes ? "a" : inputs->name,
-                                    request->options.object_only ? ".o" : ".epu", &built,
-                                    &request->claims, &error))
-        status = input_error(request->command, error.message);
+    bool has_c = has_c_input(inputs, count);
+    bool is_built = has_c && request->compiles
+                        ? build_with_c(request, inputs, count, &built, &error)
+                        : assemble(inputs, count, &request->options, &built, &error);
+    bool is_written =
+        is_built && products_write(&request->products, inputs->bytes ? "a" : inputs->name, ending,
+                                   &built, &request->claims, &error);
     asm_output_free(&built);
-    return status;
+    if (!is_built && has_c && !request->compiles)
+        return input_error(request->command, "C and C++ are for `epu cc`");
+    if (is_written)
+        return EPU_EXIT_OK;
+    return error.status == EPU_NOT_ASSEMBLED ? EPU_EXIT_BAD_INPUT
+                                             : input_error(request->command, error.message);
 }
 
 static int build_all(struct request *request) {
@@ -140,20 +136,23 @@ static int parse_and_build(struct request *request, char **arguments, const char
     return build_all(request);
 }
 
-int build_command(int argc, char **argv, const char *help, bool assembles) {
+int build_command(int argc, char **argv, const char *help, enum build_kind kind) {
     struct request request = {
         .command = argv[0],
-        .options = {.no_sources = !assembles, .want_kernel = true},
+        .options = {.no_sources = kind == BUILD_OBJECTS, .want_kernel = true},
         .folders = calloc((size_t)argc, sizeof(const char *)),
         .defines = calloc((size_t)argc, sizeof(const char *)),
         .inputs = calloc((size_t)argc, sizeof(struct asm_input)),
+        .compiles = kind == BUILD_C,
+        .compiler_words = calloc((size_t)argc, sizeof(const char *)),
     };
-    int status = request.folders && request.defines && request.inputs
+    int status = request.folders && request.defines && request.inputs && request.compiler_words
                      ? parse_and_build(&request, argv + 1, help)
                      : input_error(request.command, "out of memory");
     free(request.folders);
     free(request.defines);
     free(request.inputs);
+    free(request.compiler_words);
     isa_buffer_free(&request.standard_input);
     claims_free(&request.claims);
     return status;

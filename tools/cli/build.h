@@ -1,8 +1,6 @@
-// What `epu as` and `epu ld` share: their options, and the build that those describe.
+// What `epu as`, `epu ld` and `epu cc` share: their options, and the build that those describe.
 #ifndef TOOLS_CLI_BUILD_H
 #define TOOLS_CLI_BUILD_H
-
-#include <stdbool.h>
 
 #define BUILD_OPTIONS_HELP                                                                         \
     "  --listing FILE   write addresses, encodings, source and the stalls known before running\n"  \
@@ -15,6 +13,9 @@
     "\n"                                                                                           \
     "An output named - goes to standard output.\n"
 
-int build_command(int argc, char **argv, const char *help, bool assembles);
+// The inputs that a command takes. Each kind includes those before it.
+enum build_kind { BUILD_OBJECTS, BUILD_ASSEMBLY, BUILD_C };
+
+int build_command(int argc, char **argv, const char *help, enum build_kind kind);
 
 #endif

@@ -17,5 +17,5 @@ static const char help[] =
     "  epu as kernels/grayscale/grayscale.s -o gray.epu --listing gray.lst\n";
 
 int command_as(int argc, char **argv) {
-    return build_command(argc, argv, help, true);
+    return build_command(argc, argv, help, BUILD_ASSEMBLY);
 }

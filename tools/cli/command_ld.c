@@ -12,5 +12,5 @@ static const char help[] =
     "  epu ld main.o filters.a -o main.epu --map main.map\n";
 
 int command_ld(int argc, char **argv) {
-    return build_command(argc, argv, help, false);
+    return build_command(argc, argv, help, BUILD_OBJECTS);
 }

@@ -12,7 +12,7 @@
 
 static const char run_help[] =
     "Usage: epu run PROGRAM [NAME=VALUE]... [OPTION]...\n"
-    "Runs a kernel. PROGRAM is a binary, or a .s file that is assembled first.\n\n"
+    "Runs a kernel. PROGRAM is a binary, or a .s, .c or .cpp file that is built first.\n\n"
     "Examples:\n"
     "  epu run grayscale.s image=photo.png gray=gray.png --target perform --profile\n"
     "  epu run matmul.s a=random:4x64 b=random:8x64:seed=2 c=-\n";
@@ -26,7 +26,8 @@ static const char arguments_help[] =
     "  an output             the .npy, .png or .ppm file to write, or - to print it\n"
     "Program:\n"
     "  --kernel NAME         the kernel, if the program has several\n"
-    "  -I DIR, -D NAME[=N]   as for `epu as`\n"
+    "  -I DIR, -D NAME[=N]   as for `epu as` and `epu cc`\n"
+    "  -O0, -O2              for C: keep every variable, or optimise (the default)\n"
     "  --out NAME=FILE       save an .inout there, and not back to its .npy file\n"
     "  --keep-inputs         write no .inout back\n"
     "  -q, --quiet           leave out the summary and the progress line\n";
@@ -34,12 +35,12 @@ static const char arguments_help[] =
 struct request {
     const char *program, *kernel;
     struct argument_words arguments;
-    char **assembler_options;
-    size_t value_count, output_count, assembler_option_count;
+    char **build_options;
+    size_t value_count, output_count, build_option_count;
     bool quiet, wants_help;
 };
 
-static bool parse_assembler_option(struct words *words, const char *name, struct request *request) {
+static bool parse_build_option(struct words *words, const char *name, struct request *request) {
     const char *value;
     if (!words_value(words, name, &value))
         return false;
@@ -47,7 +48,7 @@ static bool parse_assembler_option(struct words *words, const char *name, struct
     if (asprintf(&option, "%s%s", name, value) < 0)
         words_fail(words, "out of memory");
     else
-        request->assembler_options[request->assembler_option_count++] = option;
+        request->build_options[request->build_option_count++] = option;
     return true;
 }
 
@@ -62,8 +63,8 @@ static void parse_word(struct words *words, struct request *request) {
     else if (words_value(words, "--out", &word))
         request->arguments.outputs[request->output_count++] = word;
     else if (words_value(words, "--kernel", &request->kernel) ||
-             parse_assembler_option(words, "-I", request) ||
-             parse_assembler_option(words, "-D", request))
+             parse_build_option(words, "-I", request) || parse_build_option(words, "-D", request) ||
+             parse_build_option(words, "-O", request))
         return;
     else if (request->program)
         request->arguments.values[request->value_count++] = words_operand(words);
@@ -74,8 +75,8 @@ static void parse_word(struct words *words, struct request *request) {
 static bool parse_request(int argc, char **argv, struct request *request, epu_error *error) {
     request->arguments.values = calloc((size_t)argc, sizeof(char *));
     request->arguments.outputs = calloc((size_t)argc, sizeof(char *));
-    request->assembler_options = calloc((size_t)argc, sizeof(char *));
-    if (!request->arguments.values || !request->arguments.outputs || !request->assembler_options)
+    request->build_options = calloc((size_t)argc, sizeof(char *));
+    if (!request->arguments.values || !request->arguments.outputs || !request->build_options)
         return fail_no_memory(error);
     struct words words = {.next = argv + 1, .error = error};
     while (words_left(&words) && !request->wants_help)
@@ -86,9 +87,9 @@ static bool parse_request(int argc, char **argv, struct request *request, epu_er
 }
 
 static void free_request(struct request *request) {
-    for (size_t i = 0; i < request->assembler_option_count; i++)
-        free(request->assembler_options[i]);
-    free(request->assembler_options);
+    for (size_t i = 0; i < request->build_option_count; i++)
+        free(request->build_options[i]);
+    free(request->build_options);
     free(request->arguments.values);
     free(request->arguments.outputs);
 }
@@ -106,7 +107,7 @@ static epu_kernel *open_kernel(epu_host *host, const struct request *request, ep
     if (!device)
         return NULL;
     epu_program *program =
-        load_program(device, request->program, (const char *const *)request->assembler_options,
+        load_program(device, request->program, (const char *const *)request->build_options,
                      &host->claims, error);
     if (!program)
         return NULL;

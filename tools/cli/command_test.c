@@ -10,7 +10,9 @@
 
 static const char help[] =
     "Usage: epu test [PATH]... [OPTION]...\n"
-    "Runs the golden tests in .test files, and in .s files with `;!` comments, under each PATH.\n\n"
+    "Runs the golden tests under each PATH: .test files, .s files with `;!` comments, and C or "
+    "C++\n"
+    "files with `//!` comments.\n\n"
     "  --update           accept new golden files, checksums and cycle counts\n"
     "  --engine NAME      run on that engine; repeat it for several\n"
     "  --check            run every test under the checker\n"

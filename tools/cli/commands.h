@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+int command_cc(int argc, char **argv);
 int command_as(int argc, char **argv);
 int command_ld(int argc, char **argv);
 int command_dis(int argc, char **argv);

@@ -14,6 +14,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"cc", command_cc, "compile C or C++, and link"},
     {"as", command_as, "assemble and link"},
     {"ld", command_ld, "link objects and archives"},
     {"dis", command_dis, "disassemble a binary"},

@@ -1,4 +1,4 @@
-// Names and writes the files that `epu as` and `epu ld` make.
+// Names and writes the files that `epu as`, `epu ld` and `epu cc` make.
 #ifndef TOOLS_CLI_PRODUCTS_H
 #define TOOLS_CLI_PRODUCTS_H
 

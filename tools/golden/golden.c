@@ -106,9 +106,10 @@ static bool run_pool(struct pool *pool, epu_error *error) {
 static bool summarise(const struct pool *pool, epu_error *error) {
     const struct golden_options *options = pool->options;
     if (pool->passed + pool->failed == 0)
-        return epu_fail(error, options->filter
-                                   ? "no test matches the filter"
-                                   : "no tests found: no .test file, and no .s file with `;!`");
+        return epu_fail(error,
+                        options->filter
+                            ? "no test matches the filter"
+                            : "no tests found: no .test file, and no source with `;!` or `//!`");
     style_print(stdout, pool->failed ? STYLE_RED : STYLE_GREEN, "%zu passed, %zu failed",
                 pool->passed, pool->failed);
     if (options->update)

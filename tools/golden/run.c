@@ -3,6 +3,7 @@
 
 #include "isa/support/seconds.h"
 #include "tools/base/files/contents.h"
+#include "tools/base/files/kinds.h"
 #include "tools/base/files/target.h"
 #include "tools/base/process.h"
 
@@ -158,15 +159,25 @@ static bool is_set_later(const struct run *run, const struct directive *set, con
     return false;
 }
 
+const char *source_ending_for(const char *test) {
+    int stem = (int)(strrchr(test, '.') - test);
+    for (const char *const *ending = source_endings; *ending; ending++)
+        if (access(path_of("%.*s%s", stem, test, *ending).text, F_OK) == 0)
+            return *ending;
+    return source_endings[0];
+}
+
 static void add_program(const struct run *run, struct isa_buffer *line) {
     const struct directive *program = run_find(run, DIRECTIVE_PROGRAM);
     const char *name = run->script->file_name, *dot = strrchr(name, '.');
     if (program)
         add_word(line, program->words[0]);
-    else if (path_ends_with(name, ".s") || !dot)
+    else if (path_is_source(name) || !dot)
         add_word(line, name);
     else
-        add_word(line, path_of("%.*s.s", (int)(dot - name), name).text);
+        add_word(
+            line,
+            path_of("%.*s%s", (int)(dot - name), name, source_ending_for(run->script->path)).text);
 }
 
 // The part that a user would type to repeat the run.

@@ -64,6 +64,8 @@ void run_accept_file(struct run *run, const struct directive *directive, const c
 
 struct path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void make_folders_for(const char *path);
+// That of the source which NAME.test tests unless it names another.
+const char *source_ending_for(const char *test);
 // From the test's folder, with {case}, {target} and {cores} filled in.
 struct path run_golden_path(const struct run *run, const char *name);
 // Where the run writes the output that an `expect` names.

@@ -4,6 +4,7 @@
 
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
+#include "tools/base/files/kinds.h"
 #include "tools/base/options.h"
 
 #include <ctype.h>
@@ -199,14 +200,39 @@ static size_t find_directive(const char *text, size_t at, size_t end) {
     return end;
 }
 
+// The same for C, where it follows `//!`.
+static size_t find_c_directive(const char *text, size_t at, size_t end) {
+    for (; at + 2 < end; at++) {
+        if (text[at] == '"' || text[at] == '\'')
+            at = skip_quoted(text, at, end);
+        else if (text[at] == '/' && text[at + 1] == '/')
+            return text[at + 2] == '!' ? at + 3 : end;
+    }
+    return end;
+}
+
+// Doxygen's comments start in the same way, so a C file is a test only if one has a keyword.
+static bool has_c_directive(const char *text) {
+    while ((text = strstr(text, "//!"))) {
+        text += 3 + strspn(text + 3, " \t");
+        size_t length = strcspn(text, " \t\r\n");
+        for (size_t i = 0; i < DIRECTIVE_KINDS; i++)
+            if (strlen(syntax[i].keyword) == length && !strncmp(text, syntax[i].keyword, length))
+                return true;
+    }
+    return false;
+}
+
 static bool parse_line(struct script *script, size_t start, size_t end, uint32_t line,
                        struct isa_buffer *list, epu_error *error) {
     const char *text = script->text.data;
     while (end > start && isspace((unsigned char)text[end - 1]))
         end--;
-    size_t first = skip_blanks(text, start, end);
-    size_t at = path_ends_with(script->path, ".s") ? find_directive(text, first, end) : first;
-    bool follows_code = at > first + 2;
+    size_t first = skip_blanks(text, start, end), at = first;
+    bool is_c = path_is_c(script->path);
+    if (path_is_source(script->path))
+        at = (is_c ? find_c_directive : find_directive)(text, first, end);
+    bool follows_code = at > first + strlen(is_c ? "//!" : ";!");
     at = skip_blanks(text, at, end);
     if (at == end || text[at] == '#')
         return true;
@@ -225,7 +251,9 @@ static bool parse_line(struct script *script, size_t start, size_t end, uint32_t
 static bool parse_lines(struct script *script, epu_error *error) {
     const char *text = script->text.data;
     size_t size = script->text.size, start = 0;
-    if (!path_ends_with(script->path, ".s") && memchr(text, '\0', size))
+    if (path_is_c(script->path) && !has_c_directive(text))
+        return true;
+    if (!path_is_source(script->path) && memchr(text, '\0', size))
         return epu_fail(error, "%s: it is not text", script->path);
     struct isa_buffer list = {0};
     for (uint32_t line = 1; start < size; line++) {

@@ -55,7 +55,7 @@ struct script {
 
 const char *directive_keyword(enum directive_kind kind);
 
-// Free the script whatever the result. A .s file without `;!` comments has no directives.
+// Free the script whatever the result. A source file may have no directives.
 bool script_read(struct script *script, const char *path, epu_error *error);
 // Writes the file again if any directive has a rewrite.
 bool script_save(const struct script *script, epu_error *error);

@@ -3,6 +3,7 @@
 
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
+#include "tools/base/files/kinds.h"
 #include "tools/base/interrupt.h"
 #include "tools/base/options.h"
 
@@ -43,7 +44,7 @@ static bool search_folder(const char *folder, struct isa_buffer *suites, epu_err
             continue;
         if (S_ISDIR(status.st_mode))
             found = search_folder(path.text, suites, error);
-        else if (path_ends_with(name, ".test") || path_ends_with(name, ".s"))
+        else if (path_ends_with(name, ".test") || path_is_source(name))
             found = add_suite(path.text, false, suites, error);
     }
     free(entries);
@@ -57,9 +58,9 @@ bool suites_find(const char *path, struct isa_buffer *suites, epu_error *error) 
     if (S_ISDIR(status.st_mode))
         return search_folder(path, suites, error);
     // Naming a source also names the test file beside it.
-    if (path_ends_with(path, ".s")) {
-        struct path beside = path_of("%.*s.test", (int)strlen(path) - 2, path);
-        if (stat(beside.text, &status) == 0)
+    if (path_is_source(path)) {
+        struct path beside = path_of("%.*s.test", (int)(strrchr(path, '.') - path), path);
+        if (stat(beside.text, &status) == 0 && path_ends_with(path, source_ending_for(beside.text)))
             return add_suite(path, false, suites, error) &&
                    add_suite(beside.text, true, suites, error);
     }
@@ -156,7 +157,7 @@ void suite_run(struct suite *suite, const struct golden_options *options,
     if (!script_read(&script, suite->path, &error) ||
         (script.count && !run_cases(suite, &script, options, files, &error)))
         fail_suite(suite, error.message);
-    else if (!script.count && (suite->was_named || !path_ends_with(suite->path, ".s")))
+    else if (!script.count && (suite->was_named || !path_is_source(suite->path)))
         fail_suite(suite, "it has no directives, so it would test nothing");
     script_free(&script);
 }

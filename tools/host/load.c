@@ -1,9 +1,11 @@
-// Loads a binary, assembling or linking it first if it is source or an object.
+// Loads a binary, compiling, assembling or linking it first if it is source or an object.
 #include "asm/asm.h"
 #include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
+#include "tools/base/files/kinds.h"
 #include "tools/base/style.h"
+#include "tools/host/compile.h"
 #include "tools/host/host.h"
 
 #include <elf.h>
@@ -33,10 +35,16 @@ static const char **values_of(const char *const *options, const char *prefix) {
     return values;
 }
 
-static bool check_options(const char *const *options, epu_error *error) {
-    for (; options && *options; options++)
-        if (strncmp(*options, "-I", 2) != 0 && strncmp(*options, "-D", 2) != 0)
-            return epu_fail(error, "expected -IDIR or -DNAME=VALUE, not `%s`", *options);
+static bool check_options(const char *path, const char *const *options, epu_error *error) {
+    for (; options && *options; options++) {
+        bool is_level = strncmp(*options, "-O", 2) == 0;
+        if (is_level && !path_is_c(path))
+            return epu_fail(error, "%s is not C or C++, so %s would have no effect", path,
+                            *options);
+        if (!is_level && strncmp(*options, "-I", 2) != 0 && strncmp(*options, "-D", 2) != 0)
+            return epu_fail(error, "expected -IDIR or -DNAME=VALUE, or -O0 or -O2, not `%s`",
+                            *options);
+    }
     return true;
 }
 
@@ -44,24 +52,32 @@ static epu_program *build(epu_device *device, const struct asm_input *input,
                           const struct asm_options *options, struct claims *claims,
                           epu_error *error) {
     struct asm_output output;
-    bool built = asm_build(input, 1, options, &output);
-    if (output.messages.size)
-        fputs(output.messages.data, stderr);
     epu_program *program = NULL;
-    if (!built) {
-        epu_error_set(error, "could not assemble %s", input->name);
-        fail_as(EPU_NOT_ASSEMBLED, error);
-    } else if (claim_inputs(claims, &output.dependencies, error)) {
+    if (assemble(input, 1, options, &output, error) &&
+        claim_inputs(claims, &output.dependencies, error))
         program = epu_load(device, output.binary.data, output.binary.size, input->name, error);
-    }
     asm_output_free(&output);
+    return program;
+}
+
+static epu_program *build_c(epu_device *device, const char *path, const char *const *options,
+                            struct claims *claims, epu_error *error) {
+    struct compilation compilation = {.sources = (const char *[]){path, NULL}, .options = options};
+    struct asm_options asm_options = {.colour = style_has_colour(stderr)};
+    struct asm_output object;
+    epu_program *program = NULL;
+    if (compile_to_object(&compilation, asm_options, &object, error) &&
+        claim_inputs(claims, &object.dependencies, error))
+        program = build(device, &(struct asm_input){path, object.binary.data, object.binary.size},
+                        &asm_options, claims, error);
+    asm_output_free(&object);
     return program;
 }
 
 epu_program *load_program(epu_device *device, const char *path, const char *const *options,
                           struct claims *claims, epu_error *error) {
     size_t size;
-    if (!check_options(options, error) || !claim_input(claims, path, error))
+    if (!check_options(path, options, error) || !claim_input(claims, path, error))
         return NULL;
     char *bytes = epu_read_file(path, MAX_PROGRAM_BYTES, &size, error);
     if (!bytes)
@@ -72,6 +88,8 @@ epu_program *load_program(epu_device *device, const char *path, const char *cons
     epu_program *program = NULL;
     if (!folders || !defines)
         error_set_no_memory(error);
+    else if (path_is_c(path))
+        program = build_c(device, path, options, claims, error);
     else if (needs_building(path, bytes, size))
         program =
             build(device, &(struct asm_input){path, bytes, size}, &asm_options, claims, error);

@@ -27,7 +27,15 @@ done >"$tree/DEBIAN/shlibs"
 
 # dpkg-shlibdeps wants to stand in a source package.
 echo 'Source: epu' >"$work/debian/control"
-depends=$(cd "$work" && dpkg-shlibdeps -O "$tree"/usr/bin/* "$tree$libdir"/*.so.*)
+libraries_of() {
+    (cd "$work" && dpkg-shlibdeps -O "$@") | sed 's/^shlibs:Depends=//'
+}
+depends=$(libraries_of "$tree"/usr/bin/epu "$tree"/usr/bin/epu-doom "$tree"/usr/bin/epu-llm \
+    "$tree$libdir"/*.so.*)
+# LLVM is large, and only the C compiler needs it.
+recommends=freedoom
+[ ! -e "$tree/usr/bin/epu-cc" ] ||
+    recommends="$recommends, clang-19, libc++-19-dev, $(libraries_of "$tree/usr/bin/epu-cc")"
 
 # Whoever builds the package maintains it.
 name=$(git config user.name 2>/dev/null || echo 'The EPU authors')
@@ -39,15 +47,15 @@ Version: $VERSION
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-$name}${address:+ <$address>}
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
-Depends: ${depends#shlibs:Depends=}
-Recommends: freedoom
+Depends: $depends
+Recommends: $recommends
 Suggests: gcc | c-compiler, pkg-config
 Section: devel
 Priority: optional
 Description: toolchain for a general-purpose neural processor
- An assembler, a cycle-counting emulator, a reversible debugger, a profiler
- and a golden-test runner, with a device library and kernels that render DOOM
- and run language models.
+ A C and C++ compiler, an assembler, a cycle-counting emulator, a reversible
+ debugger, a profiler and a golden-test runner, with a device library and
+ kernels that render DOOM and run language models.
 END
 
 dpkg-deb --root-owner-group --build "$tree" "$package.part" >/dev/null

@@ -70,6 +70,13 @@ stage_device_code() {
     } | tar -cf - -T - | tar -xf - --no-same-owner -C "$stage/share/epu"
 }
 
+stage_compiler() {
+    [ -x "$BUILD/bin/epu-cc" ] || return 0
+    put bin "$BUILD/bin/epu-cc"
+    put lib "$BUILD/lib/libc-epu.bc"
+    cp -RL "$BUILD/share/epu/c" "$stage/share/epu/"
+}
+
 # The pages of the tree's top lie beside the manual's folders. What they link to goes to share/epu.
 stage_manual() {
     put share/doc/epu LICENSE
@@ -120,6 +127,7 @@ copy_to_prefix() {
 put bin "$BUILD/bin/epu" "$BUILD/bin/epu-doom" "$BUILD/bin/epu-llm"
 stage_libraries
 stage_device_code
+stage_compiler
 stage_manual
 stage_shell_and_editor_support
 touch "$stage/$manifest"

@@ -56,8 +56,8 @@ void epu_error_set(epu_error *error, const char *format, ...) __attribute__((for
 
 // ---- Programs and arguments
 
-// Loads a binary, or a .s file that is assembled first, with its diagnostics on standard error.
-// `options` is NULL, or a list of "-IDIR" and "-DNAME=VALUE" that ends in NULL.
+// Loads a binary, or a .s, .c or .cpp file that is built first, with its diagnostics on standard
+// error. `options` is NULL, or a list of "-IDIR", "-DNAME=VALUE" and for C "-O0" that ends in NULL.
 epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
                              epu_error *error);
 // The message lists the kernel's arguments.
