@@ -3,6 +3,7 @@ LLM_OBJECTS := $(call objects,$(call sources,$(addprefix kernels/llm/,model text
 LLM_PROGRAMS := $(BUILD)/bin/epu-llm $(BUILD)/bin/test-llm
 
 $(BUILD)/obj/kernels/llm/device/session.o: $(BUILD)/kernels/llm/llm.epu
+$(BUILD)/obj/kernels/llm/text/template.o: kernels/llm/text/template.py
 # These loops touch every weight, and want vectorising.
 $(call objects,$(addprefix kernels/llm/,model/matrices.c model/safetensors.c device/plan.c \
     reference/reference.c)): FILE_FLAGS += -O3
@@ -21,8 +22,13 @@ $(MODELS_DIR)/python/installed: tests/models/requirements.txt
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
-.PHONY: test-models bench-llm
+.PHONY: test-model-folders test-models bench-llm
+test-all: test-model-folders
+test-model-folders: $(BUILD)/bin/epu-llm
+	python3 -B tests/models/check_folders.py $<
+
 test-models: $(BUILD)/bin/epu-llm $(if $(filter file,$(origin MODELS_PYTHON)),$(MODELS_DIR)/python/installed)
+	$(MODELS_PYTHON) -B tests/models/confirm_folders.py $<
 	$(MODELS_PYTHON) -B tests/models/compare.py $< $(MODELS_DIR) $(MODELS)
 
 BENCHES += bench-llm

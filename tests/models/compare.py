@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import confirm_folders
 import numpy
 import safetensors.torch
 import stand_ins
-import tokenizers
 import torch
 import transformers
 from huggingface_hub import snapshot_download
@@ -53,7 +53,7 @@ class Checker:
         self.failures += not passed
 
     def check_tokenizer(self, model: Path) -> None:
-        reference = tokenizers.Tokenizer.from_file(str(model / "tokenizer.json"))
+        reference = transformers.AutoTokenizer.from_pretrained(model)
         texts, path = (
             [*AWKWARD_TEXTS, PROSE.read_text("utf-8")],
             self.folder / "text.txt",
@@ -65,10 +65,27 @@ class Checker:
                 int(word)
                 for word in self.run("tokenize", model, "--text", path).split()
             ]
-            if ids != reference.encode(text).ids:
+            if ids != reference(text)["input_ids"]:
                 wrong.append(text[:40])
         self.expect(
             not wrong, f"token ids of {len(texts)} texts; wrong: {wrong or 'none'}"
+        )
+
+    def check_turns(self, model: Path) -> None:
+        reference = transformers.AutoTokenizer.from_pretrained(model)
+        turns = [(QUESTION, None), (AWKWARD_TEXTS[4], AWKWARD_TEXTS[1]), ("", "")]
+        wrong = []
+        for prompt, system in turns:
+            words = [model, "--prompt=" + prompt]
+            words += [] if system is None else ["--system=" + system]
+            ids = [int(word) for word in self.run("tokenize", *words).split()]
+            if [self.run("prompt", *words), ids] != confirm_folders.chat(
+                reference, prompt, system
+            ):
+                wrong.append(prompt[:40])
+        self.expect(
+            not wrong,
+            f"text and ids of {len(turns)} chat turns; wrong: {wrong or 'none'}",
         )
 
     def score(self, model: Path, weights: str) -> tuple[Any, Any]:
@@ -184,6 +201,7 @@ def main() -> int:
         model = checker.folder / name.split("/")[-1]
         if "/" in name and fetch(name, model):
             checker.check_model(model)
+            checker.check_turns(model)
             checker.check_answers(model)
             real_models += 1
         elif FAMILIES.get(name, name) in FAMILIES.values():

@@ -6,6 +6,8 @@ bool llm_bench(struct llm_runner *runner, epu_error *error) {
     char inside[PATH_MAX];
     bool folder = llm_find_file(inside, options->model, "config.json");
     if (!llm_config_read(&runner->model.config, folder ? inside : options->model, error) ||
+        !llm_check_context(runner, "--context, with the step's own token,", options->context + 1,
+                           error) ||
         !llm_runner_load(runner, options->context + 1, error))
         return false;
     int32_t token = (int32_t)runner->model.config.vocabulary / 2;

@@ -8,6 +8,8 @@
 
 // A head that is tied to the embedding is rounded differently, so it is written too.
 static const char *export_name(const struct llm_matrix *matrix, const struct llm_part *part) {
+    if (matrix->kind == LLM_EMBEDDING)
+        return "model.embed_tokens.weight";
     return matrix->kind == LLM_HEAD ? "lm_head.weight" : part->tensor.name;
 }
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 static bool claim_model_files(epu_host *host, const char *model, epu_error *error) {
-    static const char *const patterns[] = {"*config.json", "tokenizer.json", "*.safetensors*",
+    static const char *const patterns[] = {"*config.json", "*token*.json", "*.safetensors*",
                                            "*.jinja"};
     bool ok = epu_host_claim_input(host, model, error);
     DIR *folder = opendir(model);
@@ -61,14 +61,15 @@ bool llm_open_model(struct llm_runner *runner, epu_error *error) {
     if (!find_in_model(runner, "config.json", path, error) ||
         !llm_config_read(&runner->model.config, path, error))
         return false;
-    runner->model.checkpoint = llm_checkpoint_open(runner->options->model, error);
+    runner->model.checkpoint =
+        llm_checkpoint_open_named(runner->options->model, runner->model.config.weights, error);
     return runner->model.checkpoint && check_matrices(&runner->model, error);
 }
 
 bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error) {
     char path[PATH_MAX];
     if (find_in_model(runner, "tokenizer.json", path, error))
-        runner->tokenizer = llm_tokenizer_open(path, error);
+        runner->tokenizer = llm_tokenizer_open(runner->options->model, error);
     return runner->tokenizer != NULL;
 }
 

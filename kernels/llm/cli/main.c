@@ -3,7 +3,7 @@
 
 static bool (*const commands[LLM_COMMANDS])(struct llm_runner *, epu_error *) = {
     [LLM_GENERATE] = llm_generate,     [LLM_SCORE] = llm_score,   [LLM_BENCH] = llm_bench,
-    [LLM_TOKENIZE] = llm_print_tokens, [LLM_EXPORT] = llm_export,
+    [LLM_TOKENIZE] = llm_print_tokens, [LLM_EXPORT] = llm_export, [LLM_PROMPT] = llm_print_prompt,
 };
 
 static bool run(epu_host *host, const struct llm_options *options, epu_error *error) {

@@ -12,6 +12,8 @@ enum {
     BENCH = 1 << LLM_BENCH,
     TOKENIZE = 1 << LLM_TOKENIZE,
     EXPORT = 1 << LLM_EXPORT,
+    PROMPT = 1 << LLM_PROMPT,
+    WITH_PROMPT = GENERATE | TOKENIZE | PROMPT,
     WITH_WEIGHTS = GENERATE | SCORE | BENCH | EXPORT,
 };
 
@@ -21,13 +23,15 @@ static const struct epu_cli_command commands[LLM_COMMANDS + 1] = {
     [LLM_BENCH] = {"bench", "a config.json"},
     [LLM_TOKENIZE] = {"tokenize", "a model's folder"},
     [LLM_EXPORT] = {"export", "a model's folder"},
+    [LLM_PROMPT] = {"prompt", "a model's folder"},
 };
 
 static const char help[] =
     "Usage: epu-llm generate MODEL_DIR --prompt TEXT [-n TOKENS]\n"
     "       epu-llm score MODEL_DIR --text FILE [--logits OUT.npy] [--tokens OUT.npy]\n"
     "       epu-llm bench CONFIG.json [--context N]\n"
-    "       epu-llm tokenize MODEL_DIR --text FILE\n"
+    "       epu-llm prompt MODEL_DIR --prompt TEXT [--system TEXT]\n"
+    "       epu-llm tokenize MODEL_DIR --text FILE | --prompt TEXT\n"
     "       epu-llm export MODEL_DIR -o OUT.safetensors\n"
     "\n"
     "Runs a Llama, Qwen2 or Qwen3 model on the emulated EPU. MODEL_DIR holds config.json,\n"
@@ -36,7 +40,8 @@ static const char help[] =
     "  generate   answer a prompt\n"
     "  score      print a text's perplexity\n"
     "  bench      run one decode step on made-up weights, after N tokens (default 128)\n"
-    "  tokenize   print a text's token ids\n"
+    "  prompt     print what the model's chat template makes of a prompt\n"
+    "  tokenize   print the token ids of a text, or those that generate starts from\n"
     "  export     write the matrices as the device has them rounded, in F32\n"
     "\n"
     "Model:\n"
@@ -49,11 +54,13 @@ static const char help[] =
     "Generating:\n"
     "  -n, --max-tokens N    stop after N tokens (default 128)\n"
     "  --system TEXT         the chat's system message\n"
-    "  --raw                 continue the prompt, without the model's chat format\n"
+    "  --raw                 continue the prompt, without the model's chat template\n"
     "  --temperature T       sample; 0 takes the likeliest token (the default)\n"
     "  --top-k K             sample among the K likeliest tokens\n"
     "  --top-p P             sample among the likeliest that together have probability P\n"
-    "  --seed N              of the sampling (default 0)\n";
+    "  --seed N              of the sampling (default 0)\n"
+    "  --repetition-penalty R  make tokens that have come less likely; 1 does not\n"
+    "generation_config.json gives the defaults of --top-k, --top-p and the penalty.\n";
 
 static const char examples[] =
     "  epu-llm generate SmolLM2-135M-Instruct --prompt 'Why is the sky blue?'\n"
@@ -79,35 +86,49 @@ static bool parse_group(const char *text, void *settings, epu_error *error) {
     return true;
 }
 
+static const char *find_conflict(const struct llm_options *options) {
+    if (options->line.command == LLM_TOKENIZE && !options->text == !options->prompt)
+        return "`tokenize` needs --text or --prompt, and not both";
+    if (!options->prompt && (options->raw || options->system))
+        return "--raw and --system need --prompt";
+    if (options->raw && options->system)
+        return "--raw leaves out the chat format, so --system has no place";
+    return NULL;
+}
+
 static bool check_chat(const struct llm_options *options, epu_error *error) {
-    if (options->line.is_answered || !options->raw || !options->system)
+    const char *conflict = options->line.is_answered ? NULL : find_conflict(options);
+    if (!conflict)
         return true;
-    epu_error_set(error, "--raw leaves out the chat format, so --system has no place");
+    epu_error_set(error, "%s", conflict);
     error->status = EPU_WRONG_USAGE;
     return false;
 }
 
 bool llm_options_parse(struct llm_options *options, char **argv, epu_error *error) {
-    *options = (struct llm_options){.new_tokens = 128,
+    *options = (struct llm_options){.new_tokens = LLM_COUNT_NOT_GIVEN,
                                     .context = 128,
                                     .batch = LLM_MAX_BATCH,
                                     .weight_bits = 8,
-                                    .sampler.top_p = 1};
+                                    .sampler = {-1, LLM_COUNT_NOT_GIVEN, -1},
+                                    .repetition_penalty = -1};
     struct llm_sampler *sampler = &options->sampler;
     uint32_t seed = 0;
     const struct epu_cli_option table[EPU_CLI_MAX_OPTIONS] = {
-        {"--prompt", GENERATE, .needed_by = GENERATE, .text = &options->prompt,
+        {"--prompt", WITH_PROMPT, .needed_by = GENERATE | PROMPT, .text = &options->prompt,
          .may_be_empty = true},
-        {"--system", GENERATE, .text = &options->system, .may_be_empty = true},
-        {"--raw", GENERATE, .flag = &options->raw},
+        {"--system", WITH_PROMPT, .text = &options->system, .may_be_empty = true},
+        {"--raw", WITH_PROMPT, .flag = &options->raw},
         {"--max-tokens", GENERATE, .letter = "-n", .whole = &options->new_tokens, .least = 1,
          .greatest = LLM_MAX_CONTEXT},
         {"--temperature", GENERATE, .real = &sampler->temperature, .greatest = 100},
         {"--top-k", GENERATE, .whole = &sampler->top_k, .greatest = INT32_MAX,
          .needs = "--temperature"},
         {"--top-p", GENERATE, .real = &sampler->top_p, .greatest = 1, .needs = "--temperature"},
+        {"--repetition-penalty", GENERATE, .real = &options->repetition_penalty, .least = 0.01,
+         .greatest = 100},
         {"--seed", GENERATE, .whole = &seed, .greatest = UINT32_MAX},
-        {"--text", SCORE | TOKENIZE, .needed_by = SCORE | TOKENIZE, .text = &options->text},
+        {"--text", SCORE | TOKENIZE, .needed_by = SCORE, .text = &options->text},
         {"--logits", SCORE, .text = &options->logits},
         {"--tokens", SCORE, .text = &options->tokens},
         {"--context", BENCH, .whole = &options->context, .greatest = LLM_MAX_CONTEXT - 1},

@@ -6,7 +6,18 @@
 
 #include <epu_cli.h>
 
-enum llm_command { LLM_GENERATE, LLM_SCORE, LLM_BENCH, LLM_TOKENIZE, LLM_EXPORT, LLM_COMMANDS };
+enum llm_command {
+    LLM_GENERATE,
+    LLM_SCORE,
+    LLM_BENCH,
+    LLM_TOKENIZE,
+    LLM_EXPORT,
+    LLM_PROMPT,
+    LLM_COMMANDS
+};
+
+// An option that a model's folder can set is this, or -1 if it is real, unless it is given.
+#define LLM_COUNT_NOT_GIVEN UINT32_MAX
 
 struct llm_options {
     struct epu_cli_line line;
@@ -15,6 +26,7 @@ struct llm_options {
     const char *prompt, *system, *text, *logits, *tokens, *output;
     uint32_t new_tokens, context, batch, weight_bits, group;
     struct llm_sampler sampler;
+    double repetition_penalty;
 };
 
 bool llm_options_parse(struct llm_options *options, char **argv, epu_error *error);

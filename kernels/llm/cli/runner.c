@@ -13,15 +13,25 @@ uint32_t llm_context_limit(const struct llm_runner *runner) {
     return LLM_MIN(runner->model.config.max_positions, LLM_MAX_CONTEXT);
 }
 
+bool llm_check_context(const struct llm_runner *runner, const char *what, size_t count,
+                       epu_error *error) {
+    const struct llm_config *config = &runner->model.config;
+    if (count <= llm_context_limit(runner))
+        return true;
+    if (config->max_positions > LLM_MAX_CONTEXT)
+        return epu_fail(error, "%s has %zu tokens, and the limit is %d", what, count,
+                        LLM_MAX_CONTEXT);
+    return epu_fail(error, "%s has %zu tokens, and the limit for this model is %u (\"%s\")", what,
+                    count, config->max_positions, config->limiting_key);
+}
+
 static bool check_tokens(const struct llm_runner *runner, epu_error *error) {
     uint32_t vocabulary = runner->model.config.vocabulary;
-    if (runner->tokens.count > llm_context_limit(runner))
-        return epu_fail(error, "the text has %zu tokens, and the limit for this model is %u",
-                        runner->tokens.count, llm_context_limit(runner));
+    if (!llm_check_context(runner, "the text", runner->tokens.count, error))
+        return false;
     for (size_t i = 0; i < runner->tokens.count; i++)
         if ((uint32_t)runner->tokens.ids[i] >= vocabulary)
-            return epu_fail(error,
-                            "%s: tokenizer.json gives the token %d, but \"vocab_size\" is %u",
+            return epu_fail(error, "%s: the tokenizer gives the token %d, but \"vocab_size\" is %u",
                             runner->options->model, runner->tokens.ids[i], vocabulary);
     return true;
 }

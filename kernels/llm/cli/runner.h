@@ -37,10 +37,18 @@ bool llm_open_tokenizer(struct llm_runner *runner, epu_error *error);
 // Tokenizes the file that --text names.
 bool llm_read_text(struct llm_runner *runner, epu_error *error);
 
+// ---- prompt.c
+
+// Tokenizes --prompt, and says whether a chat template framed it.
+bool llm_read_prompt(struct llm_runner *runner, bool *chat, epu_error *error);
+
 // ---- runner.c
 
 // The most tokens that the model can see.
 uint32_t llm_context_limit(const struct llm_runner *runner);
+// Fails, naming the limit, if `count` of `what` do not fit it.
+bool llm_check_context(const struct llm_runner *runner, const char *what, size_t count,
+                       epu_error *error);
 // Checks the tokens so far, and loads the weights with room for `capacity` of them.
 bool llm_runner_load(struct llm_runner *runner, uint32_t capacity, epu_error *error);
 // Takes up to `batch` more tokens, and returns the logits of the last `wanted`, or NULL on failure.
@@ -56,6 +64,7 @@ bool llm_generate(struct llm_runner *runner, epu_error *error);
 bool llm_score(struct llm_runner *runner, epu_error *error);
 bool llm_bench(struct llm_runner *runner, epu_error *error);
 bool llm_print_tokens(struct llm_runner *runner, epu_error *error);
+bool llm_print_prompt(struct llm_runner *runner, epu_error *error);
 bool llm_export(struct llm_runner *runner, epu_error *error);
 
 #endif

@@ -15,6 +15,8 @@ struct llm_config {
     uint32_t layers, width, feed_forward, vocabulary;
     uint32_t query_heads, kv_heads, head_size;
     uint32_t max_positions;
+    const char *limiting_key; // the one that gave `max_positions`
+    char weights[256];        // the file to read them from, or "" for the usual ones
     bool qkv_bias, qk_norm, tied_embedding;
     double epsilon;
     double frequencies[LLM_MAX_HEAD / 2]; // radians that each rotary pair turns in one position

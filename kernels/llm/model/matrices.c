@@ -57,6 +57,14 @@ static bool add_part(const struct llm_model *model, const struct llm_matrix *mat
                                error);
 }
 
+// In a tied model either table stands in for the other, but only if the other is missing.
+static const char *table_name(const struct llm_model *model, bool is_head) {
+    const char *own = is_head ? "lm_head.weight" : "model.embed_tokens.weight";
+    if (model->config.tied_embedding && !llm_checkpoint_has(model->checkpoint, own))
+        is_head = !is_head && llm_checkpoint_has(model->checkpoint, "lm_head.weight");
+    return is_head ? "lm_head" : "model.embed_tokens";
+}
+
 bool llm_parts_find(const struct llm_model *model, const struct llm_matrix *matrix,
                     struct llm_parts *parts, epu_error *error) {
     const struct llm_config *config = &model->config;
@@ -75,11 +83,9 @@ bool llm_parts_find(const struct llm_model *model, const struct llm_matrix *matr
                add_part(model, matrix, "mlp.up_proj", rows / 2, 1, parts, error);
     case LLM_DOWN:
         return add_part(model, matrix, "mlp.down_proj", rows, 1, parts, error);
-    default: {
-        bool own = matrix->kind == LLM_HEAD && !config->tied_embedding;
-        return add_part(model, matrix, own ? "lm_head" : "model.embed_tokens", rows, 1, parts,
+    default:
+        return add_part(model, matrix, table_name(model, matrix->kind == LLM_HEAD), rows, 1, parts,
                         error);
-    }
     }
 }
 

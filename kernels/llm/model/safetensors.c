@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,24 +104,36 @@ static bool add_indexed_shards(struct llm_checkpoint *checkpoint, const char *fo
     return true;
 }
 
-static bool add_shards(struct llm_checkpoint *checkpoint, const char *folder, epu_error *error) {
-    if (llm_find_file(checkpoint->path, folder, "model.safetensors"))
-        return add_shard(checkpoint, checkpoint->path, error);
-    if (!llm_find_file(checkpoint->path, folder, "model.safetensors.index.json"))
+static bool add_shards(struct llm_checkpoint *checkpoint, const char *folder, const char *name,
+                       epu_error *error) {
+    char *path = checkpoint->path;
+    if (llm_find_file(path, folder, "adapter_config.json"))
+        return epu_fail(error, "%s: adapters are not supported; merge it into the weights", path);
+    if (*name)
+        llm_find_file(path, folder, name);
+    else if (!llm_find_file(path, folder, "model.safetensors") &&
+             !llm_find_file(path, folder, "model.safetensors.index.json"))
         return epu_fail(error, "%s: there is no model.safetensors or model.safetensors.index.json",
                         folder);
-    json_t *index = llm_read_json(checkpoint->path, error);
+    if (fnmatch("*.json", path, 0) != 0)
+        return add_shard(checkpoint, path, error);
+    json_t *index = llm_read_json(path, error);
     bool ok = index && add_indexed_shards(checkpoint, folder, index, error);
     json_decref(index);
     return ok;
 }
 
-struct llm_checkpoint *llm_checkpoint_open(const char *folder, epu_error *error) {
+struct llm_checkpoint *llm_checkpoint_open_named(const char *folder, const char *name,
+                                                 epu_error *error) {
     struct llm_checkpoint *checkpoint = llm_allocate(1, sizeof *checkpoint, error);
-    if (checkpoint && add_shards(checkpoint, folder, error))
+    if (checkpoint && add_shards(checkpoint, folder, name, error))
         return checkpoint;
     llm_checkpoint_close(checkpoint);
     return NULL;
+}
+
+struct llm_checkpoint *llm_checkpoint_open(const char *folder, epu_error *error) {
+    return llm_checkpoint_open_named(folder, "", error);
 }
 
 void llm_checkpoint_close(struct llm_checkpoint *checkpoint) {
@@ -178,20 +191,56 @@ static bool locate(struct llm_tensor *tensor, const struct shard *shard, json_t 
     return true;
 }
 
-bool llm_checkpoint_find(const struct llm_checkpoint *checkpoint, const char *name, uint32_t rows,
-                         uint32_t columns, struct llm_tensor *tensor, epu_error *error) {
+struct place {
+    const struct shard *shard;
+    json_t *entry;
+    unsigned spellings; // how many of the name's spellings are stored
+};
+
+// Of two shards with one tensor, that with the later name counts.
+static void look_for(const struct llm_checkpoint *checkpoint, const char *spelling,
+                     struct place *place) {
+    const struct shard *found = NULL;
     for (size_t i = 0; i < checkpoint->shard_count; i++) {
         const struct shard *shard = &checkpoint->shards[i];
-        json_t *entry = json_object_get(shard->header, name);
-        if (!entry)
-            continue;
-        *tensor = (struct llm_tensor){.path = shard->path, .columns = columns};
-        snprintf(tensor->name, sizeof tensor->name, "%s", name);
-        return read_element(tensor, llm_json_text(entry, "dtype"), error) &&
-               check_shape(tensor, json_object_get(entry, "shape"), rows, error) &&
-               locate(tensor, shard, json_object_get(entry, "data_offsets"), rows, error);
+        if (json_object_get(shard->header, spelling) &&
+            (!found || strcmp(shard->path, found->path) > 0))
+            found = shard;
     }
-    return epu_fail(error, "%s: the tensor %s is missing", checkpoint->path, name);
+    if (found)
+        *place =
+            (struct place){found, json_object_get(found->header, spelling), place->spellings + 1};
+}
+
+static struct place find_place(const struct llm_checkpoint *checkpoint, const char *name) {
+    static const char prefix[] = "model.";
+    struct place place = {0};
+    char longer[128];
+    snprintf(longer, sizeof longer, "%s%s", prefix, name);
+    look_for(checkpoint, name, &place);
+    look_for(checkpoint, longer, &place);
+    if (strncmp(name, prefix, strlen(prefix)) == 0)
+        look_for(checkpoint, name + strlen(prefix), &place);
+    return place;
+}
+
+bool llm_checkpoint_has(const struct llm_checkpoint *checkpoint, const char *name) {
+    return find_place(checkpoint, name).entry != NULL;
+}
+
+bool llm_checkpoint_find(const struct llm_checkpoint *checkpoint, const char *name, uint32_t rows,
+                         uint32_t columns, struct llm_tensor *tensor, epu_error *error) {
+    struct place place = find_place(checkpoint, name);
+    if (!place.entry)
+        return epu_fail(error, "%s: the tensor %s is missing", checkpoint->path, name);
+    if (place.spellings > 1)
+        return epu_fail(error, "%s: the tensor %s is there both with and without \"model.\"",
+                        checkpoint->path, name);
+    *tensor = (struct llm_tensor){.path = place.shard->path, .columns = columns};
+    snprintf(tensor->name, sizeof tensor->name, "%s", name);
+    return read_element(tensor, llm_json_text(place.entry, "dtype"), error) &&
+           check_shape(tensor, json_object_get(place.entry, "shape"), rows, error) &&
+           locate(tensor, place.shard, json_object_get(place.entry, "data_offsets"), rows, error);
 }
 
 static float float_from_bits(uint32_t bits) {

@@ -18,8 +18,13 @@ struct llm_tensor {
 };
 
 struct llm_checkpoint *llm_checkpoint_open(const char *folder, epu_error *error);
+// The same with another file or index of the folder's, unless `name` is "".
+struct llm_checkpoint *llm_checkpoint_open_named(const char *folder, const char *name,
+                                                 epu_error *error);
 void llm_checkpoint_close(struct llm_checkpoint *checkpoint);
 
+// A tensor may be stored with one "model." fewer than `name` has, or one more.
+bool llm_checkpoint_has(const struct llm_checkpoint *checkpoint, const char *name);
 // Finds a tensor of the shape [rows, columns], or [columns] if `rows` is 0.
 bool llm_checkpoint_find(const struct llm_checkpoint *checkpoint, const char *name, uint32_t rows,
                          uint32_t columns, struct llm_tensor *tensor, epu_error *error);

@@ -22,6 +22,7 @@ struct word {
     int32_t length;
     uint64_t *heap; // a merge's rank above its left symbol's index
     size_t waiting;
+    bool owes_unknown; // an unknown token goes in before the next character that has its own
 };
 
 bool llm_tokens_add(struct llm_tokens *tokens, int32_t id, epu_error *error) {
@@ -47,6 +48,22 @@ static int32_t find_token(const struct llm_bpe *bpe, const char *text, size_t le
 static int compare_pairs(const void *first, const void *second) {
     const struct llm_merge *a = first, *b = second;
     return a->left != b->left ? a->left - b->left : a->right - b->right;
+}
+
+static int compare_ranks(const void *first, const void *second) {
+    const struct llm_merge *a = first, *b = second;
+    int order = compare_pairs(a, b);
+    return order ? order : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+// A pair that is listed twice has the later rank.
+static void sort_merges(struct llm_bpe *bpe) {
+    qsort(bpe->merges, bpe->merge_count, sizeof *bpe->merges, compare_ranks);
+    size_t kept = 0;
+    for (size_t i = 0; i < bpe->merge_count; i++)
+        if (i + 1 == bpe->merge_count || compare_pairs(&bpe->merges[i], &bpe->merges[i + 1]))
+            bpe->merges[kept++] = bpe->merges[i];
+    bpe->merge_count = kept;
 }
 
 // A merge is written "left right" or ["left", "right"].
@@ -106,13 +123,14 @@ bool llm_bpe_read(struct llm_bpe *bpe, json_t *model, const char *path, epu_erro
         return false;
     const char *unknown = llm_json_text(model, "unk_token");
     bpe->unknown = *unknown ? find_token(bpe, unknown, strlen(unknown)) : NONE;
+    bpe->unknown_text = unknown;
     for (uint32_t rank = 0; rank < bpe->merge_count; rank++) {
         bpe->merges[rank].rank = rank;
         if (!read_merge(bpe, json_array_get(merges, rank), &bpe->merges[rank]))
             return epu_fail(error, "%s: merge %u is not two tokens that join into a third", path,
                             rank);
     }
-    qsort(bpe->merges, bpe->merge_count, sizeof *bpe->merges, compare_pairs);
+    sort_merges(bpe);
     return true;
 }
 
@@ -142,16 +160,27 @@ static bool add_bytes(const struct llm_bpe *bpe, struct word *word, const char *
     return true;
 }
 
-static void add_character(const struct llm_bpe *bpe, struct word *word, const char *text,
-                          size_t length) {
+static void settle_unknown(const struct llm_bpe *bpe, struct word *word) {
+    if (word->owes_unknown)
+        add_symbol(word, bpe->unknown);
+    word->owes_unknown = false;
+}
+
+static bool add_character(const struct llm_bpe *bpe, struct word *word, const char *text,
+                          size_t length, epu_error *error) {
     int32_t id = find_token(bpe, text, length);
     if (id != NONE) {
+        settle_unknown(bpe, word);
         add_symbol(word, id);
-    } else if (!(bpe->byte_fallback && add_bytes(bpe, word, text, length))) {
-        bool repeated = word->length && word->symbols[word->length - 1].id == bpe->unknown;
-        if (bpe->unknown != NONE && !(repeated && bpe->fuse_unknown))
-            add_symbol(word, bpe->unknown);
+    } else if (!(bpe->byte_fallback && add_bytes(bpe, word, text, length)) && *bpe->unknown_text) {
+        if (bpe->unknown == NONE)
+            return epu_fail(error, "`%.*s` has no token, and nor has the \"unk_token\" %s",
+                            (int)length, text, bpe->unknown_text);
+        if (!bpe->fuse_unknown)
+            settle_unknown(bpe, word);
+        word->owes_unknown = true;
     }
+    return true;
 }
 
 static const struct llm_merge *merge_at(const struct llm_bpe *bpe, const struct word *word,
@@ -218,12 +247,13 @@ bool llm_bpe_encode(const struct llm_bpe *bpe, const char *text, size_t length,
         .heap = llm_allocate(2 * length, sizeof *word.heap, error),
     };
     bool ok = word.symbols && word.heap;
+    for (size_t start = 0, end = 1; ok && end <= length; end++)
+        if (end == length || (text[end] & 0xc0) != 0x80) {
+            ok = add_character(bpe, &word, text + start, end - start, error);
+            start = end;
+        }
     if (ok) {
-        for (size_t start = 0, end = 1; end <= length; end++)
-            if (end == length || (text[end] & 0xc0) != 0x80) {
-                add_character(bpe, &word, text + start, end - start);
-                start = end;
-            }
+        settle_unknown(bpe, &word);
         merge_all(bpe, &word);
     }
     for (int32_t at = word.length ? 0 : NONE; ok && at != NONE; at = word.symbols[at].next)

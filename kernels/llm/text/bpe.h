@@ -18,7 +18,8 @@ struct llm_bpe {
     json_t *vocabulary; // borrowed: a token's spelling to its id
     struct llm_merge *merges;
     size_t merge_count;
-    int32_t unknown; // or -1, and then what has no token is dropped
+    const char *unknown_text; // "" to drop what has no token
+    int32_t unknown;          // its id, or -1
     bool byte_fallback, fuse_unknown, ignore_merges;
 };
 

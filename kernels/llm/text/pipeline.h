@@ -9,9 +9,11 @@
 
 enum { LLM_MAX_STAGES = 32, LLM_MAX_MARKS = 8 };
 
-// A normaliser or pre-tokenizer. Each turns a piece of text into one or more for the next.
+// A step from text to words. Each turns a piece of text into one or more for the next.
 struct llm_stage {
     enum {
+        LLM_CUT_RAW,             // at the added tokens that are found before the normalisers
+        LLM_CUT_NORMALISED,      // and at those that are found after them
         LLM_COMPOSE,             // NFC
         LLM_COMPOSE_COMPATIBLE,  // NFKC
         LLM_REPLACE,             // `from` with `text`
@@ -24,12 +26,12 @@ struct llm_stage {
     pcre2_code *pattern;
 };
 
-// A token that is found in the text before any stage sees it.
+// A token that is found whole in the text, and that BPE never sees.
 struct llm_added_token {
-    const char *text;
+    char *text; // as it is looked for: after the normalisers, if `normalised`
     size_t length;
     int32_t id;
-    bool strips_left, strips_right;
+    bool strips_left, strips_right, single_word, normalised, special;
 };
 
 struct llm_spelling {
@@ -38,7 +40,7 @@ struct llm_spelling {
 };
 
 struct llm_tokenizer {
-    json_t *root; // owns every string here
+    struct llm_tokenizer_folder folder; // owns every string here but the added tokens'
     struct llm_bpe bpe;
     struct llm_stage stages[LLM_MAX_STAGES];
     size_t stage_count;
@@ -46,10 +48,15 @@ struct llm_tokenizer {
     struct llm_added_token *added;
     size_t added_count;
     bool starts_added[256];
+    bool splits_special;          // special tokens in the text are taken as plain text
     int32_t marks[LLM_MAX_MARKS]; // the frame: the first `marks_before` go before the text
     size_t mark_count, marks_before;
+    bool has_frame;
     struct llm_spelling *spellings; // by id
     size_t id_count;
 };
+
+// What the normalisers make of a text. The caller frees it.
+char *llm_normalise(const struct llm_tokenizer *tokenizer, const char *text, epu_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 // Sampling sorts the tokens by weight, keeps the first top_k, then as many of those as hold top_p
-// of their weight, and draws one.
+// of their weight, then those above min_p, and draws one.
 #include "kernels/llm/text/sampler.h"
 
 #include <math.h>
@@ -60,6 +60,8 @@ bool llm_sample(struct llm_sampler *sampler, const float *logits, uint32_t count
     qsort(candidates, count, sizeof *candidates, heaviest_first);
     uint32_t kept = sampler->top_k ? LLM_MIN(sampler->top_k, count) : count;
     kept = holding(candidates, kept, sampler->top_p);
+    while (kept > 1 && candidates[kept - 1].weight < sampler->min_p)
+        kept--;
     double draw = ldexp((double)(epu_random(&sampler->seed) >> 11), -53);
     *token = candidates[holding(candidates, kept, draw) - 1].token;
     free(candidates);

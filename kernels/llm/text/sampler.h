@@ -9,6 +9,7 @@ struct llm_sampler {
     uint32_t top_k;     // 0 for no limit
     double top_p;
     uint64_t seed; // advanced by each draw
+    double min_p;  // drops tokens that are less likely than this share of the likeliest
 };
 
 bool llm_sample(struct llm_sampler *sampler, const float *logits, uint32_t count, int32_t *token,

@@ -1,5 +1,5 @@
-// Added tokens are cut out of the text first. Each piece between them goes through the stages,
-// every stage handing its results to the next, and what leaves the last is a word for BPE.
+// The text goes through the stages, each handing its results to the next, and what leaves the last
+// is a word for BPE. Two stages cut out added tokens: one before the normalisers, and one after.
 #include "kernels/llm/text/pipeline.h"
 
 #include <ctype.h>
@@ -117,19 +117,132 @@ static bool write_edited(const struct llm_stage *stage, struct piece piece, FILE
     return fwrite(piece.text, 1, piece.length, out) == piece.length;
 }
 
-static bool edit(const struct encoder *encoder, size_t index, struct piece piece) {
+// The caller frees the result.
+static char *edited(const struct llm_stage *stage, struct piece piece, size_t *length,
+                    epu_error *error) {
     char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    bool ok = out && write_edited(&encoder->tokenizer->stages[index], piece, out);
+    FILE *out = open_memstream(&text, length);
+    bool ok = out && write_edited(stage, piece, out);
     if (!out || fclose(out) != 0 || !ok)
-        ok = epu_fail(encoder->error, "out of memory");
-    else if (length > 4 * (size_t)LLM_MAX_TEXT_BYTES)
-        ok = epu_fail(encoder->error, "the tokenizer's normalizer makes the text too long");
+        epu_error_set(error, "out of memory");
+    else if (*length > 4 * (size_t)LLM_MAX_TEXT_BYTES)
+        epu_error_set(error, "the tokenizer's normalizer makes the text too long");
     else
-        ok = run_stage(encoder, index + 1, (struct piece){text, length, piece.first});
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool edit(const struct encoder *encoder, size_t index, struct piece piece) {
+    size_t length;
+    char *text = edited(&encoder->tokenizer->stages[index], piece, &length, encoder->error);
+    bool ok = text && run_stage(encoder, index + 1, (struct piece){text, length, piece.first});
     free(text);
     return ok;
+}
+
+char *llm_normalise(const struct llm_tokenizer *tokenizer, const char *text, epu_error *error) {
+    char *result = strdup(text);
+    size_t length = strlen(text);
+    if (!result)
+        epu_error_set(error, "out of memory");
+    const struct llm_stage *stage = tokenizer->stages + 1;
+    for (; result && length && stage->kind != LLM_CUT_NORMALISED; stage++) {
+        char *before = result;
+        result = edited(stage, (struct piece){before, length, true}, &length, error);
+        free(before);
+    }
+    return result;
+}
+
+// Unicode's White_Space.
+static bool is_space(int32_t character) {
+    utf8proc_category_t category = utf8proc_category(character);
+    return (character >= '\t' && character <= '\r') || character == 0x85 ||
+           (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+}
+
+// Unicode's \w: letters, marks, digits, connectors, the two joiners, and letters in frames.
+static bool is_in_words(int32_t character) {
+    static const int32_t ranges[][2] = {{0x200c, 0x200d},
+                                        {0x24b6, 0x24e9},
+                                        {0x1f130, 0x1f149},
+                                        {0x1f150, 0x1f169},
+                                        {0x1f170, 0x1f189}};
+    for (size_t i = 0; i < LLM_COUNT(ranges); i++)
+        if (character >= ranges[i][0] && character <= ranges[i][1])
+            return true;
+    utf8proc_category_t category = utf8proc_category(character);
+    return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NL) ||
+           category == UTF8PROC_CATEGORY_PC;
+}
+
+// These two step over one character if it passes the test.
+static bool step_forward(struct piece piece, size_t *at, bool (*test)(int32_t)) {
+    int32_t character;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)piece.text + *at,
+                                             (utf8proc_ssize_t)(piece.length - *at), &character);
+    bool passes = size > 0 && test(character);
+    *at += passes ? (size_t)size : 0;
+    return passes;
+}
+
+static bool step_back(struct piece piece, size_t *at, bool (*test)(int32_t)) {
+    size_t start = *at;
+    while (start && (piece.text[--start] & 0xc0) == 0x80) {
+    }
+    size_t end = start;
+    bool passes = *at && step_forward(piece, &end, test);
+    *at = passes ? start : *at;
+    return passes;
+}
+
+// The longest added token of one sort that starts `piece`, or NULL.
+static const struct llm_added_token *find_added(const struct llm_tokenizer *tokenizer,
+                                                bool normalised, struct piece piece) {
+    const struct llm_added_token *best = NULL;
+    if (!tokenizer->starts_added[(unsigned char)*piece.text])
+        return NULL;
+    for (size_t i = 0; i < tokenizer->added_count; i++) {
+        const struct llm_added_token *token = &tokenizer->added[i];
+        if (token->normalised == normalised && token->length > (best ? best->length : 0) &&
+            starts_with(piece, token->text, token->length))
+            best = token;
+    }
+    return best;
+}
+
+static bool counts_here(const struct llm_tokenizer *tokenizer, const struct llm_added_token *token,
+                        struct piece piece, size_t start) {
+    size_t end = start + token->length;
+    if (token->special && tokenizer->splits_special)
+        return false;
+    return !token->single_word ||
+           !(step_back(piece, &start, is_in_words) || step_forward(piece, &end, is_in_words));
+}
+
+// The search goes on from the end of a token, and so through any spaces that it has stripped.
+static bool cut(const struct encoder *encoder, size_t index, struct piece piece) {
+    bool normalised = encoder->tokenizer->stages[index].kind == LLM_CUT_NORMALISED;
+    size_t done = 0;
+    for (size_t at = 0; at < piece.length;) {
+        const struct llm_added_token *token =
+            find_added(encoder->tokenizer, normalised, part_of(piece, at, piece.length));
+        size_t start = LLM_MAX(at, done);
+        bool counts = token && counts_here(encoder->tokenizer, token, piece, at);
+        at += token ? token->length : 1;
+        if (!counts || (token->strips_left && at <= done))
+            continue;
+        while (token->strips_left && start > done && step_back(piece, &start, is_space)) {
+        }
+        if (!run_stage(encoder, index + 1, part_of(piece, done, start)) ||
+            !llm_tokens_add(encoder->tokens, token->id, encoder->error))
+            return false;
+        done = token->strips_right ? LLM_MAX(at, done) : at;
+        while (token->strips_right && step_forward(piece, &done, is_space)) {
+        }
+    }
+    return run_stage(encoder, index + 1, part_of(piece, done, piece.length));
 }
 
 static bool run_stage(const struct encoder *encoder, size_t index, struct piece piece) {
@@ -137,60 +250,15 @@ static bool run_stage(const struct encoder *encoder, size_t index, struct piece 
         return true;
     if (index == encoder->tokenizer->stage_count)
         return encode_word(encoder, piece);
-    bool splits = encoder->tokenizer->stages[index].kind == LLM_SPLIT;
-    return splits ? split(encoder, index, piece) : edit(encoder, index, piece);
-}
-
-// The longest added token that starts `piece`, or NULL.
-static const struct llm_added_token *find_added(const struct llm_tokenizer *tokenizer,
-                                                struct piece piece) {
-    const struct llm_added_token *best = NULL;
-    if (!tokenizer->starts_added[(unsigned char)*piece.text])
-        return NULL;
-    for (size_t i = 0; i < tokenizer->added_count; i++) {
-        const struct llm_added_token *token = &tokenizer->added[i];
-        if (starts_with(piece, token->text, token->length) &&
-            (!best || token->length > best->length))
-            best = token;
+    switch (encoder->tokenizer->stages[index].kind) {
+    case LLM_CUT_RAW:
+    case LLM_CUT_NORMALISED:
+        return cut(encoder, index, piece);
+    case LLM_SPLIT:
+        return split(encoder, index, piece);
+    default:
+        return edit(encoder, index, piece);
     }
-    return best;
-}
-
-static bool encode_text(const struct encoder *encoder, struct piece whole) {
-    size_t start = 0;
-    for (size_t at = 0; at < whole.length;) {
-        const struct llm_added_token *token =
-            find_added(encoder->tokenizer, part_of(whole, at, whole.length));
-        if (!token) {
-            at++;
-            continue;
-        }
-        size_t end = at;
-        while (token->strips_left && end > start && isspace((unsigned char)whole.text[end - 1]))
-            end--;
-        if (!run_stage(encoder, 0, part_of(whole, start, end)) ||
-            !llm_tokens_add(encoder->tokens, token->id, encoder->error))
-            return false;
-        at += token->length;
-        while (token->strips_right && at < whole.length && isspace((unsigned char)whole.text[at]))
-            at++;
-        start = at;
-    }
-    return run_stage(encoder, 0, part_of(whole, start, whole.length));
-}
-
-static bool check_utf8(const char *name, const char *text, size_t length, epu_error *error) {
-    for (size_t at = 0, line = 1; at < length;) {
-        int32_t character;
-        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text + at,
-                                                 (utf8proc_ssize_t)(length - at), &character);
-        if (size < 0)
-            return epu_fail(error, "%s:%zu: the byte 0x%02x is not valid UTF-8", name, line,
-                            (unsigned char)text[at]);
-        line += character == '\n';
-        at += (size_t)size;
-    }
-    return true;
 }
 
 static bool add_marks(const struct encoder *encoder, size_t first, size_t end) {
@@ -203,10 +271,17 @@ static bool add_marks(const struct encoder *encoder, size_t first, size_t end) {
 bool llm_tokenize(const struct llm_tokenizer *tokenizer, const char *name, const char *text,
                   size_t length, bool framed, struct llm_tokens *tokens, epu_error *error) {
     struct encoder encoder = {tokenizer, tokens, error};
-    return check_utf8(name, text, length, error) &&
+    return llm_check_utf8(name, text, length, error) &&
            (!framed || add_marks(&encoder, 0, tokenizer->marks_before)) &&
-           encode_text(&encoder, (struct piece){text, length, true}) &&
+           run_stage(&encoder, 0, (struct piece){text, length, true}) &&
            (!framed || add_marks(&encoder, tokenizer->marks_before, tokenizer->mark_count));
+}
+
+bool llm_tokenizer_adds_space(const struct llm_tokenizer *tokenizer) {
+    for (size_t i = 0; !tokenizer->byte_level && i < tokenizer->stage_count; i++)
+        if (tokenizer->stages[i].kind >= LLM_PREPEND && tokenizer->stages[i].kind != LLM_SPLIT)
+            return true;
+    return false;
 }
 
 static bool is_byte_token(const char *text) {
@@ -231,9 +306,10 @@ size_t llm_token_bytes(const struct llm_tokenizer *tokenizer, int32_t id,
         at += utf8proc_iterate((const uint8_t *)at, -1, &character);
         if (tokenizer->byte_level && !spelling->added)
             bytes[length++] = spelled_byte(character);
+        else if (!tokenizer->byte_level && character == U'▁')
+            bytes[length++] = ' ';
         else
-            length += (size_t)utf8proc_encode_char(character == U'▁' ? ' ' : character,
-                                                   (uint8_t *)bytes + length);
+            length += (size_t)utf8proc_encode_char(character, (uint8_t *)bytes + length);
     }
     return length;
 }

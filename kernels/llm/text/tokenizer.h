@@ -1,15 +1,19 @@
-// Text to tokens and back, as tokenizer.json describes it.
+// Text to tokens and back, as a model's folder describes it.
 #ifndef KERNELS_LLM_TEXT_TOKENIZER_H
 #define KERNELS_LLM_TEXT_TOKENIZER_H
 
 #include "kernels/llm/text/bpe.h"
+#include "kernels/llm/text/folder.h"
 
 enum { LLM_MAX_TEXT_BYTES = 64 << 20, LLM_MAX_TOKEN_BYTES = 1024 };
 
 struct llm_tokenizer;
 
-struct llm_tokenizer *llm_tokenizer_open(const char *path, epu_error *error);
+struct llm_tokenizer *llm_tokenizer_open(const char *folder, epu_error *error);
 void llm_tokenizer_close(struct llm_tokenizer *tokenizer);
+const struct llm_tokenizer_folder *llm_tokenizer_folder(const struct llm_tokenizer *tokenizer);
+// Whether the first word of a text gets a space before it, which an answer should lose again.
+bool llm_tokenizer_adds_space(const struct llm_tokenizer *tokenizer);
 
 // Adds the tokens of UTF-8 text. `framed` puts the tokenizer's own marks around them, such as a
 // beginning-of-text token. `name` is for messages.

@@ -1,16 +1,16 @@
-// tokenizer.json up to the first zero byte, and then the text. The JSON also stands for the files
-// that give the chat format and the stop tokens.
+// tokenizer.json up to the first zero byte, and then the text. The JSON also stands for the
+// tokenizer's settings and for the rules of generation.
 #include "kernels/llm/text/tokenizer.h"
 
-#include "kernels/llm/text/chat.h"
+#include "kernels/llm/text/generation.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void tokenize(const char *path, const char *text, size_t length) {
+static void tokenize(const char *text, size_t length) {
     epu_error error = {0};
-    struct llm_tokenizer *tokenizer = llm_tokenizer_open(path, &error);
+    struct llm_tokenizer *tokenizer = llm_tokenizer_open(".", &error);
     if (!fuzz_explained(tokenizer, &error))
         return;
     struct llm_tokens tokens = {0};
@@ -24,14 +24,14 @@ static void tokenize(const char *path, const char *text, size_t length) {
     llm_tokenizer_close(tokenizer);
 }
 
-static void chat(const char *prompt) {
+static void follow_rules(void) {
     epu_error error = {0};
-    struct llm_tokens stops = {0};
-    char *turn = NULL;
-    fuzz_explained(llm_chat_turn(".", NULL, prompt, &turn, &error), &error);
-    fuzz_explained(llm_stop_tokens(".", &stops, &error), &error);
-    free(stops.ids);
-    free(turn);
+    struct llm_generation rules;
+    int32_t ids[] = {0, 1, 0};
+    float logits[] = {1, -1, 0}, adjusted[LLM_COUNT(logits)];
+    if (fuzz_explained(llm_generation_read(&rules, ".", true, &error), &error))
+        llm_generation_adjust(&rules, &(struct llm_tokens){ids, 3, 3}, 2, logits, 3, adjusted);
+    llm_generation_free(&rules);
 }
 
 static void run(const uint8_t *bytes, size_t size) {
@@ -39,9 +39,11 @@ static void run(const uint8_t *bytes, size_t size) {
     struct isa_buffer text = {0};
     isa_buffer_append(&text, bytes + skipped, size - skipped);
     const char *words = text.data ? text.data : "";
-    tokenize(fuzz_write("tokenizer_config.json", bytes, json_size), words, text.size);
+    fuzz_write("tokenizer.json", bytes, json_size);
+    fuzz_write("tokenizer_config.json", bytes, json_size);
     fuzz_write("config.json", bytes, json_size);
-    chat(words);
+    tokenize(words, text.size);
+    follow_rules();
     isa_buffer_free(&text);
 }
 

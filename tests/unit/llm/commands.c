@@ -35,7 +35,8 @@ Test(commands, generate_prints_what_the_c_model_does) {
 
 Test(commands, generate_uses_the_chat_format_and_stops) {
     tiny_write("m", (struct tiny){"llama", .config = "{\"max_position_embeddings\": 24}"});
-    scratch_write("m/chat_template.jinja", "<|im_start|>");
+    scratch_write("m/chat_template.jinja", "<|im_start|>user\n{{ messages[0].content }}<|im_end|>\n"
+                                           "<|im_start|>assistant:");
     struct command_result result = shell_ok("epu-llm generate m --prompt Hi --stats s.json");
     expect_contains(result.err, "prefill  21 tokens");
     expect_contains(result.err, "limit of 24 positions");
@@ -119,6 +120,14 @@ Test(commands, the_roofline_counts_what_a_step_must_read) {
     cr_expect_eq(llm_step_bytes(&model, 1024), weights / 2 + weights / 128 * 2 + cache);
 }
 
+Test(commands, bench_keeps_within_the_models_context) {
+    tiny_write("m", (struct tiny){"llama", .config = "{\"max_position_embeddings\": 24}"});
+    shell_ok("epu-llm bench m --context 23");
+    struct command_result result = shell("epu-llm bench m --context 24");
+    cr_expect_eq(result.status, EPU_EXIT_BAD_INPUT);
+    expect_contains(result.err, "25 tokens, and the limit for this model is 24");
+}
+
 Test(commands, no_output_replaces_an_input) {
     tiny_write("m", (struct tiny){.family = "llama"});
     scratch_write("text.npy", "Hello");
@@ -140,6 +149,9 @@ Test(commands, wrong_usage) {
         {"score --text t", "needs a model's folder"},
         {"score '' --text t", "needs a model's folder"},
         {"score m --text=", "--text needs a value"},
+        {"tokenize m", "needs --text or --prompt"},
+        {"tokenize m --text t --prompt a", "and not both"},
+        {"tokenize m --text t --raw", "need --prompt"},
         {"bench c extra", "unexpected argument `extra`"},
         {"bench c --prompt a", "`bench` does not take --prompt"},
         {"bench c --weights int2", "int8 or int4"},

@@ -1,6 +1,5 @@
-// The tokenizer, chat formats and sampling. `make test-models` compares real tokenizers with
-// Hugging Face's; the vocabularies here are small enough to follow by eye.
-#include "kernels/llm/text/chat.h"
+// The tokenizer and sampling, on vocabularies small enough to follow by eye. tests/models/ compares
+// whole folders with `transformers`.
 #include "kernels/llm/text/sampler.h"
 #include "kernels/llm/text/tokenizer.h"
 #include "kernels/llm/text/utf8.h"
@@ -35,8 +34,8 @@ static const char *write_json(const char *name, const char *json) {
 static const char *tokenize(const char *json, const char *text) {
     epu_error error;
     struct llm_tokens tokens = {0};
-    struct llm_tokenizer *tokenizer =
-        llm_tokenizer_open(write_json("tokenizer.json", json), &error);
+    write_json("m/tokenizer.json", json);
+    struct llm_tokenizer *tokenizer = llm_tokenizer_open(scratch_path("m"), &error);
     bool ok =
         tokenizer && llm_tokenize(tokenizer, "text", text, strlen(text), true, &tokens, &error);
     const char *ids = "", *decoded = "";
@@ -77,9 +76,9 @@ Test(tokenizer, follows_the_stages) {
 
 Test(tokenizer, takes_the_longest_added_token) {
     const char *json = "{" BYTE_MODEL "}, 'pre_tokenizer': " BYTE_LEVEL ", 'added_tokens': ["
-                       "{'id': 30, 'content': '<é'}, {'id': 31, 'content': '<é>', 'special': true},"
-                       "{'id': 32, 'content': '#', 'lstrip': true, 'rstrip': true}]}";
-    cr_expect_str_eq(tokenize(json, "a<é>b<é a  # b"), "0 31 1 30 15 32 1 [ab<é a#b]");
+                       "{'id': 21, 'content': '<é'}, {'id': 22, 'content': '<é>', 'special': true},"
+                       "{'id': 23, 'content': '#', 'lstrip': true, 'rstrip': true}]}";
+    cr_expect_str_eq(tokenize(json, "a<é>b<é a  # b"), "0 22 1 21 15 23 1 [ab<é a#b]");
 }
 
 Test(tokenizer, sentencepiece) {
@@ -128,43 +127,6 @@ Test(tokenizer, output_is_whole_characters) {
     fclose(writer.out);
 }
 
-static const char *turn_for(const char *system) {
-    epu_error error;
-    char *turn;
-    if (!llm_chat_turn(scratch_path("m"), system, "Hi", &turn, &error))
-        return text_of("%s", error.message);
-    const char *text = text_of("%s", turn ? turn : "(none)");
-    free(turn);
-    return text;
-}
-
-Test(chat, follows_the_template) {
-    write_json("m/tokenizer_config.json", "{'model_max_length': 1000000000000000019884624838656}");
-    cr_expect_str_eq(turn_for(NULL), "(none)");
-    expect_contains(turn_for("Be brief."), "no chat template");
-
-    write_json("m/tokenizer_config.json",
-               "{'chat_template': [{'name': 'default', 'template': '<|start_header_id|>'}]}");
-    cr_expect_str_eq(turn_for(NULL),
-                     "<|begin_of_text|><|start_header_id|>user<|end_header_id|>\n\n"
-                     "Hi<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n");
-
-    const char *user = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n";
-    const char *given = "{{ '<|im_start|>system\\n' + text + '<|im_end|>' }}";
-    scratch_write("m/chat_template.jinja", given);
-    cr_expect_str_eq(turn_for(NULL), user);
-    scratch_write("m/chat_template.jinja",
-                  text_of("%s{{ '<|im_start|>system\\nHelp.<|im_end|>' }}", given));
-    cr_expect_str_eq(turn_for(NULL), text_of("<|im_start|>system\nHelp.<|im_end|>\n%s", user));
-    cr_expect_str_eq(turn_for("Rhyme."), text_of("<|im_start|>system\nRhyme.<|im_end|>\n%s", user));
-    scratch_write("m/chat_template.jinja", "<|im_start|>system\r\nHelp.\r\nNow.<|im_end|>\r\n");
-    cr_expect_str_eq(turn_for(NULL),
-                     text_of("<|im_start|>system\nHelp.\nNow.<|im_end|>\n%s", user));
-
-    scratch_write("m/chat_template.jinja", "USER: {{ text }}");
-    expect_contains(turn_for(NULL), "--raw");
-}
-
 static void expect_shares(struct llm_sampler sampler, const double shares[3]) {
     enum { DRAWS = 4000 };
     const float logits[3] = {logf(0.1f), logf(0.6f), logf(0.3f)};
@@ -179,10 +141,11 @@ static void expect_shares(struct llm_sampler sampler, const double shares[3]) {
 }
 
 Test(sampler, draws_in_proportion) {
-    expect_shares((struct llm_sampler){0, 0, 1, 1}, (double[]){0, 1, 0});
-    expect_shares((struct llm_sampler){1, 0, 1, 1}, (double[]){0.1, 0.6, 0.3});
-    expect_shares((struct llm_sampler){0.5, 0, 1, 1}, (double[]){1 / 46.0, 36 / 46.0, 9 / 46.0});
-    expect_shares((struct llm_sampler){1, 2, 1, 1}, (double[]){0, 2 / 3.0, 1 / 3.0});
-    expect_shares((struct llm_sampler){1, 0, 0.7, 1}, (double[]){0, 2 / 3.0, 1 / 3.0});
-    expect_shares((struct llm_sampler){1, 0, 0, 1}, (double[]){0, 1, 0});
+    expect_shares((struct llm_sampler){0, 0, 1, 1, 0}, (double[]){0, 1, 0});
+    expect_shares((struct llm_sampler){1, 0, 1, 1, 0}, (double[]){0.1, 0.6, 0.3});
+    expect_shares((struct llm_sampler){0.5, 0, 1, 1, 0}, (double[]){1 / 46.0, 36 / 46.0, 9 / 46.0});
+    expect_shares((struct llm_sampler){1, 2, 1, 1, 0}, (double[]){0, 2 / 3.0, 1 / 3.0});
+    expect_shares((struct llm_sampler){1, 0, 0.7, 1, 0}, (double[]){0, 2 / 3.0, 1 / 3.0});
+    expect_shares((struct llm_sampler){1, 0, 1, 1, 0.4}, (double[]){0, 2 / 3.0, 1 / 3.0});
+    expect_shares((struct llm_sampler){1, 0, 0, 1, 0}, (double[]){0, 1, 0});
 }

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 enum { MAX_SHARDS = 4 };
 
@@ -46,16 +47,21 @@ static void update(json_t *object, const char *text) {
     json_object_update_new(object, changes);
 }
 
-// A SentencePiece vocabulary of bytes, with a chat template's two marks.
+// A byte-level vocabulary in which a byte's id is its value, and a chat template's two marks.
 static void write_tokenizer(const char *folder) {
     json_t *vocabulary = json_object();
-    for (int byte = 0; byte < 256; byte++)
-        json_object_set_new(vocabulary, text_of("<0x%02X>", byte), json_integer(byte));
+    for (int byte = 0, unseen = 256; byte < 256; byte++) {
+        bool visible = (byte > ' ' && byte < 127) || (byte > 160 && byte != 173);
+        uint8_t spelling[5] = {0};
+        utf8proc_encode_char(visible ? byte : unseen++, spelling);
+        json_object_set_new(vocabulary, (char *)spelling, json_integer(byte));
+    }
     write_json(folder, "tokenizer.json",
-               json_pack("{s:{s:o,s:[],s:b},s:[{s:i,s:s,s:b},{s:i,s:s,s:b}]}", "model", "vocab",
-                         vocabulary, "merges", "byte_fallback", true, "added_tokens", "id", 256,
-                         "content", "<|im_start|>", "special", true, "id", 257, "content",
-                         "<|im_end|>", "special", true));
+               json_pack("{s:{s:o,s:[]},s:{s:s,s:b},s:[{s:i,s:s,s:b},{s:i,s:s,s:b}]}", "model",
+                         "vocab", vocabulary, "merges", "pre_tokenizer", "type", "ByteLevel",
+                         "add_prefix_space", false, "added_tokens", "id", 256, "content",
+                         "<|im_start|>", "special", true, "id", 257, "content", "<|im_end|>",
+                         "special", true));
 }
 
 // Eight significant bits and a modest range, which BF16 and F16 both hold.
