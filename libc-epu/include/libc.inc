@@ -2,6 +2,7 @@
 .once
 .include "array.inc"
 .include "dots.inc"
+.include "double.inc"
 .include "integer.inc"
 .include "math.inc"
 .include "print.inc"
