@@ -137,4 +137,37 @@ static inline int32_t fx_sigmoid(int32_t x) {
     return x < 0 ? 65536 - upper : upper;
 }
 
+// These have the project's prefix, so as not to collide with a program's own fx_tanh.
+static inline int32_t epu_fx_square(int32_t root, int times) {
+    for (int i = 0; i < times; i++)
+        root = fx_multiply(root, root, 28);
+    return root;
+}
+
+static inline int32_t epu_fx_odd_step(int32_t x, int32_t tail) {
+    return (65536 - (int32_t)fx_round_shift(tail, 12)) * (x < 0 ? -1 : 1);
+}
+
+static inline int32_t epu_fx_tanh(int32_t x) {
+    int32_t size = fx_clamp(fx_magnitude(x), 0, FX_Q(6.5, 16));
+    int32_t root = FX_POLYNOMIAL(size, 18, 28, 0.46955155, -2.43932650, 4.99652422, -5.03555039,
+                                 2.30989447, 0.04984339, -0.46687000, -0.24998093, 1.00000000);
+    return epu_fx_odd_step(x, epu_fx_square(root, 4));
+}
+
+static inline int32_t epu_fx_erf(int32_t x) {
+    int32_t size = fx_clamp(fx_magnitude(x), 0, FX_Q(3.25, 16));
+    int32_t root = FX_POLYNOMIAL(size, 18, 28, -1.14863043, 2.10549732, -0.19752602, -1.10982320,
+                                 -0.56427923, 1.00000000);
+    return epu_fx_odd_step(x, epu_fx_square(root, 3));
+}
+
+static inline int32_t epu_fx_gelu(int32_t x) {
+    int32_t size = fx_clamp(fx_magnitude(x), 0, FX_Q(4.75, 16));
+    int32_t root = FX_POLYNOMIAL(size, 18, 28, -0.19558513, 0.49668652, -0.07104378, -0.50749688,
+                                 -0.36597296, 0.91700404);
+    int32_t below = fx_multiply(epu_fx_square(root, 3), size, 20);
+    return (x < 0 ? 0 : x) - (int32_t)fx_round_shift(below, 8);
+}
+
 #endif

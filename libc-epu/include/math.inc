@@ -195,6 +195,53 @@
         sel     y, negative, rest, y
 .endm
 
+; tail = a function that falls to 0, with 28 fraction bits, at size = min(|x|, limit). A polynomial
+; in size / 4 gives a root of it, which is far smoother, and is then squared that many times.
+.macro  fx_tail tail, size, x, limit, squarings, coefficients
+        abs     size, x
+        minu    size, size, limit
+        fx_polynomial tail, size, 18, coefficients
+        .rept   squarings
+        fxmul   tail, tail, tail, 28
+        .endr
+.endm
+
+; y = an odd function that rises to 1, less such a tail.
+.macro  fx_odd_step y, x, limit, squarings, coefficients
+        register_like y, size
+        condition_like y, negative
+        cmp.lt  negative, x, 0
+        fx_tail y, size, x, limit, squarings, coefficients
+        sra.round y, y, 12
+        sub     y, 1.0, y
+        only_where negative, neg, y, y
+.endm
+
+; y = tanh(x).
+.macro  fx_tanh y, x
+        fx_odd_step y, x, 6.5, 4, [0.46955155q28, -2.43932650q28, 4.99652422q28, \
+                                   -5.03555039q28, 2.30989447q28, 0.04984339q28, \
+                                   -0.46687000q28, -0.24998093q28, 1.00000000q28]
+.endm
+
+; y = erf(x).
+.macro  fx_erf y, x
+        fx_odd_step y, x, 3.25, 3, [-1.14863043q28, 2.10549732q28, -0.19752602q28, \
+                                    -1.10982320q28, -0.56427923q28, 1.00000000q28]
+.endm
+
+; y = x (1 + erf(x / sqrt(2))) / 2, found as max(x, 0) less |x| times the normal tail.
+.macro  fx_gelu y, x
+        register_like y, size
+        register_like y, tail
+        fx_tail tail, size, x, 4.75, 3, [-0.19558513q28, 0.49668652q28, -0.07104378q28, \
+                                         -0.50749688q28, -0.36597296q28, 0.91700404q28]
+        fxmul   tail, tail, size, 20
+        max     y, x, 0
+        sra.round tail, tail, 8
+        sub     y, y, tail
+.endm
+
 ; y = x * multiplier / 2^(31 + shift) + zero, rounded once with halves up, and clamped to a signed
 ; integer of `bits` bits. 0 <= multiplier < 2^31 and 1 <= shift <= 31. Only x may be `y`.
 .macro  requantise y, x, multiplier, shift, zero = 0, bits = 8

@@ -23,7 +23,10 @@
     X(sin_turns, NULL,    "fx_sin_turns a, a", 16, fx_sin_turns(a), sin(x * M_PI / 32768)) \
     X(cos_turns, NULL,    "fx_cos_turns a, a", 16, fx_cos_turns(a), cos(x * M_PI / 32768)) \
     X(atan2,   "atan2",   "fx_atan2 a, a, b",  16, fx_atan2(a, b),  atan2(x, b / 65536.0)) \
-    X(sigmoid, "sigmoid", "fx_sigmoid a, a",   16, fx_sigmoid(a),   1 / (1 + exp(-x)))
+    X(sigmoid, "sigmoid", "fx_sigmoid a, a",   16, fx_sigmoid(a),   1 / (1 + exp(-x))) \
+    X(tanh,    "tanh",    "fx_tanh a, a",      16, epu_fx_tanh(a),  tanh(x)) \
+    X(erf,     "erf",     "fx_erf a, a",       16, epu_fx_erf(a),   erf(x)) \
+    X(gelu,    "gelu",    "fx_gelu a, a",      16, epu_fx_gelu(a),  x * erfc(-x / M_SQRT2) / 2)
 // clang-format on
 
 struct function {
@@ -120,5 +123,8 @@ Test(mathematics, is_exact_where_a_reader_expects_it) {
     cr_expect(fx_sqrt(9 * ONE) == 3 * ONE && fx_rsqrt(4 * ONE) == ONE / 2);
     cr_expect(fx_sin(0) == 0 && fx_cos(0) == ONE && fx_sin_turns(3U << 30) == -ONE);
     cr_expect(fx_sigmoid(0) == ONE / 2 && fx_sigmoid(INT32_MAX) == ONE && !fx_sigmoid(INT32_MIN));
+    cr_expect(!epu_fx_tanh(0) && epu_fx_tanh(INT32_MAX) == ONE && epu_fx_tanh(INT32_MIN) == -ONE);
+    cr_expect(!epu_fx_erf(0) && epu_fx_erf(INT32_MAX) == ONE && epu_fx_erf(INT32_MIN) == -ONE);
+    cr_expect(!epu_fx_gelu(0) && epu_fx_gelu(INT32_MAX) == INT32_MAX && !epu_fx_gelu(INT32_MIN));
     cr_expect(fx_exp(INT32_MAX, 16) == INT32_MAX && fx_exp(INT32_MIN, 16) == 0);
 }

@@ -1,14 +1,8 @@
 ; Runs the macro `use` on `count` cases, in the argument registers of the PEs or the scalar unit.
 .include "double.inc"
 
-; Each half of a division as an operation of its own, as a macro and through the function.
+; Each half of a division as an operation of its own, through the function and as a macro.
 .macro  halves_of type
-.macro  {type}_div y, a, b
-        {type}_divmod y, b, a, b
-.endm
-.macro  {type}_rem y, a, b
-        {type}_divmod b, y, a, b
-.endm
         half_function epu_{type}_div, epu_{type}_divmod, [va0, va1], [va0, va1]
         half_function epu_{type}_rem, epu_{type}_divmod, [va0, va1], [va2, va3]
         half_function epu_{type}_div_scalar, epu_{type}_divmod_scalar, [sa0, sa1], [sa0, sa1]
@@ -29,6 +23,22 @@
 
         halves_of u64
         halves_of i64
+
+.macro  u64_div y, a, b
+        u64_divmod y, b, a, b
+.endm
+
+.macro  u64_rem y, a, b
+        u64_divmod b, y, a, b
+.endm
+
+.macro  i64_div y, a, b
+        i64_divmod y, b, a, b
+.endm
+
+.macro  i64_rem y, a, b
+        i64_divmod b, y, a, b
+.endm
 
 .macro  rotate_by_constants y, a
         pair_like y[0], sum

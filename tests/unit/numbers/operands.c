@@ -32,7 +32,9 @@ static uint64_t make_float(enum kind kind, bool negative, int exponent, uint64_t
 }
 
 static unsigned edges(enum kind kind) {
-    return !kind ? 1 : is_float(kind) ? 2 * EDGE_EXPONENTS * EDGE_FRACTIONS : 6 * 32 << is_wide(kind);
+    return !kind            ? 1
+           : is_float(kind) ? 2 * EDGE_EXPONENTS * EDGE_FRACTIONS
+                            : 6 * 32 << is_wide(kind);
 }
 
 static uint64_t edge(enum kind kind, unsigned i) {
@@ -41,9 +43,9 @@ static uint64_t edge(enum kind kind, unsigned i) {
         return is_wide(kind) ? value : (uint32_t)value;
     }
     int one = bias(kind), bits = fraction_bits(kind);
-    int exponents[EDGE_EXPONENTS] = {0,        1,        2,        bits + 1,  one - 150, one - 127,
-                                     one - bits - 1, one - 1,  one,      one + 31,  one + 32,  one + 63,
-                                     one + bits, one + 127, 2 * one, 2 * one + 1};
+    int exponents[EDGE_EXPONENTS] = {
+        0,   1,        2,        bits + 1, one - 150,  one - 127, one - bits - 1, one - 1,
+        one, one + 31, one + 32, one + 63, one + bits, one + 127, 2 * one,        2 * one + 1};
     uint64_t half = 1ULL << (bits - 1);
     uint64_t fractions[EDGE_FRACTIONS] = {0, 1, half - 1, half, half + 1, -2ULL, -1ULL};
     return make_float(kind, i % 2, exponents[i / 2 % EDGE_EXPONENTS],
@@ -58,7 +60,7 @@ static uint64_t pattern(struct random *random) {
     uint32_t choice = random_word(random);
     uint64_t bits = (uint64_t)random_word(random) << 32 | random_word(random);
     uint64_t low = UINT64_MAX >> (choice >> 8 & 63), high = UINT64_MAX << (choice >> 16 & 63);
-    uint64_t patterns[8] = {bits,       bits,       bits,        bits & high,
+    uint64_t patterns[8] = {bits,       bits,       bits,       bits & high,
                             bits & low, bits | low, low ^ high, (bits & high) + (choice >> 30) - 2};
     return patterns[choice % 8];
 }
@@ -75,9 +77,17 @@ static uint64_t seeded(struct random *random, enum kind kind, int *other) {
     int one = bias(kind), any = (int)(choice >> 20) % (2 * one + 2);
     int near = (int)(choice >> 8 & 127) - 64, close = near / 24;
     // The last three put a product or a quotient at an end of the range.
-    int exponents[] = {any,           any,           one + near,          one + 4 * near,
-                       near,          2 * one + close, *other + close,    *other + near,
-                       one - *other + near, 3 * one - *other + close, one + *other + near};
+    int exponents[] = {any,
+                       any,
+                       one + near,
+                       one + 4 * near,
+                       near,
+                       2 * one + close,
+                       *other + close,
+                       *other + near,
+                       one - *other + near,
+                       3 * one - *other + close,
+                       one + *other + near};
     *other = exponents[(choice >> 1 & 127) % 11];
     return make_float(kind, choice & 1, *other, bits);
 }
