@@ -1,0 +1,59 @@
+// Ending a program.
+#include <epu/base.h>
+#include <stdlib.h>
+
+enum { MOST_HANDLERS = 64 };
+
+static struct handler {
+    void (*function)(void *);
+    void *argument;
+} handlers[MOST_HANDLERS];
+static int handler_count;
+
+// Set only by a program that has handlers, so that no other needs a call through a pointer.
+static void (*run_handlers)(void);
+
+static void run_all_handlers(void) {
+    while (handler_count > 0) {
+        struct handler last = handlers[--handler_count];
+        last.function(last.argument);
+    }
+}
+
+void *__dso_handle;
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
+    (void)library;
+    if (handler_count == MOST_HANDLERS)
+        return -1;
+    handlers[handler_count++] = (struct handler){function, argument};
+    run_handlers = run_all_handlers;
+    return 0;
+}
+
+static void call_plain(void *function) {
+    ((void (*)(void))function)();
+}
+
+int atexit(void (*function)(void)) {
+    return __cxa_atexit(call_plain, (void *)function, NULL);
+}
+
+void _Exit(int status) {
+    __asm__ volatile("assert.eq %0, 0, \"the program ended with a status other than 0\""
+                     :
+                     : "r"(status));
+    __asm__ volatile("halt" : : : "memory");
+    __builtin_unreachable();
+}
+
+void exit(int status) {
+    if (run_handlers)
+        run_handlers();
+    _Exit(status);
+}
+
+void abort(void) {
+    epu_assert(false, "abort was called");
+    __builtin_unreachable();
+}
