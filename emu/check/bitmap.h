@@ -20,6 +20,11 @@ static inline void bitmap_set(uint64_t *bitmap, uint64_t start, uint64_t end) {
         bitmap[start / 64] |= bitmap_mask(start, end);
 }
 
+static inline void bitmap_clear(uint64_t *bitmap, uint64_t start, uint64_t end) {
+    for (; start < end; start = (start | 63) + 1)
+        bitmap[start / 64] &= ~bitmap_mask(start, end);
+}
+
 // Returns `end` if all are set.
 static inline uint64_t bitmap_first_clear(const uint64_t *bitmap, uint64_t start, uint64_t end) {
     for (; start < end; start = (start | 63) + 1) {

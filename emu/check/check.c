@@ -62,7 +62,10 @@ static size_t lrm_shadow_bytes(const struct emu_core *core) {
 
 static void start_shadow(struct core_shadow *shadow, const struct emu_core *core,
                          const epu_kernel *kernel) {
-    *shadow = (struct core_shadow){.lrm = shadow->lrm, .ocm = shadow->ocm};
+    *shadow = (struct core_shadow){.lrm = shadow->lrm,
+                                   .ocm = shadow->ocm,
+                                   .unknowns = shadow->unknowns,
+                                   .least_sp = UINT32_MAX};
     memset(shadow->lrm, 0, lrm_shadow_bytes(core));
     bitmap_set(shadow->ocm, 0, kernel->program->binary->data_bytes);
     for (unsigned code = 0; code < ISA_REGISTER_CODES; code++)
@@ -84,7 +87,8 @@ static void launch_started(void *context, epu_device *device) {
     free(checker->reported);
     checker->reported = calloc(program->code.count + 1, 1);
     checker->is_complete = checker->reported && check_load_origins(checker, program->binary) &&
-                           check_start_outputs(checker);
+                           check_start_outputs(checker) &&
+                           check_start_unknowns(checker, program->binary);
 }
 
 // Most instructions compute plain numbers from plain numbers, which all PEs have long had.
@@ -99,6 +103,8 @@ static bool changes_nothing(const struct emu_checker *checker, const struct emu_
         any |= shadow->origins[use->reads[i]];
         are_written &= shadow->wholly_written[use->reads[i]];
     }
+    if (shadow->unknowns)
+        are_written &= !check_touches_unknowns(shadow->unknowns, use);
     return are_written && any == ORIGIN_NONE;
 }
 
@@ -110,15 +116,24 @@ static void before(void *context, const struct emu_core *core, const struct emu_
         return;
     struct pe_set on;
     check_find_active(core, op->instruction.guard, &on);
-    const struct inspection at = {checker,        &checker->shadows[core->index], core, op,
-                                  core->state.pc, core->pes / EMU_GROUP,          &on};
-    check_register_reads(&at);
+    struct core_shadow *shadow = &checker->shadows[core->index];
+    bool is_compiled = shadow->unknowns && core->code->program->is_compiled[core->state.pc];
+    const struct inspection at = {
+        checker, shadow, core, op, core->state.pc, core->pes / EMU_GROUP, &on, is_compiled};
+    if (is_compiled)
+        check_unknown_uses(&at);
+    else
+        check_register_reads(&at);
     if (isa_is_access(form))
         check_access(&at);
     else if (form->cost == ISA_COST_MAC)
         check_mac(&at);
     else if (form->action == ISA_ACTION_DMA_IN || form->action == ISA_ACTION_DMA_OUT)
         check_transfer(&at);
+    if (is_compiled)
+        check_pass_unknowns(&at);
+    else if (shadow->unknowns)
+        shadow->unknowns->of_register[op->schedule.registers.written] = 0;
     if (op->schedule.registers.written != ISA_ZERO) {
         check_pass_origin(&at);
         check_register_write(&at);
@@ -172,10 +187,12 @@ void emu_checker_free(struct emu_checker *checker) {
     for (size_t i = 0; i < EMU_MAX_CORES; i++) {
         free(checker->shadows[i].lrm);
         free(checker->shadows[i].ocm);
+        free(checker->shadows[i].unknowns);
     }
     for (size_t i = 0; i < ISA_MAX_BUFFERS; i++)
         free(checker->outputs[i]);
     free(checker->op_origins);
+    free(checker->last_reads);
     free(checker->reported);
     isa_buffer_free(&checker->ddr_accesses);
     free(checker);

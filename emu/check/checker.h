@@ -18,10 +18,30 @@ struct pe_set {
 enum { ORIGIN_NONE = 0, ORIGIN_MIXED = -1 };
 typedef int32_t origin;
 
-// How far from its start a buffer is known to be written, in every PE. That only ever grows.
+// How far from its start a buffer is known to be written, in every PE.
 struct written_prefix {
     const struct isa_symbol *buffer;
     uint32_t end;
+};
+
+// The load that a value's unknown bits came from, as its instruction's index + 1; or 0.
+typedef uint32_t blame;
+
+// What unknown.c follows through compiled code.
+struct unknowns {
+    blame of_register[ISA_REGISTER_CODES]; // 0 if every bit is known, whatever the masks say
+    uint32_t scalars[ISA_REGISTER_CODES];
+    uint32_t lanes[EMU_LANE_ROWS][EMU_MAX_PES];
+    blame of_lrm[ISA_LRM_BYTES / 4]; // for each word to which unknown bytes have been stored
+    blame of_ocm[];
+};
+
+// A read of memory that was never written.
+struct unwritten_read {
+    const struct isa_symbol *buffer; // may be NULL
+    bool in_lrm;
+    uint32_t core, address;
+    int32_t pe;
 };
 
 struct core_shadow {
@@ -29,8 +49,12 @@ struct core_shadow {
     bool wholly_written[ISA_REGISTER_CODES];
     struct pe_set written_lanes[EMU_LANE_ROWS];
     origin origins[ISA_REGISTER_CODES];
-    uint64_t *lrm; // for each group and byte, the PEs that have written it
-    uint64_t *ocm; // a bitmap
+    uint64_t *lrm;             // for each group and byte, the PEs that have written it
+    uint64_t *ocm;             // a bitmap
+    struct unknowns *unknowns; // NULL unless the program has compiled code
+    bool met_unwritten;        // in the load under inspection
+    uint32_t lrm_end;          // of what has been written
+    uint32_t least_sp;         // at compiled code's accesses since the last return
 };
 
 // What the assembler knew about an instruction's constants.
@@ -43,6 +67,7 @@ struct emu_checker {
     struct emu_observer observer;
     struct core_shadow shadows[EMU_MAX_CORES];
     struct op_origins *op_origins;      // by instruction
+    struct unwritten_read *last_reads;  // by instruction, for the loads that may be blamed
     uint8_t *reported;                  // by instruction: a bit for each kind of finding
     uint64_t *outputs[ISA_MAX_BUFFERS]; // bitmaps of the bytes written, for .out tensors
     struct isa_buffer ddr_accesses;     // since the last barrier
@@ -59,10 +84,15 @@ struct inspection {
     const struct emu_op *op;
     uint32_t index, groups;
     const struct pe_set *on;
+    bool is_compiled;
 };
 
 static inline bool has_pe(const struct pe_set *set, uint32_t pe) {
     return set->groups[pe / EMU_GROUP] >> pe % EMU_GROUP & 1;
+}
+
+static inline unsigned without_negation(unsigned code) {
+    return emu_negation(code) ? code - ISA_NEGATED : code;
 }
 
 struct culprit {
@@ -81,6 +111,9 @@ void check_report(struct emu_checker *checker, enum emu_finding_kind kind, struc
 
 // registers.c
 void check_find_active(const struct emu_core *core, unsigned predicate, struct pe_set *set);
+// For `pick`, `spread`, `nbr` and `wrap`: the PE whose value `pe` takes, or -1 if it takes the
+// fill.
+int32_t check_source_pe(const struct inspection *at, uint32_t pe);
 void check_register_reads(const struct inspection *at);
 void check_register_write(const struct inspection *at);
 
@@ -95,6 +128,27 @@ void check_access(const struct inspection *at);
 void check_mac(const struct inspection *at);
 void check_ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
                    uint32_t address, uint64_t bytes, bool writes);
+
+// `use` ends the message.
+void check_report_read(struct emu_checker *checker, uint32_t index,
+                       const struct unwritten_read *read, const char *use);
+
+// unknown.c
+bool check_start_unknowns(struct emu_checker *checker, const struct isa_program *program);
+bool check_touches_unknowns(const struct unknowns *unknowns, const struct isa_register_use *use);
+// These are for compiled code. The first comes before check_access, and the second after it.
+void check_unknown_uses(const struct inspection *at);
+void check_pass_unknowns(const struct inspection *at);
+// `use` is such as "decides a branch".
+void check_report_blamed(const struct inspection *at, blame load, const char *use);
+
+// unknown_bits.c: which bits of a result may depend on the unknown bits of its operands.
+struct partial {
+    uint32_t value, unknown;
+};
+
+uint32_t check_unknown_bits(enum isa_function function, struct partial a, struct partial b,
+                            struct partial c);
 
 // ddr.c
 bool check_start_outputs(struct emu_checker *checker);

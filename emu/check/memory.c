@@ -17,16 +17,40 @@ static inline void check_bounds(const struct inspection *at, const struct isa_sy
                  (int64_t)outside - buffer->address, buffer->name, buffer->size);
 }
 
+void check_report_read(struct emu_checker *checker, uint32_t index,
+                       const struct unwritten_read *read, const char *use) {
+    enum emu_finding_kind kind =
+        read->in_lrm ? EMU_FINDING_UNWRITTEN_LRM : EMU_FINDING_UNWRITTEN_OCM;
+    struct culprit culprit = {read->core, index, read->pe, true, read->address};
+    const struct isa_symbol *buffer = read->buffer;
+    if (buffer && read->address - buffer->address < buffer->size)
+        check_report(checker, kind, culprit, "reads byte %u of %s, which was never written%s",
+                     read->address - buffer->address, buffer->name, use);
+    else
+        check_report(checker, kind, culprit, "reads %s that was never written%s",
+                     read->in_lrm ? "LRM" : "OCM", use);
+}
+
+static bool loads_register(const struct emu_op *op) {
+    return isa_is_access(op->instruction.form) && op->schedule.registers.written != ISA_ZERO;
+}
+
+// Compiled code may load what it never uses, so there the finding waits for a use.
 static void report_unwritten(const struct inspection *at, const struct isa_symbol *buffer,
                              bool in_lrm, int32_t pe, uint64_t address) {
-    enum emu_finding_kind kind = in_lrm ? EMU_FINDING_UNWRITTEN_LRM : EMU_FINDING_UNWRITTEN_OCM;
-    if (buffer && address - buffer->address < buffer->size)
-        check_report(at->checker, kind, culprit_at(at, pe, address),
-                     "reads byte %" PRIu64 " of %s, which was never written",
-                     address - buffer->address, buffer->name);
+    const struct unknowns *unknowns = at->shadow->unknowns;
+    blame earlier = unknowns ? (in_lrm ? unknowns->of_lrm : unknowns->of_ocm)[address / 4] : 0;
+    if (at->is_compiled && loads_register(at->op))
+        at->shadow->met_unwritten = true;
+    else if (earlier)
+        check_report_blamed(at, earlier,
+                            isa_is_access(at->op->instruction.form) ? "is read"
+                            : at->op->schedule.cost == ISA_COST_DMA ? "is sent out"
+                                                                    : "is multiplied");
     else
-        check_report(at->checker, kind, culprit_at(at, pe, address),
-                     "reads %s that was never written", in_lrm ? "LRM" : "OCM");
+        check_report_read(
+            at->checker, at->index,
+            &(struct unwritten_read){buffer, in_lrm, at->core->index, (uint32_t)address, pe}, "");
 }
 
 static inline void ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
@@ -57,6 +81,8 @@ static inline void lrm_run(const struct inspection *at, const struct isa_symbol 
         return;
     int32_t first_pe = (int32_t)(group * EMU_GROUP);
     check_bounds(at, buffer, first_pe + __builtin_ctzll(pes), address, bytes, writes);
+    if (writes && address + bytes > at->shadow->lrm_end)
+        at->shadow->lrm_end = (uint32_t)(address + bytes);
     uint64_t *written = at->shadow->lrm + (size_t)group * ISA_LRM_BYTES;
     for (uint64_t byte = address; byte < address + bytes; byte++) {
         if (writes) {
@@ -219,6 +245,7 @@ void check_access(const struct inspection *at) {
         check_lrm_side(at, &access);
     if (access.uses_ocm)
         check_ocm_side(at, &access);
-    if (at->op->instruction.form->action == ISA_ACTION_SCATTER)
+    // C gives a meaning to stores that meet: the last PE wins.
+    if (at->op->instruction.form->action == ISA_ACTION_SCATTER && !at->is_compiled)
         check_scatter(at, &access);
 }

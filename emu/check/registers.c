@@ -25,10 +25,6 @@ void check_find_active(const struct emu_core *core, unsigned predicate, struct p
     }
 }
 
-static unsigned without_negation(unsigned code) {
-    return emu_negation(code) ? code - ISA_NEGATED : code;
-}
-
 // The innermost name wins, and it is the one that was declared last.
 static const char *name_in_source(const struct inspection *at, unsigned code) {
     const struct isa_program *program = at->core->code->program;
@@ -72,30 +68,32 @@ static void add_pe(struct pe_set *set, uint32_t pe) {
     set->groups[pe / EMU_GROUP] |= UINT64_C(1) << pe % EMU_GROUP;
 }
 
-// For `pick`, `spread`, `nbr` and `wrap`: the PEs whose values are taken, and those that take fill.
-static void require_exchange(const struct inspection *at) {
+int32_t check_source_pe(const struct inspection *at, uint32_t pe) {
     const struct isa_instruction *instruction = &at->op->instruction;
     enum isa_action action = instruction->form->action;
     unsigned way = isa_suffix_of(instruction)->first;
     uint32_t n = at->core->n, index = isa_operand_scalar(instruction, 2, at->core->state.scalars);
+    uint32_t row = pe / n, column = pe % n;
+    if (action == ISA_ACTION_PICK)
+        return (int32_t)(index % at->core->pes);
+    if (action == ISA_ACTION_SPREAD) {
+        *(way == ISA_ALONG_ROW ? &column : &row) = index % n;
+    } else {
+        row += (uint32_t)((way == ISA_SOUTH) - (way == ISA_NORTH));
+        column += (uint32_t)((way == ISA_EAST) - (way == ISA_WEST));
+    }
+    bool takes_fill = (row >= n || column >= n) && instruction->form->operands[2];
+    return takes_fill ? -1 : (int32_t)(row % n * n + column % n);
+}
+
+static void require_exchange(const struct inspection *at) {
+    const struct isa_instruction *instruction = &at->op->instruction;
+    enum isa_action action = instruction->form->action;
     struct pe_set sources = {0}, filled = {0};
     for (uint32_t pe = 0; pe < at->core->pes; pe++) {
-        uint32_t row = pe / n, column = pe % n;
-        if (action == ISA_ACTION_PICK) {
-            row = index / n % n;
-            column = index % n;
-        } else if (action == ISA_ACTION_SPREAD) {
-            *(way == ISA_ALONG_ROW ? &column : &row) = index % n;
-        } else {
-            row += (uint32_t)((way == ISA_SOUTH) - (way == ISA_NORTH));
-            column += (uint32_t)((way == ISA_EAST) - (way == ISA_WEST));
-        }
-        if (!has_pe(at->on, pe))
-            continue;
-        if ((row >= n || column >= n) && instruction->form->operands[2])
-            add_pe(&filled, pe);
-        else
-            add_pe(&sources, row % n * n + column % n);
+        int32_t source = check_source_pe(at, pe);
+        if (has_pe(at->on, pe))
+            add_pe(source < 0 ? &filled : &sources, source < 0 ? pe : (uint32_t)source);
     }
     require(at, instruction->operands[1].part[0].reg, &sources);
     require(at, instruction->operands[2].part[0].reg,
@@ -149,6 +147,8 @@ void check_register_reads(const struct inspection *at) {
 
 void check_register_write(const struct inspection *at) {
     unsigned code = at->op->schedule.registers.written;
+    // What compiled code hands to assembly may be stale in the PEs that are off.
+    at->shadow->wholly_written[code] |= at->is_compiled;
     if (at->shadow->wholly_written[code])
         return;
     uint64_t everywhere = UINT64_MAX;
