@@ -40,7 +40,7 @@ static bool run_turn(struct shared_work *work, unsigned index) {
     epu_device *device = work->device;
     struct emu_core *core = &device->cores[index];
     bool is_timed = device->on_threads;
-    double end = is_timed ? isa_seconds(CLOCK_MONOTONIC) + TURN_MICROSECONDS / 1e6 : 0;
+    double end = is_timed ? isa_seconds(CLOCK_MONOTONIC) + (double)TURN_MICROSECONDS / 1e6 : 0;
     while (core->state.status == EMU_RUNNING && !atomic_load(&device->interrupted) &&
            !(atomic_load(&work->failed_cores) & ((1u << index) - 1))) {
         if (is_timed && isa_seconds(CLOCK_MONOTONIC) > end)

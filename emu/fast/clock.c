@@ -45,7 +45,7 @@ enum {
     SLOT_SHIFT = 56,
     SLOTS_AT_ONCE = 14,
     WORDS_AT_ONCE = 8,
-    COUNTERS = ISA_WORKS + ISA_STALLS + 1,
+    COUNTERS = (int)ISA_WORKS + ISA_STALLS + 1,
 };
 
 _Static_assert(ISA_SLOTS % SLOTS_AT_ONCE == 0, "the scoreboard is read in whole steps");

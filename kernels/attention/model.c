@@ -60,7 +60,7 @@ int32_t attention_logit(int32_t score, int32_t rate) {
 int32_t attention_decay(uint32_t drop) {
     if (drop / ATTENTION_STEPS > 30)
         return 0;
-    double fraction = (double)(drop % ATTENTION_STEPS) / ATTENTION_STEPS;
+    double fraction = (double)(drop % ATTENTION_STEPS) / (double)ATTENTION_STEPS;
     return (int32_t)lround(exp2(30 - fraction)) >> drop / ATTENTION_STEPS;
 }
 

@@ -16,7 +16,7 @@ struct chart {
 };
 
 static double x_of(const struct chart *chart, uint64_t cycle) {
-    return LEFT + PLOT_WIDTH * fmin(share_of(cycle, chart->cycles), 1);
+    return (double)LEFT + (double)PLOT_WIDTH * fmin(share_of(cycle, chart->cycles), 1);
 }
 
 // 1, 2 or 5 times a power of ten.
@@ -43,7 +43,8 @@ static void draw_strip(const struct chart *chart, uint32_t core, int top) {
     const struct timeline *timeline = &chart->profile->timeline;
     uint64_t width = (uint64_t)1 << timeline->bucket_shift;
     int floor = top + STRIP_HEIGHT - 6;
-    svg_text(chart->html, LEFT - 8, top + STRIP_HEIGHT / 2.0, "end", cell_of("core %u", core).text);
+    svg_text(chart->html, LEFT - 8, top + (double)STRIP_HEIGHT / 2.0, "end",
+             cell_of("core %u", core).text);
     for (int kind = ACTIVITY_KINDS - 1; kind >= 0; kind--) {
         isa_buffer_printf(chart->html, "<path class='a%d' d='M%d %d", kind, LEFT, floor);
         for (uint64_t i = 0; i < TIMELINE_BUCKETS && i * width < chart->cycles; i++) {

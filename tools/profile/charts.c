@@ -43,11 +43,11 @@ static double along(struct axis axis, double value) {
 }
 
 static double x_of(const struct roofline *chart, double intensity) {
-    return LEFT + PLOT_WIDTH * along(chart->x, intensity);
+    return (double)LEFT + (double)PLOT_WIDTH * along(chart->x, intensity);
 }
 
 static double y_of(const struct roofline *chart, double rate) {
-    return BOTTOM - PLOT_HEIGHT * along(chart->y, rate);
+    return (double)BOTTOM - (double)PLOT_HEIGHT * along(chart->y, rate);
 }
 
 static struct point point_of(const struct part_total *kernel) {
@@ -73,7 +73,7 @@ static void draw_axes(const struct roofline *chart) {
         isa_buffer_printf(chart->html, "<path class='grid' d='M%d %.1fh%d'/>", LEFT, y, PLOT_WIDTH);
         svg_text(chart->html, LEFT - 6, y + 4, "end", power_cell(power).text);
     }
-    svg_text(chart->html, LEFT + PLOT_WIDTH / 2.0, BOTTOM + 34, "middle",
+    svg_text(chart->html, (double)LEFT + (double)PLOT_WIDTH / 2.0, BOTTOM + 34, "middle",
              "operations for each byte of DDR traffic");
     svg_text(chart->html, LEFT + 6, TOP + 14, "start", "operations in a cycle");
 }
@@ -96,7 +96,7 @@ static void draw_point(const struct roofline *chart, const struct part_total *ke
                       "<circle class='point' cx='%.1f' cy='%.1f' r='5'><title>%.3g a byte, %.4g a "
                       "cycle</title></circle>",
                       x, y, point.intensity, point.rate);
-    bool is_at_right = x > LEFT + PLOT_WIDTH * 0.75;
+    bool is_at_right = x > (double)LEFT + (double)PLOT_WIDTH * 0.75;
     svg_text(chart->html, x + (is_at_right ? -8 : 8), y + (y > BOTTOM - 16 ? -8 : 14),
              is_at_right ? "end" : "start", kernel->name);
 }
@@ -159,7 +159,7 @@ void chart_pe_map(const struct profile *profile, struct isa_buffer *html) {
     isa_buffer_printf(html, "<svg class='map' viewBox='0 0 %d %d' role='img' aria-label='PEs'>",
                       MAP_MARGIN + MAP_SIZE, MAP_MARGIN + MAP_SIZE);
     for (uint32_t i = 0; i < n; i += n / 8) {
-        double middle = MAP_MARGIN + (i + 0.5) * MAP_SIZE / n;
+        double middle = (double)MAP_MARGIN + (i + 0.5) * (double)MAP_SIZE / n;
         svg_text(html, middle, MAP_MARGIN - 8, "middle", cell_of("%u", i).text);
         svg_text(html, MAP_MARGIN - 6, middle + 4, "end", cell_of("%u", i).text);
     }

@@ -19,7 +19,7 @@ static bool terminal_has_utf8(FILE *stream) {
 }
 
 static int bar_length(const struct row *row) {
-    return (int)lround(fmin(row->bar, 1) * BAR_WIDTH);
+    return (int)lround(fmin(row->bar, 1) * (double)BAR_WIDTH);
 }
 
 static void print_bar(const struct row *row, FILE *stream) {

@@ -54,6 +54,12 @@ tidy/%: generated
 format:
 	clang-format -i $(filter %.c %.h,$(FILES))
 
+# The other compiler must have nothing to say either. Its warnings do not depend on optimising.
+.PHONY: test-clang
+test-clang:
+	@tools/setup/install-packages.sh build clang
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/clang CC=clang-19 CFLAGS=-O0 WERROR=1 all
+
 # Cross-builds `epu` for aarch64 and runs the golden tests under qemu-user. It needs Debian, whose
 # archive holds all architectures. The device library is the same for every host, so it is copied.
 AARCH64 := $(BUILD)/aarch64

@@ -76,15 +76,15 @@ struct minimap minimap_begin(struct canvas *canvas, struct pose player) {
 }
 
 static void minimap_plot(const struct minimap *map, double x, double y, struct rgb color) {
-    double column = map->side / 2.0 + (x - map->player.x) / MINIMAP_UNITS_PER_PIXEL;
-    double row = map->side / 2.0 - (y - map->player.y) / MINIMAP_UNITS_PER_PIXEL;
+    double column = map->side / 2.0 + (x - map->player.x) / (double)MINIMAP_UNITS_PER_PIXEL;
+    double row = map->side / 2.0 - (y - map->player.y) / (double)MINIMAP_UNITS_PER_PIXEL;
     if (column >= 0 && column < map->side && row >= 0 && row < map->side)
         *pixel_at(map->canvas, map->left + (int)column, map->top + (int)row) = color;
 }
 
 void minimap_line(const struct minimap *map, double x1, double y1, double x2, double y2,
                   struct rgb color) {
-    int steps = 1 + (int)(fmax(fabs(x2 - x1), fabs(y2 - y1)) / MINIMAP_UNITS_PER_PIXEL);
+    int steps = 1 + (int)(fmax(fabs(x2 - x1), fabs(y2 - y1)) / (double)MINIMAP_UNITS_PER_PIXEL);
     for (int i = 0; i <= steps; i++)
         minimap_plot(map, x1 + (x2 - x1) * i / steps, y1 + (y2 - y1) * i / steps, color);
 }

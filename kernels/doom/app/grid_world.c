@@ -18,7 +18,7 @@ struct grid_world {
 
 static struct pose grid_pose(const struct world *world) {
     const struct scene *scene = &((const struct grid_world *)world)->game.scene;
-    return (struct pose){scene->x * CELL, scene->y * CELL, scene->degrees};
+    return (struct pose){scene->x * (double)CELL, scene->y * (double)CELL, scene->degrees};
 }
 
 static void grid_turn(struct world *world, double degrees) {
@@ -27,7 +27,7 @@ static void grid_turn(struct world *world, double degrees) {
 }
 
 static void grid_walk(struct world *world, double forward, double right) {
-    game_walk(&((struct grid_world *)world)->game, forward / CELL, right / CELL);
+    game_walk(&((struct grid_world *)world)->game, forward / (double)CELL, right / (double)CELL);
 }
 
 static enum shot grid_tick(struct world *world, const struct pistol *pistol) {
@@ -77,7 +77,8 @@ static void grid_draw_map(const struct world *world, const struct minimap *map) 
     const struct scene *scene = &grid->game.scene;
     for (int i = 0; i < scene->thing_count; i++)
         if (grid->game.actors[i].health)
-            minimap_mark(map, scene->things[i].x * CELL, scene->things[i].y * CELL, enemy);
+            minimap_mark(map, scene->things[i].x * (double)CELL, scene->things[i].y * (double)CELL,
+                         enemy);
 }
 
 static void grid_close(struct world *world) {

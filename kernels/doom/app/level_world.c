@@ -17,8 +17,8 @@ struct level_world {
 
 static struct pose pose(const struct world *world) {
     const struct level_camera *camera = &((const struct level_world *)world)->camera;
-    return (struct pose){(double)camera->x / LEVEL_UNIT, (double)camera->y / LEVEL_UNIT,
-                         camera->angle * 360.0 / 0x1p32};
+    return (struct pose){(double)camera->x / (double)LEVEL_UNIT,
+                         (double)camera->y / (double)LEVEL_UNIT, camera->angle * 360.0 / 0x1p32};
 }
 
 static void turn(struct world *world, double degrees) {

@@ -61,7 +61,7 @@ static bool parse_camera(const char *text, void *settings, epu_error *error) {
     if (!read_number(&at, ',', &camera->x) || !read_number(&at, ',', &camera->y) ||
         !read_number(&at, '\0', &camera->degrees))
         return epu_fail(error, "--camera takes X,Y,DEGREES, such as 8,5,0, not `%s`", text);
-    if (fmax(fabs(camera->x), fabs(camera->y)) > MAX_COORDINATE)
+    if (fmax(fabs(camera->x), fabs(camera->y)) > (double)MAX_COORDINATE)
         return epu_fail(error, "--camera takes X and Y from -%d to %d, not `%s`", MAX_COORDINATE,
                         MAX_COORDINATE, text);
     camera->degrees = fmod(camera->degrees, 360);

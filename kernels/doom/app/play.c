@@ -11,7 +11,7 @@
 
 enum { MAX_TICKS_PER_FRAME = 4, MAX_EVENTS = 8 * MAX_TICKS_PER_FRAME, TEXT_MARGIN = 2 };
 
-static const double tick_seconds = 1.0 / GAME_TICKS_PER_SECOND;
+static const double tick_seconds = 1.0 / (double)GAME_TICKS_PER_SECOND;
 // For one tick, walking and running.
 static const double step_units[] = {8, 16}, turn_degrees[] = {3, 5};
 

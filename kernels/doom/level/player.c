@@ -36,7 +36,7 @@ static struct vector moved(struct vector from, struct vector by, double times) {
 }
 
 static int32_t to_fixed(double units) {
-    return (int32_t)lround(units * LEVEL_UNIT);
+    return (int32_t)lround(units * (double)LEVEL_UNIT);
 }
 
 static bool is_on_map(struct vector at) {
@@ -151,12 +151,13 @@ static struct vector take_step(const struct level *level, struct vector at, stru
 void level_walk(const struct level *level, struct level_camera *camera, double forward,
                 double right) {
     double heading = ldexp(camera->angle, -32) * 2 * M_PI, length = hypot(forward, right);
-    if (!(length > 0 && length <= LONGEST_WALK))
+    if (!(length > 0 && length <= (double)LONGEST_WALK))
         return;
-    int steps = (int)ceil(length / LONGEST_STRIDE);
+    int steps = (int)ceil(length / (double)LONGEST_STRIDE);
     struct vector step = {(forward * cos(heading) + right * sin(heading)) / steps,
                           (forward * sin(heading) - right * cos(heading)) / steps};
-    struct vector at = {(double)camera->x / LEVEL_UNIT, (double)camera->y / LEVEL_UNIT};
+    struct vector at = {(double)camera->x / (double)LEVEL_UNIT,
+                        (double)camera->y / (double)LEVEL_UNIT};
     for (int i = 0; i < steps; i++)
         at = take_step(level, at, step);
     camera->x = to_fixed(at.x);

@@ -9,16 +9,16 @@ enum { QUARTER = LEVEL_FINE_ANGLES / 4, HALF = LEVEL_FINE_ANGLES / 2 };
 
 // The middle of a step of the tables, in radians.
 static double step_angle(int step) {
-    return (float)((step + 0.5) * 2 * M_PI / LEVEL_FINE_ANGLES);
+    return (float)((step + 0.5) * 2 * M_PI / (double)LEVEL_FINE_ANGLES);
 }
 
 static void fill_trigonometry(struct level_tables *tables) {
     for (int i = 0; i < LEVEL_FINE_ANGLES + QUARTER; i++)
-        tables->sine[i] = (int32_t)(LEVEL_UNIT * sin(step_angle(i)));
+        tables->sine[i] = (int32_t)((double)LEVEL_UNIT * sin(step_angle(i)));
     for (int i = 0; i < HALF; i++)
-        tables->tangent[i] = (int32_t)(float)(LEVEL_UNIT * tan(step_angle(i - QUARTER)));
+        tables->tangent[i] = (int32_t)(float)((double)LEVEL_UNIT * tan(step_angle(i - QUARTER)));
     for (int i = 0; i <= LEVEL_SLOPES; i++) {
-        float turns = (float)(atan((double)i / LEVEL_SLOPES) / (2 * M_PI));
+        float turns = (float)(atan((double)i / (double)LEVEL_SLOPES) / (2 * M_PI));
         tables->arctangent[i] = (uint32_t)ldexp(turns, 32);
     }
 }

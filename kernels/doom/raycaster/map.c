@@ -71,7 +71,7 @@ _Static_assert(COUNT(cast) <= SCENE_MAX_THINGS, "the cast fits a scene");
 struct scene scene_default(void) {
     struct scene scene = {.x = 8,
                           .y = 5,
-                          .eye = 41.0 / RAYCASTER_WALL_SIDE,
+                          .eye = 41.0 / (double)RAYCASTER_WALL_SIDE,
                           .weapon.shown = true,
                           .thing_count = COUNT(cast)};
     memcpy(scene.things, cast, sizeof cast);
@@ -109,6 +109,7 @@ void scene_default_map(struct raycaster_world *world, const char *walls[RAYCASTE
 }
 
 const struct raycaster_cell *scene_cell_at(const struct scene_art *art, double x, double y) {
-    bool inside = x >= 0 && x < RAYCASTER_MAP_SIDE && y >= 0 && y < RAYCASTER_MAP_SIDE;
+    bool inside =
+        x >= 0 && x < (double)RAYCASTER_MAP_SIDE && y >= 0 && y < (double)RAYCASTER_MAP_SIDE;
     return inside ? &art->world.map[(int)y][(int)x] : NULL;
 }

@@ -14,7 +14,7 @@ static const double nearest_depth = 1.0 / 16, farthest_depth = 64;
 static const double weapon_origin_height = 168;
 
 int32_t scene_fixed(double value) {
-    return (int32_t)lround(value * RAYCASTER_ONE);
+    return (int32_t)lround(value * (double)RAYCASTER_ONE);
 }
 
 static struct raycaster_camera camera_of(const struct scene *scene) {
@@ -101,7 +101,7 @@ static void add_thing(const struct scene_art *art, const struct scene *scene,
     const struct scene_thing *thing = sighting->thing;
     const struct scene_picture *picture = &art->pictures[thing->kind][thing->frame];
     double cell_pixels = view->width / 2.0 / sighting->depth;
-    double scale = cell_pixels / RAYCASTER_WALL_SIDE;
+    double scale = cell_pixels / (double)RAYCASTER_WALL_SIDE;
     struct scene_box box = {
         .left = view->width / 2.0 + sighting->across * cell_pixels - picture->left * scale,
         .top = view->height / 2.0 + scene->eye * cell_pixels - picture->top * scale,
@@ -129,7 +129,7 @@ static void add_things(const struct scene_art *art, const struct scene *scene,
 
 struct scene_box scene_weapon_box(const struct scene_picture *picture,
                                   const struct scene_weapon *weapon, int width, int height) {
-    double scale = (double)width / WEAPON_SCREEN_WIDTH;
+    double scale = (double)width / (double)WEAPON_SCREEN_WIDTH;
     return (struct scene_box){.left = (weapon->sway_x - picture->left) * scale,
                               .top = height +
                                      (weapon->sway_y - picture->top - weapon_origin_height) * scale,

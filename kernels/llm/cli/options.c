@@ -106,12 +106,13 @@ static bool check_chat(const struct llm_options *options, epu_error *error) {
 }
 
 bool llm_options_parse(struct llm_options *options, char **argv, epu_error *error) {
-    *options = (struct llm_options){.new_tokens = LLM_COUNT_NOT_GIVEN,
-                                    .context = 128,
-                                    .batch = LLM_MAX_BATCH,
-                                    .weight_bits = 8,
-                                    .sampler = {-1, LLM_COUNT_NOT_GIVEN, -1},
-                                    .repetition_penalty = -1};
+    *options = (struct llm_options){
+        .new_tokens = LLM_COUNT_NOT_GIVEN,
+        .context = 128,
+        .batch = LLM_MAX_BATCH,
+        .weight_bits = 8,
+        .sampler = {.temperature = -1, .top_k = LLM_COUNT_NOT_GIVEN, .top_p = -1},
+        .repetition_penalty = -1};
     struct llm_sampler *sampler = &options->sampler;
     uint32_t seed = 0;
     const struct epu_cli_option table[EPU_CLI_MAX_OPTIONS] = {

@@ -140,7 +140,7 @@ static void guard_keys(const struct layer *layer, uint32_t kv_head, struct key_g
                 *power = layer->key_power + kv_head * size;
     double pair_power[LLM_MAX_HEAD / 2] = {0}, greatest = 1e-30;
     for (uint32_t i = 0; i < size; i++) {
-        double turned = config->frequencies[i % half] * STILL_POSITIONS;
+        double turned = config->frequencies[i % half] * (double)STILL_POSITIONS;
         guard->offset[i] = turned < 1 ? -bias[i] : 0;
         pair_power[i % half] += power[i] + pow(bias[i] * fmin(turned, 1), 2);
         greatest = fmax(greatest, pair_power[i % half]);
@@ -149,8 +149,8 @@ static void guard_keys(const struct layer *layer, uint32_t kv_head, struct key_g
         // After a norm the channels' sizes are known, and are made equal. Otherwise they are a
         // rough estimate, so they go half of the way.
         double size_of_pair = sqrt(fmax(pair_power[i % half], greatest * 0x1p-16));
-        double balance =
-            config->qk_norm ? NORMED_KEY_SIZE / size_of_pair : sqrt(sqrt(greatest) / size_of_pair);
+        double balance = config->qk_norm ? (double)NORMED_KEY_SIZE / size_of_pair
+                                         : sqrt(sqrt(greatest) / size_of_pair);
         guard->key_balance[i] = (float)balance;
         guard->query_balance[i] = (float)(1 / (balance * sqrt(size)));
     }

@@ -40,7 +40,7 @@ static struct survey survey(const struct scope *scope, const struct format *form
 
 static int shade_of(const struct survey *survey, const struct format *format, int64_t value) {
     double share = (format_magnitude(format, value) - survey->low) / (survey->high - survey->low);
-    return share >= 1 ? SHADES - 1 : share > 0 ? (int)(share * SHADES) : 0;
+    return share >= 1 ? SHADES - 1 : share > 0 ? (int)(share * (double)SHADES) : 0;
 }
 
 static void begin_colour(int shade) {
