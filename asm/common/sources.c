@@ -111,8 +111,8 @@ void asm_default_prefix(struct isa_buffer *path) {
 void asm_source_path(const char *file, struct isa_buffer *path) {
     if (strncmp(file, ASM_LIBC_FOLDER, strlen(ASM_LIBC_FOLDER)) == 0) {
         asm_default_prefix(path);
-        isa_buffer_printf(path, "/share/epu/include/");
         file += strlen(ASM_LIBC_FOLDER);
+        isa_buffer_printf(path, "/share/epu/%s", strncmp(file, "c/", 2) == 0 ? "" : "include/");
     }
     isa_buffer_printf(path, "%s", file);
 }

@@ -49,7 +49,8 @@ void check_report(struct emu_checker *checker, enum emu_finding_kind kind, struc
                                               .address = culprit.address,
                                               .file = line ? line->file : NULL,
                                               .line = line ? line->line : 0},
-                                    .times = 1};
+                                    .times = 1,
+                                    .lr = culprit.lr};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(finding->place.detail, sizeof finding->place.detail, format, arguments);

@@ -25,6 +25,7 @@ struct emu_finding {
     enum emu_finding_kind kind;
     epu_trap place;
     uint64_t times;
+    uint32_t lr; // at that time, or 0
 };
 
 struct emu_checker;

@@ -42,6 +42,7 @@ struct unwritten_read {
     bool in_lrm;
     uint32_t core, address;
     int32_t pe;
+    uint32_t lr;
 };
 
 struct core_shadow {
@@ -100,10 +101,12 @@ struct culprit {
     int32_t pe;
     bool has_address;
     uint64_t address;
+    uint32_t lr; // 0 if it is not known
 };
 
 static inline struct culprit culprit_at(const struct inspection *at, int32_t pe, uint64_t address) {
-    return (struct culprit){at->core->index, at->index, pe, true, address};
+    return (struct culprit){
+        at->core->index, at->index, pe, true, address, at->core->state.scalars[ISA_LR]};
 }
 
 void check_report(struct emu_checker *checker, enum emu_finding_kind kind, struct culprit culprit,

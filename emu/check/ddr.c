@@ -77,7 +77,7 @@ static void report_race(struct emu_checker *checker, const struct ddr_access *ea
         isa_program_line(checker->device->kernel->program->binary, emu_code_address(other->index));
     check_report(
         checker, EMU_FINDING_DDR_RACE,
-        (struct culprit){blamed->core, blamed->index, EMU_SCALAR_UNIT, true, later->start},
+        (struct culprit){blamed->core, blamed->index, EMU_SCALAR_UNIT, true, later->start, 0},
         "%s byte %" PRIu64 " of %s, which core %u writes on line %u with no barrier between",
         blamed->writes ? "writes" : "reads", later->start,
         checker->device->bindings[blamed->buffer].name, other->core, line ? line->line : 0);
@@ -129,7 +129,7 @@ void check_outputs(struct emu_checker *checker) {
         describe_element(&binding->buffer->layout, first, &element);
         check_report(
             checker, EMU_FINDING_UNWRITTEN_OUTPUT,
-            (struct culprit){0, checker->device->cores->state.pc, EMU_SCALAR_UNIT, true, first},
+            (struct culprit){0, checker->device->cores->state.pc, EMU_SCALAR_UNIT, true, first, 0},
             "halts with %" PRIu64 " of the %" PRIu64 " bytes of %s never written, first %s%s",
             missing, binding->bytes, binding->name, binding->name,
             element.data ? element.data : "");

@@ -21,7 +21,7 @@ void check_report_read(struct emu_checker *checker, uint32_t index,
                        const struct unwritten_read *read, const char *use) {
     enum emu_finding_kind kind =
         read->in_lrm ? EMU_FINDING_UNWRITTEN_LRM : EMU_FINDING_UNWRITTEN_OCM;
-    struct culprit culprit = {read->core, index, read->pe, true, read->address};
+    struct culprit culprit = {read->core, index, read->pe, true, read->address, read->lr};
     const struct isa_symbol *buffer = read->buffer;
     if (buffer && read->address - buffer->address < buffer->size)
         check_report(checker, kind, culprit, "reads byte %u of %s, which was never written%s",
@@ -48,9 +48,11 @@ static void report_unwritten(const struct inspection *at, const struct isa_symbo
                             : at->op->schedule.cost == ISA_COST_DMA ? "is sent out"
                                                                     : "is multiplied");
     else
-        check_report_read(
-            at->checker, at->index,
-            &(struct unwritten_read){buffer, in_lrm, at->core->index, (uint32_t)address, pe}, "");
+        check_report_read(at->checker, at->index,
+                          &(struct unwritten_read){buffer, in_lrm, at->core->index,
+                                                   (uint32_t)address, pe,
+                                                   at->core->state.scalars[ISA_LR]},
+                          "");
 }
 
 static inline void ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,

@@ -43,11 +43,12 @@ static void report(const struct inspection *at, unsigned code, int32_t pe) {
     char number[ISA_REGISTER_NAME_BYTES];
     bool is_new = !(at->checker->reported[at->index] >> EMU_FINDING_UNWRITTEN_REGISTER & 1);
     const char *name = is_new ? name_in_source(at, code) : NULL;
-    check_report(at->checker, EMU_FINDING_UNWRITTEN_REGISTER,
-                 (struct culprit){at->core->index, at->index, pe, false, 0},
-                 "reads %s%s%s%s, which was never written%s", name ? name : "", name ? " (" : "",
-                 isa_register_name(code, number), name ? ")" : "",
-                 pe == EMU_SCALAR_UNIT ? "" : " in this PE");
+    check_report(
+        at->checker, EMU_FINDING_UNWRITTEN_REGISTER,
+        (struct culprit){at->core->index, at->index, pe, false, 0, at->core->state.scalars[ISA_LR]},
+        "reads %s%s%s%s, which was never written%s", name ? name : "", name ? " (" : "",
+        isa_register_name(code, number), name ? ")" : "",
+        pe == EMU_SCALAR_UNIT ? "" : " in this PE");
 }
 
 static void require(const struct inspection *at, unsigned code, const struct pe_set *readers) {

@@ -37,6 +37,8 @@ static void print_finding(epu_host *host, const struct emu_finding *finding) {
     progress_pause(host->progress);
     sources_report(&host->sources, stderr, host->device->kernel->program->binary,
                    finding->place.code_address, "finding", text.data ? text.data : "");
+    sources_report_caller(&host->sources, stderr, host->device->kernel->program->binary,
+                          finding->place.code_address, finding->lr);
     progress_resume(host->progress);
     isa_buffer_free(&text);
 }
@@ -90,6 +92,8 @@ static bool report_stop(const epu_device *device, epu_status status) {
         struct sources sources = {0};
         sources_report(&sources, stderr, core->code->program, emu_code_address(pc),
                        status == EPU_INTERRUPTED ? "interrupted" : "trap", text.data);
+        sources_report_caller(&sources, stderr, core->code->program, emu_code_address(pc),
+                              core->state.scalars[ISA_LR]);
         sources_free(&sources);
     }
     isa_buffer_free(&text);

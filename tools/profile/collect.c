@@ -12,8 +12,11 @@
 void collector_free(struct collector *collector) {
     if (!collector)
         return;
-    for (size_t i = 0; i < EMU_MAX_CORES; i++)
+    for (size_t i = 0; i < EMU_MAX_CORES; i++) {
         free(collector->cores[i].region_starts);
+        isa_buffer_free(&collector->cores[i].calls);
+    }
+    free(collector->called);
     traffic_counter_free(&collector->traffic);
     free(collector->region_parts);
     free(collector->ops);
@@ -26,6 +29,8 @@ static bool prepare(struct collector *collector, struct profile *profile) {
     collector->kernel = profile_intern(profile, epu_kernel_name(kernel));
     collector->first_cycle = profile->all.stats.cycles;
     collector->ops = calloc(code->count + 1, sizeof *collector->ops);
+    collector->called = calloc(code->count + 1, sizeof *collector->called);
+    profile->has_compiled_code |= memchr(code->program->is_compiled, true, code->count) != NULL;
     collector->region_parts = calloc(code->region_count + 1, sizeof *collector->region_parts);
     for (uint32_t i = 0; i < profile->config.cores; i++) {
         struct core_watch *watch = &collector->cores[i];
@@ -35,7 +40,7 @@ static bool prepare(struct collector *collector, struct profile *profile) {
         memset(watch->region_starts, 0xff, size);
         memset(watch->producers, 0xff, sizeof watch->producers);
     }
-    return collector->ops && collector->region_parts &&
+    return collector->ops && collector->called && collector->region_parts &&
            traffic_counter_init(&collector->traffic, kernel);
 }
 
@@ -78,6 +83,9 @@ static void count_pes(struct profile *profile, const struct emu_core *core, cons
     struct cost *cost = &collector->ops[op - core->code->ops].cost;
     cost->simd_issued++;
     cost->active_pes += active;
+    struct cost *spent = &collector->cores[core->index].spent;
+    spent->simd_issued++;
+    spent->active_pes += active;
     if (op->instruction.form->action == ISA_ACTION_ARITHMETIC)
         collector->lane_operations += active;
     if (active == core->pes) {
@@ -125,17 +133,17 @@ static void charge_stalls(struct profile *profile, const struct emu_core *core, 
     struct core_watch *watch = &collector->cores[core->index];
     struct op_total *total = &collector->ops[index];
     for (enum isa_stall cause = 0; cause < ISA_STALLS; cause++) {
-        uint64_t cycles = core->state.timing.stall[cause] - watch->stall[cause];
+        uint64_t cycles = core->state.timing.stall[cause] - watch->spent.stall[cause];
         if (!cycles)
             continue;
         timeline_add_activity(&profile->timeline, core->index, activity_of_stall(cause),
-                              collector->first_cycle + watch->cycle, cycles);
+                              collector->first_cycle + watch->spent.cycles, cycles);
         bool has_producer = cause != ISA_STALL_BRANCH && cause != ISA_STALL_BARRIER;
         vote_for_awaited(total, has_producer ? watch->awaited : NO_OP, cycles);
         total->cost.stall[cause] += cycles;
         total->cost.cycles += cycles;
-        watch->stall[cause] += cycles;
-        watch->cycle += cycles;
+        watch->spent.stall[cause] += cycles;
+        watch->spent.cycles += cycles;
     }
 }
 
@@ -184,12 +192,16 @@ static void after(void *context, const struct emu_core *core, const struct emu_o
         return;
     uint32_t index = (uint32_t)(op - core->code->ops);
     struct core_watch *watch = &collector->cores[core->index];
-    if (core->state.timing.cycle > watch->cycle + 1)
+    if (core->state.timing.cycle > watch->spent.cycles + 1)
         charge_stalls(profile, core, index);
     timeline_add_activity(&profile->timeline, core->index, activity_of_work(op->schedule.work),
-                          collector->first_cycle + watch->cycle++, 1);
+                          collector->first_cycle + watch->spent.cycles++, 1);
     collector->ops[index].cost.cycles++;
     collector->ops[index].cost.issued++;
+    watch->spent.issued++;
+    if (op->schedule.work == ISA_WORK_BRANCH &&
+        !calls_follow(&watch->calls, &watch->spent, core, index, collector->called))
+        profile->failed = true;
 }
 
 static void transfer_finished(void *context, const struct emu_core *core,
@@ -212,7 +224,7 @@ static void barrier_passed(void *context, epu_device *device) {
     struct profile *profile = context;
     for (uint32_t i = 0; profile->collector && i < device->config.cores; i++) {
         const struct emu_core *core = &device->cores[i];
-        add_span(profile, core, TRACK_BARRIER, "barrier", profile->collector->cores[i].cycle,
+        add_span(profile, core, TRACK_BARRIER, "barrier", profile->collector->cores[i].spent.cycles,
                  core->state.timing.cycle, 0);
         charge_stalls(profile, core, core->state.pc - 1);
     }
@@ -227,8 +239,10 @@ static void launch_ended(void *context, epu_device *device) {
          core++) {
         for (uint32_t region = 0; region < collector->code->region_count; region++)
             close_region(profile, core, region);
+        calls_finish(&collector->cores[core->index].calls, &collector->cores[core->index].spent,
+                     collector->called);
         add_span(profile, core, TRACK_LAUNCH, collector->kernel, 0,
-                 collector->cores[core->index].cycle, 0);
+                 collector->cores[core->index].spent.cycles, 0);
     }
     fold_launch(profile, collector);
     collector_free(collector);

@@ -2,7 +2,7 @@
 #ifndef TOOLS_PROFILE_COLLECT_H
 #define TOOLS_PROFILE_COLLECT_H
 
-#include "tools/profile/totals.h"
+#include "tools/profile/calls.h"
 #include "tools/profile/traffic.h"
 
 enum { NO_OP = -1 };
@@ -14,10 +14,11 @@ struct op_total {
 };
 
 struct core_watch {
-    uint64_t cycle, stall[ISA_STALLS]; // as far as they have been charged
-    int32_t producers[ISA_SLOTS];      // the instruction that each slot is waiting for
-    int32_t awaited;                   // by the instruction under way
-    uint64_t *region_starts;           // for each of the code's regions; UINT64_MAX while closed
+    struct cost spent;            // as far as it has been charged
+    int32_t producers[ISA_SLOTS]; // the instruction that each slot is waiting for
+    int32_t awaited;              // by the instruction under way
+    uint64_t *region_starts;      // for each of the code's regions; UINT64_MAX while closed
+    struct isa_buffer calls;      // that are open
 };
 
 struct collector {
@@ -26,6 +27,7 @@ struct collector {
     uint64_t first_cycle; // on the timeline
     uint64_t lane_operations;
     struct op_total *ops;
+    struct cost *called; // by instruction: inside the function that compiled code calls there
     struct core_watch cores[EMU_MAX_CORES];
     size_t *region_parts; // for each of the code's regions: 1 + its index in the totals, or 0
     struct traffic_counter traffic;

@@ -1,13 +1,27 @@
 // Turns a launch's counts by instruction into totals by source line, region, kernel and core.
 #include "emu/inspect.h"
 #include "tools/profile/collect.h"
+#include "tools/source/sources.h"
 
-// Code that has no source stands for itself, one instruction to a line.
+// Code that has no source stands for itself, one instruction to a line. What a compiler has inlined
+// from a library belongs to the line that uses it: a sum of floats is the user's `+`.
+static struct isa_line row_of(const struct isa_program *program, uint32_t index) {
+    const struct isa_line *found = isa_program_line(program, emu_code_address(index));
+    if (!found)
+        return (struct isa_line){.file = "(code)", .line = index + 1, .expansion = ISA_NO_INDEX};
+    struct isa_line row = *found;
+    while (program->is_compiled[index] && row.expansion != ISA_NO_INDEX &&
+           sources_is_library(row.file)) {
+        const struct isa_expansion *call = &program->expansions[row.expansion];
+        row = (struct isa_line){.file = call->file, .line = call->line, .expansion = call->parent};
+    }
+    return row;
+}
+
 static struct line_number place_of(struct profile *profile, const struct emu_code *code,
                                    uint32_t index) {
-    const struct isa_line *row = isa_program_line(code->program, emu_code_address(index));
-    return (struct line_number){profile_intern(profile, row ? row->file : "(code)"),
-                                row ? row->line : index + 1};
+    struct isa_line row = row_of(code->program, index);
+    return (struct line_number){profile_intern(profile, row.file), row.line};
 }
 
 static const char *spell(struct profile *profile, const struct emu_op *op) {
@@ -30,8 +44,7 @@ static bool is_called_again(const struct isa_program *program, const struct isa_
 
 static void fold_macro_calls(struct profile *profile, const struct isa_program *program,
                              uint32_t index, const struct cost *cost) {
-    const struct isa_line *row = isa_program_line(program, emu_code_address(index));
-    for (int32_t at = row ? row->expansion : ISA_NO_INDEX; at != ISA_NO_INDEX;
+    for (int32_t at = row_of(program, index).expansion; at != ISA_NO_INDEX;
          at = program->expansions[at].parent) {
         const struct isa_expansion *call = &program->expansions[at];
         struct line_total line = {.place = {profile_intern(profile, call->file), call->line},
@@ -49,6 +62,7 @@ static void fold_lines(struct profile *profile, const struct collector *collecto
             continue;
         struct line_total line = {.place = place_of(profile, code, index),
                                   .own = total->cost,
+                                  .inside = collector->called[index],
                                   .instruction = spell(profile, &code->ops[index])};
         if (total->awaited_weight && total->awaited != NO_OP) {
             line.awaited = place_of(profile, code, (uint32_t)total->awaited);
@@ -56,6 +70,8 @@ static void fold_lines(struct profile *profile, const struct collector *collecto
         }
         isa_buffer_append(&profile->lines, &line, sizeof line);
         fold_macro_calls(profile, code->program, index, &total->cost);
+        if (line.inside.cycles)
+            fold_macro_calls(profile, code->program, index, &line.inside);
         cost_add(&profile->cost, &total->cost);
     }
     profile_merge_lines(profile);
@@ -77,11 +93,9 @@ static void fold_cores(struct profile *profile, const struct collector *collecto
     for (uint32_t i = 0; i < profile->config.cores; i++) {
         const struct core_watch *watch = &collector->cores[i];
         struct core_total *total = &profile->cores[i];
-        total->cycles += watch->cycle;
-        total->issued += watch->cycle;
-        for (size_t cause = 0; cause < ISA_STALLS; cause++)
-            total->issued -= watch->stall[cause];
-        total->barrier_stall += watch->stall[ISA_STALL_BARRIER];
+        total->cycles += watch->spent.cycles;
+        total->issued += watch->spent.issued;
+        total->barrier_stall += watch->spent.stall[ISA_STALL_BARRIER];
     }
 }
 

@@ -78,7 +78,7 @@ static void add_table(const struct page *page, enum table_name name) {
 static void add_line_costs(const struct page *page, const struct line_total *line) {
     const struct profile *profile = page->profile;
     uint64_t cycles = line->own.cycles + line->inside.cycles;
-    const char *style = line->own.cycles ? "r" : "r call";
+    const char *style = line->own.cycles >= line->inside.cycles ? "r" : "r call";
     isa_buffer_printf(page->html, "<tr id='line%zu' style='--heat:%.2f'>",
                       (size_t)(line - (const struct line_total *)profile->lines.data),
                       share_of(line->own.cycles, page->hottest));
@@ -165,9 +165,10 @@ static void add_sources(struct page *page) {
     }
     if (files.size)
         qsort(files.data, files.size / sizeof *current, sizeof *current, hottest_first);
-    add_element(page->html, "p", "note",
-                "A stall is charged to the line that waits. A macro call shows, in italics, the "
-                "cycles spent inside it.");
+    add_element(
+        page->html, "p", "note",
+        "A stall is charged to the line that waits. A line's cycles include those of "
+        "the macros and C functions that it calls, and are in italics where most are theirs.");
     EACH_ITEM (const struct source_total, source, &files) {
         add_source_file(page, source);
     }

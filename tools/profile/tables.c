@@ -1,5 +1,6 @@
 #include "tools/profile/tables.h"
 
+#include "tools/base/files/kinds.h"
 #include "tools/base/style.h"
 
 #include <ctype.h>
@@ -158,11 +159,11 @@ static struct table parts_table(const struct profile *profile, const struct isa_
     return table;
 }
 
-static size_t length_before_comment(const char *text) {
+static size_t length_before_comment(const char *text, bool is_c) {
     size_t length = 0;
     for (char quote = 0; text[length]; length++) {
         char c = text[length];
-        if (!quote && (c == ';' || (c == '/' && text[length + 1] == '/')))
+        if (!quote && ((c == ';' && !is_c) || (c == '/' && text[length + 1] == '/')))
             break;
         if (quote && c == '\\' && text[length + 1])
             length++;
@@ -176,7 +177,8 @@ static size_t length_before_comment(const char *text) {
 static struct cell code_cell(struct sources *sources, const struct line_total *line) {
     const char *text = sources_line(sources, line->place.file, line->place.line);
     text = text ? text : line->instruction ? line->instruction : "";
-    const char *end = text + length_before_comment(text);
+    const char *end = text + length_before_comment(text, path_is_c(line->place.file) ||
+                                                             path_is_header(line->place.file));
     struct cell cell = {""};
     for (size_t length = 0; text < end && length + 1 < sizeof cell.text; text++) {
         if (!isspace((unsigned char)*text))
@@ -212,9 +214,10 @@ static struct row line_row(const struct profile *profile, struct sources *source
 
 static struct table lines_table(const struct profile *profile, struct sources *sources,
                                 bool of_macro_calls, size_t limit) {
+    const char *calls = profile->has_compiled_code ? "Call" : "Macro call";
     struct table table = {.columns = "prrrrlc",
-                          .headings = {of_macro_calls ? "Macro call" : "Hottest line", "cycles",
-                                       "share", "issued", "PEs on", "stalled on", "source"}};
+                          .headings = {of_macro_calls ? calls : "Hottest line", "cycles", "share",
+                                       "issued", "PEs on", "stalled on", "source"}};
     struct isa_buffer order = {0};
     EACH_ITEM (const struct line_total, line, &profile->lines) {
         struct ranked_line ranked = {line, of_macro_calls ? &line->inside : &line->own};
@@ -232,7 +235,8 @@ static struct table lines_table(const struct profile *profile, struct sources *s
     table.rows.failed |= order.failed;
     isa_buffer_free(&order);
     if (of_macro_calls)
-        table.note = cell_of("Each includes the macros that it calls.");
+        table.note = cell_of("Each includes the %s that it calls.",
+                             profile->has_compiled_code ? "functions" : "macros");
     else if (profile->config.cores > 1)
         table.note = cell_of("Summed over the cores.");
     return table;

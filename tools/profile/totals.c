@@ -111,6 +111,15 @@ void cost_add(struct cost *total, const struct cost *cost) {
         total->stall[i] += cost->stall[i];
 }
 
+void cost_subtract(struct cost *total, const struct cost *cost) {
+    total->cycles -= cost->cycles;
+    total->issued -= cost->issued;
+    total->simd_issued -= cost->simd_issued;
+    total->active_pes -= cost->active_pes;
+    for (size_t i = 0; i < ISA_STALLS; i++)
+        total->stall[i] -= cost->stall[i];
+}
+
 static int compare_places(struct line_number a, struct line_number b) {
     return a.file != b.file ? strcmp(a.file, b.file) : (a.line > b.line) - (a.line < b.line);
 }

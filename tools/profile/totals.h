@@ -22,7 +22,7 @@ struct cost {
 struct line_total {
     struct line_number place;
     struct cost own;
-    struct cost inside;         // of the macro that it calls
+    struct cost inside;         // of the macros, and in C the functions, that it calls
     const char *instruction;    // one of its instructions, in case the source is missing
     struct line_number awaited; // what it mostly waits for
     uint64_t awaited_weight;
@@ -57,7 +57,7 @@ struct profile {
     const char *target;
     struct emu_observer observer;
     struct collector *collector; // of the launch under way
-    bool failed;
+    bool failed, has_compiled_code;
     void *names; // a tsearch tree
 
     struct part_total all;
@@ -83,6 +83,7 @@ void profile_add_traffic(struct profile *profile, enum emu_memory memory, const 
 
 void part_add(struct part_total *part, uint64_t entries, const epu_stats *stats);
 void cost_add(struct cost *total, const struct cost *cost);
+void cost_subtract(struct cost *total, const struct cost *cost);
 // Sorts the lines, and makes one entry of those at one place.
 void profile_merge_lines(struct profile *profile);
 

@@ -1,6 +1,7 @@
 #include "tools/source/sources.h"
 
 #include "asm/asm.h"
+#include "isa/instruction.h"
 #include "isa/support/text.h"
 #include "tools/base/style.h"
 
@@ -117,6 +118,10 @@ const char *sources_newer_than(const struct isa_program *program, const char *pa
     return NULL;
 }
 
+bool sources_is_library(const char *file) {
+    return file[0] == '<' || strstr(file, "/lib/clang/") || strstr(file, "/include/c++/");
+}
+
 static void print_excerpt(struct sources *sources, FILE *stream, const char *file, uint32_t line) {
     const char *text = sources_line(sources, file, line);
     if (!text)
@@ -125,6 +130,20 @@ static void print_excerpt(struct sources *sources, FILE *stream, const char *fil
     asm_append_excerpt(&shown, &(struct asm_excerpt){text, strlen(text), line, 0, 0}, false);
     fputs(shown.data ? shown.data : "", stream);
     isa_buffer_free(&shown);
+}
+
+static void print_row(struct sources *sources, FILE *stream, const struct isa_program *program,
+                      const struct isa_line *row) {
+    print_excerpt(sources, stream, row->file, row->line);
+    int32_t index = row->expansion;
+    for (int notes = 0; index != ISA_NO_INDEX && notes < MAX_CALL_NOTES; notes++) {
+        const struct isa_expansion *call = &program->expansions[index];
+        style_print(stream, STYLE_BOLD, "%s:%u: ", call->file, call->line);
+        style_print(stream, STYLE_CYAN, "note: ");
+        fprintf(stream, "in the macro '%s', called here\n", call->macro);
+        print_excerpt(sources, stream, call->file, call->line);
+        index = call->parent;
+    }
 }
 
 void sources_report(struct sources *sources, FILE *stream, const struct isa_program *program,
@@ -136,16 +155,33 @@ void sources_report(struct sources *sources, FILE *stream, const struct isa_prog
         style_print(stream, STYLE_BOLD, "0x%08x: ", code_address);
     style_print(stream, STYLE_RED, "%s: ", kind);
     fprintf(stream, "%s\n", message);
+    if (row)
+        print_row(sources, stream, program, row);
+}
+
+static const struct isa_symbol *function_at(const struct isa_program *program, uint32_t address) {
+    for (const struct isa_symbol *each = program->symbols;
+         each < program->symbols + program->symbol_count; each++)
+        if (each->space == ISA_SPACE_CODE && address - each->address < each->size)
+            return each;
+    return NULL;
+}
+
+// After a function has made a call of its own, `lr` is that call's, whose target is elsewhere.
+void sources_report_caller(struct sources *sources, FILE *stream, const struct isa_program *program,
+                           uint32_t code_address, uint32_t lr) {
+    uint32_t site = lr - ISA_WORD_BYTES, index = (site - ISA_CODE_BASE) / ISA_WORD_BYTES;
+    const struct isa_symbol *function = function_at(program, code_address);
+    struct isa_instruction call;
+    if (!function || index >= program->code_words || !program->is_compiled[index] ||
+        !isa_decode(program->code[index], site, &call) || call.form->action != ISA_ACTION_CALL ||
+        call.operands[0].part[0].constant != function->address)
+        return;
+    const struct isa_line *row = isa_program_line(program, site);
     if (!row)
         return;
-    print_excerpt(sources, stream, row->file, row->line);
-    int32_t index = row->expansion;
-    for (int notes = 0; index != ISA_NO_INDEX && notes < MAX_CALL_NOTES; notes++) {
-        const struct isa_expansion *call = &program->expansions[index];
-        style_print(stream, STYLE_BOLD, "%s:%u: ", call->file, call->line);
-        style_print(stream, STYLE_CYAN, "note: ");
-        fprintf(stream, "in the macro '%s', called here\n", call->macro);
-        print_excerpt(sources, stream, call->file, call->line);
-        index = call->parent;
-    }
+    style_print(stream, STYLE_BOLD, "%s:%u: ", row->file, row->line);
+    style_print(stream, STYLE_CYAN, "note: ");
+    fprintf(stream, "in '%s', called here\n", function->name);
+    print_row(sources, stream, program, row);
 }

@@ -20,9 +20,16 @@ uint32_t sources_line_count(struct sources *sources, const char *file);
 // A source file of the program that has changed since the binary at `path` was written, or NULL.
 const char *sources_newer_than(const struct isa_program *program, const char *path);
 
+// Whether a file that a binary names is part of libc-epu or of the compiler's own headers.
+bool sources_is_library(const char *file);
+
 // Prints "FILE:LINE: KIND: MESSAGE" about an instruction, with its source line and a note for each
 // macro call that led to it.
 void sources_report(struct sources *sources, FILE *stream, const struct isa_program *program,
                     uint32_t code_address, const char *kind, const char *message);
+// Adds notes on the call in compiled code from which that instruction's function was entered, if
+// `lr` still tells.
+void sources_report_caller(struct sources *sources, FILE *stream, const struct isa_program *program,
+                           uint32_t code_address, uint32_t lr);
 
 #endif

@@ -14,3 +14,8 @@ bool path_is_source(const char *path) {
 bool path_is_c(const char *path) {
     return path_is_source(path) && !path_ends_with(path, ".s");
 }
+
+bool path_is_header(const char *path) {
+    return path_ends_with(path, ".h") || path_ends_with(path, ".hpp") ||
+           path_ends_with(path, ".hh");
+}

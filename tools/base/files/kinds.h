@@ -11,5 +11,7 @@ extern const char *const source_endings[];
 bool path_is_source(const char *path);
 // C or C++.
 bool path_is_c(const char *path);
+// Of C or C++.
+bool path_is_header(const char *path);
 
 #endif
