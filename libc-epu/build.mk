@@ -16,7 +16,3 @@ $(LIBC_EPU_OBJECTS): $(BUILD)/obj/%.o: %.s $(wildcard libc-epu/src/*.inc libc-ep
 $(BUILD)/lib/libc-epu.a: $(LIBC_EPU_OBJECTS)
 
 all: $(LIBC_EPU)
-
-.PHONY: test-numbers-long
-test-numbers-long: $(BUILD)/bin/test-numbers all
-	EPU_NUMBER_CASES=100000000 $< --filter 'arithmetic/*'

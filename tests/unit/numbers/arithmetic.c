@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 // X(macro, kind of result, of a, of b, has a function, whether C defines it, the host's result)
 // clang-format off
@@ -137,8 +136,7 @@ static void check(const struct operation *operation, char bank, bool call, uint6
 }
 
 static void check_every_form(const struct operation *operation) {
-    const char *seeded = getenv("EPU_NUMBER_CASES");
-    check(operation, 'v', false, seeded ? strtoull(seeded, NULL, 10) : 2 * BATCH);
+    check(operation, 'v', false, seeded_cases(2 * BATCH));
     check(operation, 's', operation->callable, SCALAR_CASES);
     if (operation->callable)
         check(operation, 'v', true, 0);

@@ -1,8 +1,14 @@
 #include "tests/unit/numbers/operands.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { EDGE_EXPONENTS = 16, EDGE_FRACTIONS = 7 };
+
+uint64_t seeded_cases(uint64_t usual) {
+    const char *asked = getenv("EPU_NUMBER_CASES");
+    return asked ? strtoull(asked, NULL, 10) : usual;
+}
 
 bool is_wide(enum kind kind) {
     return kind == KIND_f64 || kind == KIND_u64;

@@ -25,6 +25,8 @@ struct cases {
     uint64_t index;
 };
 
+// EPU_NUMBER_CASES, if that is set.
+uint64_t seeded_cases(uint64_t usual);
 bool is_wide(enum kind kind);
 bool is_nan(enum kind kind, uint64_t bits);
 // How many of the first cases are edge values.
