@@ -12,6 +12,7 @@
 #ifndef ASM_ASM_H
 #define ASM_ASM_H
 
+#include "asm/results.h"
 #include "isa/machine.h"
 #include "isa/support/buffer.h"
 
@@ -24,6 +25,25 @@ struct asm_input {
     size_t size;
 };
 
+struct asm_file_info {
+    uint64_t identity[2]; // the same for every path to one file
+    bool is_regular;      // else it is read only as an input, and never just to quote a line
+};
+
+// Where a build's files come from: sources, includes, objects and libc-epu alike. An editor gives
+// its unsaved text for the files that it has open, and passes other paths on to asm_disk.
+struct asm_provider {
+    // False if there is no file at the path, or only a folder.
+    bool (*find)(void *context, const char *path, struct asm_file_info *info);
+    // Fills an empty buffer with the file's bytes as they are.
+    bool (*read)(void *context, const char *path, struct isa_buffer *bytes, epu_error *error);
+    // Opens a file that is better streamed than held in memory; else NULL. It may itself be NULL.
+    FILE *(*stream)(void *context, const char *path);
+    void *context;
+};
+
+extern const struct asm_provider asm_disk;
+
 // All zeros is the default: link, with libc-epu.
 struct asm_options {
     const char *const *include_folders; // ended by NULL
@@ -31,21 +51,26 @@ struct asm_options {
     // The folder that holds lib/libc-epu.a and share/epu/include. NULL for the one above the
     // running program's.
     const char *prefix;
+    const struct asm_provider *provider; // NULL for asm_disk
     bool no_libc;
     bool object_only; // assemble one source into an object
     bool no_sources;  // take every input as an object or archive
     bool colour, no_warnings, warnings_are_errors;
-    bool want_listing, want_map;
+    bool want_listing, want_map, want_index;
     bool want_kernel;                  // warn if the binary has none
     const struct isa_machine *machine; // that the listing is timed for; NULL for nano
 };
 
 struct asm_output {
     struct isa_buffer binary;   // ELF; empty after an error
-    struct isa_buffer messages; // errors and warnings, ready to print
+    struct isa_buffer messages; // the diagnostics, ready to print
     struct isa_buffer listing, map;
     struct isa_buffer dependencies; // the path of each file read, each ended by a zero byte
     unsigned errors, warnings;
+    const struct asm_diagnostic *diagnostics; // in the order of the source
+    size_t diagnostic_count;
+    struct asm_index index;   // after errors too, as far as the assembler came
+    struct isa_pool *storage; // of those two
 };
 
 // Assembles the sources and links them with the objects and archives. `options` may be NULL.
@@ -56,7 +81,7 @@ void asm_output_free(struct asm_output *output);
 
 // Appends source that assembles to the same code and data. `name` is for messages.
 bool asm_disassemble(const void *binary, size_t size, const char *name, struct isa_buffer *text,
-                     struct isa_error *error);
+                     epu_error *error);
 
 // Appends the folder that holds libc-epu's lib/ and share/.
 void asm_default_prefix(struct isa_buffer *path);
@@ -78,12 +103,12 @@ void asm_append_excerpt(struct isa_buffer *out, const struct asm_excerpt *excerp
 // Gives values to the names in an expression: `count`, `s3`, `%pe`, `$cycle`, `sprite.x`. A
 // callback that fails fills in the error. `index` and `size` may be NULL.
 struct asm_names {
-    bool (*value)(void *context, const char *name, int64_t *value, struct isa_error *error);
+    bool (*value)(void *context, const char *name, int64_t *value, epu_error *error);
     // name[a] or name[a, b, ...], such as acc[2] or ocm.u8[64]
     bool (*index)(void *context, const char *name, const int64_t *indices, size_t count,
-                  int64_t *value, struct isa_error *error);
+                  int64_t *value, epu_error *error);
     // sizeof(name)
-    bool (*size)(void *context, const char *name, int64_t *value, struct isa_error *error);
+    bool (*size)(void *context, const char *name, int64_t *value, epu_error *error);
     void *context;
     // If it is not NULL, it gets each result, and the expression is evaluated anew while it says
     // so.
@@ -92,6 +117,6 @@ struct asm_names {
 
 // Evaluates an expression of the assembly language. `names` may be NULL.
 bool asm_evaluate(const char *text, const struct asm_names *names, int64_t *value,
-                  struct isa_error *error);
+                  epu_error *error);
 
 #endif

@@ -1,11 +1,11 @@
 // asm_build: sorts the inputs into sources, objects and archives, and takes them to one ELF file.
 #include "asm/assemble/assemble.h"
+#include "asm/common/index.h"
 #include "asm/link/link.h"
 #include "asm/print/listing.h"
 
 #include <elf.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct build {
     const struct asm_input *inputs;
@@ -28,15 +28,14 @@ static bool is_elf(const char *bytes, size_t size) {
     return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
 }
 
-// Source text in a regular file is left for the assembler, which streams it if it is large.
-static bool is_source_file(const char *path) {
+// Such a file is left for the assembler to stream.
+static bool is_large_source(struct asm_session *session, const char *path) {
     char head[8];
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
+    FILE **stream = asm_stream_text(session, path);
+    if (!stream)
         return false;
-    size_t size = fread(head, 1, sizeof head, file);
-    fclose(file);
+    size_t size = fread(head, 1, sizeof head, *stream);
+    asm_close_stream(stream);
     return !is_elf(head, size) && !asm_is_archive(head, size);
 }
 
@@ -44,9 +43,9 @@ static void add_input(struct asm_linker *linker, const struct asm_input *input) 
     struct asm_session *session = linker->session;
     const char *bytes = input->bytes;
     size_t size = input->size;
-    struct isa_error error;
+    epu_error error;
     if (!bytes) {
-        if ((session->options.no_sources || !is_source_file(input->name)) &&
+        if ((session->options.no_sources || !is_large_source(session, input->name)) &&
             !asm_read_file(session, input->name, &bytes, &size, &error))
             asm_fatal(session, ASM_NOWHERE, "%s", error.message);
         asm_depend(session, input->name);
@@ -63,8 +62,8 @@ static void add_input(struct asm_linker *linker, const struct asm_input *input) 
     } else {
         uint16_t index = asm_source_add(session, input->name, input->name);
         struct asm_source *source = session->sources.items[index];
-        if (bytes)
-            *source = (struct asm_source){source->name, source->path, bytes, .size = size};
+        if (bytes && !asm_load_source(session, source, bytes, size, &error))
+            asm_fatal(session, ASM_NOWHERE, "%s", error.message);
         isa_push(&session->pool, &linker->objects, asm_assemble(session, index));
     }
 }
@@ -72,6 +71,8 @@ static void add_input(struct asm_linker *linker, const struct asm_input *input) 
 static void run(struct asm_session *session, void *context) {
     const struct build *build = context;
     struct asm_linker linker = {.session = session};
+    if (session->options.want_index)
+        session->indexer = isa_pool_array(&session->pool, struct asm_indexer, 1);
     find_libc(session);
     asm_define_keywords(session);
     for (size_t i = 0; i < build->count; i++)

@@ -149,7 +149,7 @@ bool isa_decode(uint64_t word, uint32_t address, struct isa_instruction *instruc
 }
 
 bool isa_out_of_range(int64_t value, int64_t least, int64_t greatest, const char *remedy,
-                      struct isa_error *error) {
+                      epu_error *error) {
     // Expressions have 64 bits, so ~ on the top bit of a narrower pattern lands just below it.
     char mask[80];
     if (greatest == -2 * least - 1 && value < 0 && value >= 2 * least) {
@@ -162,7 +162,7 @@ bool isa_out_of_range(int64_t value, int64_t least, int64_t greatest, const char
 }
 
 bool isa_set_constant(struct isa_instruction *instruction, uint32_t address, unsigned operand,
-                      unsigned part, int64_t value, struct isa_error *error) {
+                      unsigned part, int64_t value, epu_error *error) {
     const struct isa_field *field = isa_field_of(instruction->form, operand, part);
     if (field->constant == ISA_CONSTANT_NO)
         return isa_fail(error, "this operand cannot be a constant");

@@ -17,7 +17,7 @@ static int read_number(const char **cursor) {
 }
 
 static bool read_fraction_bits(const char **cursor, struct isa_conversion *conversion,
-                               struct isa_error *error) {
+                               epu_error *error) {
     const char *digits = *cursor;
     conversion->fraction_bits = (unsigned)read_number(cursor);
     return (*cursor != digits && conversion->fraction_bits <= 31) ||
@@ -25,7 +25,7 @@ static bool read_fraction_bits(const char **cursor, struct isa_conversion *conve
 }
 
 bool isa_conversion_parse(const char **cursor, struct isa_conversion *conversion,
-                          struct isa_error *error) {
+                          epu_error *error) {
     const char *start = (*cursor)++;
     *conversion = (struct isa_conversion){.precision = -1, .fraction_bits = 16};
     for (; **cursor == '-' || **cursor == '0'; ++*cursor)
@@ -91,7 +91,7 @@ void isa_conversion_print(const struct isa_conversion *conversion, uint32_t valu
     }
 }
 
-bool isa_format_check(const char *format, unsigned values, struct isa_error *error) {
+bool isa_format_check(const char *format, unsigned values, epu_error *error) {
     unsigned wanted = 0;
     for (const char *cursor = format; (cursor = strchr(cursor, '%'));) {
         struct isa_conversion conversion;

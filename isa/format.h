@@ -15,13 +15,12 @@ struct isa_conversion {
 };
 
 // Reads the conversion whose % is at `*cursor`, and moves past it.
-bool isa_conversion_parse(const char **cursor, struct isa_conversion *conversion,
-                          struct isa_error *error);
+bool isa_conversion_parse(const char **cursor, struct isa_conversion *conversion, epu_error *error);
 
 void isa_conversion_print(const struct isa_conversion *conversion, uint32_t value,
                           struct isa_buffer *text);
 
 // Checks that a format is well formed and takes exactly that many values.
-bool isa_format_check(const char *format, unsigned values, struct isa_error *error);
+bool isa_format_check(const char *format, unsigned values, epu_error *error);
 
 #endif

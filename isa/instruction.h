@@ -47,11 +47,11 @@ uint64_t isa_encode(const struct isa_instruction *instruction, uint32_t address)
 // Checks `value` for range and alignment and makes it the constant of an operand's part. Written
 // constants, forward references and relocations all pass through here.
 bool isa_set_constant(struct isa_instruction *instruction, uint32_t address, unsigned operand,
-                      unsigned part, int64_t value, struct isa_error *error);
+                      unsigned part, int64_t value, epu_error *error);
 
 // Words the error for a value that does not fit, and is false. `remedy` ends the message.
 bool isa_out_of_range(int64_t value, int64_t least, int64_t greatest, const char *remedy,
-                      struct isa_error *error);
+                      epu_error *error);
 
 // Whether that part of the operand holds a constant in the word. (An unused part does not.)
 static inline bool isa_has_constant(const struct isa_instruction *instruction, unsigned operand,

@@ -33,7 +33,7 @@ struct limit {
     bool power_of_two;
 };
 
-static bool is_within(struct limit limit, struct isa_error *error) {
+static bool is_within(struct limit limit, epu_error *error) {
     return (limit.value >= limit.least && limit.value <= limit.greatest &&
             !(limit.power_of_two && (limit.value & (limit.value - 1)))) ||
            isa_fail(error, "%s is %" PRIu64 ", but must be %sfrom %" PRIu64 " to %" PRIu64,
@@ -41,7 +41,7 @@ static bool is_within(struct limit limit, struct isa_error *error) {
                     limit.least, limit.greatest);
 }
 
-bool isa_machine_check(const struct isa_machine *machine, struct isa_error *error) {
+bool isa_machine_check(const struct isa_machine *machine, epu_error *error) {
     const struct limit limits[] = {
         {"the array's side", machine->side, 8, 32, true},
         {"the number of MAC units", machine->macs, 4, 256, true},

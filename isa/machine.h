@@ -52,7 +52,7 @@ extern const struct isa_machine isa_nano;
 const struct isa_machine *isa_machine_preset(const char *name);
 
 // Names the first figure that is out of range.
-bool isa_machine_check(const struct isa_machine *machine, struct isa_error *error);
+bool isa_machine_check(const struct isa_machine *machine, epu_error *error);
 
 // Sets the special registers that all PEs share, by code, but for %core.
 void isa_machine_specials(const struct isa_machine *machine, uint32_t scalars[ISA_REGISTER_CODES]);

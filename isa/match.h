@@ -39,7 +39,7 @@ struct isa_match {
     // For each operand, the part that took the constant of its `term`. That of `buffer` is part 0.
     uint8_t constant_part[ISA_MAX_OPERANDS];
     uint8_t bad_operand; // after a mismatch
-    struct isa_error error;
+    epu_error error;
 };
 
 // Try a mnemonic's forms in opcode order and take the first that matches. A known 0 becomes %zero

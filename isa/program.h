@@ -110,7 +110,7 @@ struct isa_program {
 
 // Reads a linked ELF file, and keeps no pointer into `bytes`. `name` is for messages.
 struct isa_program *isa_program_read(const void *bytes, size_t size, const char *name,
-                                     struct isa_error *error);
+                                     epu_error *error);
 void isa_program_free(struct isa_program *program);
 
 // The row for a code address, or NULL.

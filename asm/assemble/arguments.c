@@ -140,7 +140,9 @@ static void add_tensor(struct assembler *as, const struct asm_statement *stateme
     tensor.fraction_bits = type.fraction_bits;
     size_t index = as->arguments.count;
     isa_push(as->pool, &as->arguments, tensor);
-    as_bind(as, name, BINDING_CONSTANT, asm_number(tensor.slot), statement->operands->location);
+    const struct asm_binding *binding =
+        as_bind(as, name, BINDING_CONSTANT, asm_number(tensor.slot), statement->operands->location);
+    as_index_kind(as, binding ? binding->indexed : 0, ASM_NAME_TENSOR);
     for (const struct asm_expression *axis = has_shape ? shape->second : NULL; axis;
          axis = axis->next) {
         if (tensor.rank == ISA_MAX_RANK) {

@@ -39,6 +39,8 @@ struct asm_binding {
     struct asm_binding *next;   // in its scope
     struct asm_value value;
     struct scoped_name word;                // a parameter's argument, if that is a plain name
+    struct asm_location word_location;      // where it was written
+    uint32_t indexed;                       // its number in the index of names, or 0
     const struct asm_statement *definition; // of a macro
     struct asm_site site;
     uint32_t last_use;              // the order of that statement, or 0
@@ -80,9 +82,10 @@ struct scope {
     struct asm_location location;
     struct isa_arena lists; // to rewind to
     uint32_t serial, first_order, skipped_before;
-    int32_t expansion; // the innermost
-    unsigned allowed;  // a bit for each warning that is off
-    bool in_body;      // of a macro or repeat
+    size_t first_waiting; // among the uses that the index has yet to resolve
+    int32_t expansion;    // the innermost
+    unsigned allowed;     // a bit for each warning that is off
+    bool in_body;         // of a macro or repeat
 };
 
 // ---- Registers
@@ -316,7 +319,10 @@ void as_init_evaluator(struct assembler *as);
 // Pastes the {parts} of a name, and follows a parameter to the name that it was given.
 bool as_resolve(struct assembler *as, struct asm_name *name, struct asm_location location,
                 struct scoped_name *resolved);
-// The same for an operand that must be a name.
+// The same, without telling the index.
+bool as_follow(struct assembler *as, struct asm_name *name, struct asm_location location,
+               struct scoped_name *pasted, struct scoped_name *resolved);
+// As as_resolve, for an operand that must be a name.
 bool as_name_of(struct assembler *as, const struct asm_expression *node,
                 struct scoped_name *resolved);
 // With `parameters`, the parts between dots are replaced too.
@@ -325,6 +331,19 @@ struct asm_name *as_paste(struct assembler *as, struct asm_name *name, struct as
 struct asm_value as_value_named(struct assembler *as, struct scoped_name name,
                                 struct asm_location location);
 bool as_is_defined(struct assembler *as, struct scoped_name name);
+
+// indexing.c. Each does nothing unless the index is wanted.
+uint32_t as_index_declaration(struct assembler *as, struct scoped_name name,
+                              struct asm_location location, enum asm_name_kind kind);
+void as_index_binding(struct assembler *as, struct asm_binding *binding);
+void as_index_kind(struct assembler *as, uint32_t number, enum asm_name_kind kind);
+void as_index_body(struct assembler *as, uint32_t number, struct asm_location end);
+void as_index_use_of(struct assembler *as, const struct asm_binding *binding,
+                     struct asm_location location);
+void as_index_name(struct assembler *as, struct scoped_name name, struct asm_location location,
+                   bool prefers_label);
+void as_index_export(struct assembler *as, struct scoped_name name);
+void as_index_scope_end(struct assembler *as);
 
 // types.c
 struct type {

@@ -96,7 +96,7 @@ static void emit_integer(struct assembler *as, const struct asm_expression *node
                          struct asm_value value, unsigned size) {
     uint8_t bytes[sizeof(int64_t)] = {0};
     uint32_t offset = current_section(as)->size;
-    struct isa_error error;
+    epu_error error;
     if (value.kind == ASM_VALUE_LIST) {
         for (size_t i = 0; i < asm_length(&value); i++)
             emit_integer(as, node, value.items[i], size);
@@ -153,7 +153,7 @@ static void emit_copies(struct assembler *as, const struct asm_statement *statem
     const struct asm_expression *node = statement->operands;
     uint8_t bytes[sizeof(int64_t)];
     int64_t count, value = 0;
-    struct isa_error error;
+    epu_error error;
     if (!asm_bounded_of(&as->evaluator, node, "the count", 0, ISA_MAX_OCM_BYTES, &count) ||
         (filler && !asm_integer_of(&as->evaluator, filler, &value)) ||
         !takes_data(as, statement, value == 0))
@@ -219,18 +219,18 @@ void as_incbin(struct assembler *as, const struct asm_statement *statement, int 
     (void)unused;
     const struct asm_expression *node = statement->operands, *from = node->next;
     struct found_file file;
-    struct isa_error error;
+    epu_error error;
     if (!takes_data(as, statement, false) || !as_find_file(as, node, &file))
         return;
     uint16_t index = asm_source_add(as->session, file.name, file.path); // which keeps the bytes
     struct asm_source *source = as->session->sources.items[index];
-    if (!source->text &&
-        !asm_read_file(as->session, file.path, &source->text, &source->size, &error)) {
+    if (!source->raw &&
+        !asm_read_file(as->session, file.path, &source->raw, &source->raw_size, &error)) {
         asm_error(as->session, node->location, "%s", error.message);
         return;
     }
-    const char *bytes = source->text;
-    size_t size = source->size;
+    const char *bytes = source->raw;
+    size_t size = source->raw_size;
     int64_t skip = 0, count;
     if (from && !asm_bounded_of(&as->evaluator, from, "the bytes to skip", 0, (int64_t)size, &skip))
         return;

@@ -2,12 +2,7 @@
 // or .rept to its end, which are stored and then run as one.
 #include "asm/assemble/assembler.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-
-// Larger files are streamed, and read again only if a message needs their text.
-enum { LARGEST_KEPT_FILE = 1 << 20 };
 
 struct file_run {
     struct assembler *as;
@@ -74,38 +69,6 @@ static void on_line_end(struct asm_parser *parser) {
     file->macros_defined = as->macros_defined;
 }
 
-static const char *foreign_encoding(const char *text, size_t size) {
-    if (size >= 4 && (memcmp(text, "\xff\xfe\0\0", 4) == 0 || memcmp(text, "\0\0\xfe\xff", 4) == 0))
-        return "UTF-32";
-    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-        return "UTF-16";
-    if (size >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3])
-        return "UTF-16";
-    return NULL;
-}
-
-static void close_file(void *slot) {
-    FILE **file = slot;
-    if (*file)
-        fclose(*file);
-    *file = NULL;
-}
-
-// Loads a file's text, or opens it as `*stream`.
-static bool open_source(struct assembler *as, struct asm_source *source, FILE ***stream,
-                        struct isa_error *error) {
-    struct stat status;
-    if (source->text)
-        return true;
-    if (stat(source->path, &status) || !S_ISREG(status.st_mode) ||
-        status.st_size <= LARGEST_KEPT_FILE || status.st_size > ASM_MAX_FILE_BYTES)
-        return asm_read_file(as->session, source->path, &source->text, &source->size, error);
-    *stream = isa_pool_array(as->pool, FILE *, 1);
-    isa_pool_defer(as->pool, close_file, *stream);
-    **stream = fopen(source->path, "rbe");
-    return **stream || isa_fail(error, "%s: %s", source->path, strerror(errno));
-}
-
 static bool is_text(struct assembler *as, const struct asm_parser *parser) {
     char head[64];
     size_t size = parser->left < sizeof head ? parser->left : sizeof head;
@@ -116,9 +79,6 @@ static bool is_text(struct assembler *as, const struct asm_parser *parser) {
     } else {
         memcpy(head, parser->text, size);
     }
-    if (foreign_encoding(head, size))
-        return asm_fail(as->session, whole, "this file is %s; save it as UTF-8",
-                        foreign_encoding(head, size));
     const char *zero = memchr(head, 0, size);
     size_t before = zero ? (size_t)(zero - head) : 0;
     return !zero || memchr(head, ';', before) || memchr(head, '/', before) ||
@@ -129,9 +89,10 @@ static bool is_text(struct assembler *as, const struct asm_parser *parser) {
 void as_run_file(struct assembler *as, uint16_t index) {
     struct asm_source *source = as->session->sources.items[index];
     struct file_run file = {as, as->trees, as->macros_defined, NULL, NULL, {0}};
-    struct isa_error error;
-    FILE **stream = NULL;
-    if (!open_source(as, source, &stream, &error)) {
+    epu_error error;
+    // A file that is streamed is read again only if a message needs its text.
+    FILE **stream = source->text ? NULL : asm_stream_text(as->session, source->path);
+    if (!source->text && !stream && !asm_load_source(as->session, source, NULL, 0, &error)) {
         asm_error(as->session, ASM_NOWHERE, "%s", error.message);
         return;
     }
@@ -150,5 +111,5 @@ void as_run_file(struct assembler *as, uint16_t index) {
     as_leave_text(as, outer);
     isa_clear(as->pool, &file.blocks);
     if (stream)
-        close_file(stream);
+        asm_close_stream(stream);
 }

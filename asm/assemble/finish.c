@@ -97,7 +97,7 @@ static void relocate(struct finisher *finisher, struct asm_term term) {
 // ---- Fixups
 
 static bool patch(struct assembler *as, const struct fixup *fixup, int64_t value,
-                  struct isa_error *error) {
+                  epu_error *error) {
     return asm_patch(as->object, fixup->section, fixup->offset, fixup->type, fixup->assertion,
                      value, error);
 }
@@ -114,8 +114,7 @@ static void note_jump(struct assembler *as, const struct fixup *fixup, int64_t t
 }
 
 // Targets are filled in as if the code began at ISA_CODE_BASE, so that its flow can be followed.
-static bool settle_target(struct finisher *finisher, struct asm_term term,
-                          struct isa_error *error) {
+static bool settle_target(struct finisher *finisher, struct asm_term term, epu_error *error) {
     struct assembler *as = finisher->as;
     const struct fixup *fixup = finisher->fixup;
     bool placed = term.symbol && term.symbol->state == ASM_SYMBOL_PLACED;
@@ -138,7 +137,7 @@ static bool settle_target(struct finisher *finisher, struct asm_term term,
 static void settle(struct finisher *finisher, const struct fixup *fixup) {
     struct assembler *as = finisher->as;
     struct asm_term term = fixup->term;
-    struct isa_error error;
+    epu_error error;
     finisher->fixup = fixup;
     bool ok = asm_reduce(
         &term, fixup->type >= ISA_RELOCATION_OPERAND ? ASM_KEEP_DISTANCES : ASM_FOLD_ALL, &error);
@@ -204,7 +203,7 @@ static bool list_constant(struct assembler *as, const struct constant *constant,
 }
 
 static void export(struct assembler *as, struct constant *exported) {
-    struct isa_error error;
+    epu_error error;
     if (!asm_reduce(&exported->term, ASM_FOLD_ALL, &error)) {
         asm_error_at(as->session, site_at(as, exported->site), "%s", error.message);
         return;
@@ -242,7 +241,7 @@ static void list_constants(struct assembler *as) {
             if (constant->weak == weak && !(*asm_map_at(as->session, &exported, constant->name))++)
                 export(as, constant);
     ISA_EACH (constant, &as->constants) {
-        struct isa_error error;
+        epu_error error;
         if (!asm_reduce(&constant->term, ASM_FOLD_ALL, &error))
             asm_error(as->session, constant->name->declared, "%s", error.message);
         else if (!asm_map_get(&exported, constant->name))

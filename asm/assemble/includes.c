@@ -2,16 +2,15 @@
 #include "asm/assemble/assembler.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum { STEPS_FOR_AN_INCLUDE = 200 }; // about what opening a file costs
 
 const struct asm_name *as_file_identity(struct assembler *as, const char *path) {
-    struct stat status;
-    if (stat(path, &status) || S_ISDIR(status.st_mode))
+    struct asm_file_info info;
+    if (!asm_find_file(as->session, path, &info))
         return NULL;
-    return asm_intern_format(as->session, "%jx:%jx", (uintmax_t)status.st_dev,
-                             (uintmax_t)status.st_ino);
+    return asm_intern_format(as->session, "%jx:%jx", (uintmax_t)info.identity[0],
+                             (uintmax_t)info.identity[1]);
 }
 
 static const char *join(struct assembler *as, const char *folder, size_t length, const char *file) {

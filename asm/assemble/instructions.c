@@ -23,18 +23,21 @@ static void emit_word(struct assembler *as, uint64_t word, struct asm_location l
 // Where a label can stand, a name is a label unless only a value can be meant.
 static struct asm_value target_value(struct assembler *as, const struct asm_expression *node,
                                      struct draft *draft) {
-    struct scoped_name name;
+    struct scoped_name written, name;
     if (node->kind != ASM_EXPRESSION_NAME)
         return value_of(as, node);
-    if (!as_resolve(as, node->name, node->location, &name))
+    if (!as_follow(as, node->name, node->location, &written, &name))
         return ASM_FAILED;
     const struct asm_binding *binding = as_find(as, name);
+    bool may_be_register = binding && draft->keyword->takes_register &&
+                           asm_is_register(&binding->value) &&
+                           binding->value.registers[0].code < ISA_V0;
+    as_index_name(as, written, node->location, !may_be_register);
     if (name.name->reg >= 0 || name.name->text[0] == '%' ||
         (binding && (binding->kind == BINDING_VARIABLE || binding->kind == BINDING_PARAMETER)))
         return as_value_named(as, name, node->location);
     struct asm_symbol *label = as_refer(as, name);
-    if (binding && draft->keyword->takes_register && asm_is_register(&binding->value) &&
-        binding->value.registers[0].code < ISA_V0) {
+    if (may_be_register) {
         draft->doubt = (struct doubt){label, code_offset(as), 0, binding->depth};
         as_value_named(as, name, node->location);
         return binding->value;
@@ -141,7 +144,7 @@ static bool add_register(struct assembler *as, struct isa_term *term, struct asm
 
 static bool write_string(struct assembler *as, struct draft *draft, unsigned index) {
     struct asm_value *value = &draft->values[index];
-    struct isa_error error;
+    epu_error error;
     if (draft->keyword->form->action == ISA_ACTION_PRINT && index == 0 &&
         !isa_format_check(value->string->text, draft->count - 1, &error))
         return asm_fail(as->session, draft->locations[index], "%s", error.message);
@@ -155,7 +158,7 @@ static bool write_operand(struct assembler *as, struct draft *draft, unsigned in
     struct asm_value *value = &draft->values[index];
     struct asm_location location = draft->locations[index];
     struct isa_written_operand *operand = &draft->written.operands[index];
-    struct isa_error error;
+    epu_error error;
     if (value->kind == ASM_VALUE_STRING)
         return write_string(as, draft, index);
     if (value->kind == ASM_VALUE_LIST)
@@ -269,7 +272,7 @@ static void open_loop(struct assembler *as, struct asm_location location) {
 }
 
 static void close_loop(struct assembler *as, struct asm_location location) {
-    struct isa_error error;
+    epu_error error;
     if (!as->loops.count) {
         if (!(current_scope(as)->allowed >> WARN_UNPAIRED & 1))
             asm_error(as->session, location, "this endloop has no loop");

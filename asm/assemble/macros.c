@@ -1,6 +1,7 @@
 // Macros and repeats. A body is a list of parsed statements, so an expansion copies no text: it
 // opens a scope, binds the parameters to values from the caller's scope, and runs the list.
 #include "asm/assemble/assembler.h"
+#include "asm/common/index.h"
 
 #include <inttypes.h>
 
@@ -8,6 +9,7 @@ struct argument {
     struct asm_value value;
     struct scoped_name word;
     bool given, is_word;
+    struct asm_location location; // of the word, if it was written as such
 };
 
 // `name`, `name = default` or `name...`
@@ -36,6 +38,19 @@ static bool check_parameters(struct assembler *as, const struct asm_expression *
     return true;
 }
 
+static uint32_t index_parameter(struct assembler *as, const struct asm_expression *parameter) {
+    const struct asm_expression *name = parameter_name(parameter);
+    return as_index_declaration(as, (struct scoped_name){name->name, as->depth}, name->location,
+                                ASM_NAME_PARAMETER);
+}
+
+static void index_macro(struct assembler *as, const struct asm_binding *macro) {
+    const struct asm_statement *definition = macro->definition;
+    as_index_body(as, macro->indexed, definition->block_end->location);
+    for (const struct asm_expression *node = definition->operands->next; node; node = node->next)
+        index_parameter(as, node);
+}
+
 void as_macro(struct assembler *as, const struct asm_statement *statement, int unused) {
     (void)unused;
     struct scoped_name name;
@@ -51,6 +66,8 @@ void as_macro(struct assembler *as, const struct asm_statement *statement, int u
     struct asm_binding *macro = as_bind(as, name, BINDING_MACRO, ASM_FAILED, location);
     if (macro && check_parameters(as, statement->operands->next))
         macro->definition = statement;
+    if (macro && macro->definition && as->session->indexer)
+        index_macro(as, macro);
     as->macros_defined++;
 }
 
@@ -62,7 +79,7 @@ static bool has_no_value(struct assembler *as, struct scoped_name word) {
 
 static struct argument argument_from(struct assembler *as, struct asm_value value) {
     struct scoped_name word = {value.word, value.word_depth};
-    return (struct argument){value, word, true, word.name && has_no_value(as, word)};
+    return (struct argument){value, word, true, word.name && has_no_value(as, word), ASM_NOWHERE};
 }
 
 // A plain name is also remembered as a word, for use as a label, a type or a name to declare.
@@ -73,8 +90,9 @@ static struct argument evaluate_argument(struct assembler *as, const struct asm_
     if (!as_resolve(as, node->name, node->location, &word))
         return argument_from(as, ASM_FAILED);
     if (has_no_value(as, word))
-        return (struct argument){.word = word, .given = true, .is_word = true};
-    return (struct argument){value_of(as, node), word, true, false};
+        return (struct argument){
+            .word = word, .given = true, .is_word = true, .location = node->location};
+    return (struct argument){value_of(as, node), word, true, false, node->location};
 }
 
 static struct asm_value item_from(struct assembler *as, struct argument argument) {
@@ -112,6 +130,9 @@ static bool give_by_name(struct assembler *as, struct call *call,
                   call->macro->name->text, node->first->name->text);
         return reject(as, call);
     }
+    if (as->session->indexer)
+        asm_index_use(as->session, (struct asm_use){node->first->name, node->first->location,
+                                                    .definition = index_parameter(as, parameter)});
     call->arguments[index] = evaluate_argument(as, node->second);
     return true;
 }
@@ -177,6 +198,7 @@ static void bind_parameter(struct assembler *as, const struct asm_expression *na
                                           argument.value, name->location);
     name->name->declared = declared;
     binding->word = argument.word;
+    binding->word_location = argument.location;
     as_record_alias(as, binding);
 }
 

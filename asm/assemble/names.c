@@ -29,6 +29,12 @@ static const char *spelling_of(struct assembler *as, const struct asm_binding *b
     return asm_intern_format(as->session, "%" PRId64, value.term.number)->text;
 }
 
+static struct asm_location part_of(struct asm_location whole, ptrdiff_t offset,
+                                   const struct asm_name *part) {
+    return (struct asm_location){whole.line, whole.column + (uint32_t)offset,
+                                 (uint16_t)part->length, whole.source};
+}
+
 struct asm_name *as_paste(struct assembler *as, struct asm_name *name, struct asm_location location,
                           bool parameters, uint16_t *depth) {
     const char *result = "";
@@ -45,8 +51,10 @@ struct asm_name *as_paste(struct assembler *as, struct asm_name *name, struct as
             asm_error(as->session, location, "there is no parameter '%s' to paste", text);
             return NULL;
         }
-        if (braced || (parameters && is_parameter(binding) && binding->word.name))
+        if (braced || (parameters && is_parameter(binding) && binding->word.name)) {
             text = spelling_of(as, binding, location, depth);
+            as_index_use_of(as, binding, part_of(location, cursor + braced - name->text, part));
+        }
         if (!text)
             return NULL;
         if (strlen(result) + strlen(text) >= ASM_MAX_TOKEN_BYTES)
@@ -77,13 +85,23 @@ static bool paste_name(struct assembler *as, struct asm_name *name, struct asm_l
                      pasted->name->text));
 }
 
-bool as_resolve(struct assembler *as, struct asm_name *name, struct asm_location location,
-                struct scoped_name *resolved) {
-    if (!paste_name(as, name, location, resolved))
+bool as_follow(struct assembler *as, struct asm_name *name, struct asm_location location,
+               struct scoped_name *pasted, struct scoped_name *resolved) {
+    if (!paste_name(as, name, location, pasted))
         return false;
+    *resolved = *pasted;
     const struct asm_binding *binding = as_find(as, *resolved);
     if (is_parameter(binding) && binding->word.name && as_is_lexical(as, binding, resolved->depth))
         *resolved = binding->word;
+    return true;
+}
+
+bool as_resolve(struct assembler *as, struct asm_name *name, struct asm_location location,
+                struct scoped_name *resolved) {
+    struct scoped_name pasted;
+    if (!as_follow(as, name, location, &pasted, resolved))
+        return false;
+    as_index_name(as, pasted, location, false);
     return true;
 }
 
@@ -169,6 +187,8 @@ static struct asm_value look_up(struct asm_evaluator *evaluator,
         !name.name->value)
         return asm_failed(evaluator, node, "there is no label '%.*s:' before this",
                           (int)name.name->length - 1, name.name->text);
+    if (as->session->indexer && node->kind == ASM_EXPRESSION_NAME)
+        as_index_name(as, name, node->location, false);
     struct asm_value value = as_value_named(as, name, node->location);
     const struct asm_binding *binding = as_find(as, name);
     if (is_parameter(binding))
@@ -236,7 +256,7 @@ static bool special(struct asm_evaluator *evaluator, const struct asm_expression
     enum isa_role role = memory_named(node->first->name);
     struct scoped_name name;
     if (role == ISA_ROLE_VALUE && is_parameter(node->first->name->value) &&
-        as_resolve(as, node->first->name, node->location, &name) && !name.name->value)
+        as_resolve(as, node->first->name, node->first->location, &name) && !name.name->value)
         role = memory_named(name.name);
     if (role == ISA_ROLE_VALUE)
         return false;

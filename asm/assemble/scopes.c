@@ -4,6 +4,7 @@
 // Using a label makes a forward symbol in the current scope. If the scope ends without declaring
 // it, it becomes the same as the enclosing scope's label of that name, and so on outwards.
 #include "asm/assemble/assembler.h"
+#include "asm/common/index.h"
 
 static const char *const openers[] = {"", ".kernel", ".func", ".scope"};
 static const char *const closers[] = {"", ".endkernel", ".endfunc", ".endscope"};
@@ -23,6 +24,7 @@ void as_open_scope(struct assembler *as, enum scope_kind kind, struct asm_locati
         .serial = ++as->scope_serial,
         .first_order = as->session->order,
         .skipped_before = as->skipped,
+        .first_waiting = as->session->indexer ? as->session->indexer->waiting.count : 0,
         .expansion = outer->expansion,
         .allowed = outer->allowed,
         .in_body = kind >= SCOPE_MACRO || (outer->in_body && kind == SCOPE_BLOCK),
@@ -70,6 +72,7 @@ void as_close_scope(struct assembler *as) {
         asm_error(as->session, as->structure.location, "this .struct has no .endstruct");
         as->structure = (struct structure){0};
     }
+    as_index_scope_end(as);
     for (struct asm_symbol *symbol = scope->labels; symbol; symbol = symbol->next) {
         if (symbol->name->label == symbol)
             symbol->name->label = symbol->hidden;
@@ -228,6 +231,8 @@ struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum 
         asm_save_site(as->session, location);
     if (kind != BINDING_MACRO)
         name.name->declared = location;
+    if (as->session->indexer)
+        as_index_binding(as, binding);
     return *link = as->scopes[name.depth].bindings = binding;
 }
 
@@ -261,5 +266,6 @@ struct asm_symbol *as_place(struct assembler *as, struct scoped_name name, int s
     symbol->section = (int16_t)section;
     symbol->term.number = offset;
     symbol->location = name.name->declared = location;
+    symbol->indexed = as_index_declaration(as, name, location, ASM_NAME_LABEL);
     return symbol;
 }

@@ -96,6 +96,7 @@ static bool run_named(struct assembler *as, const struct asm_statement *statemen
                       struct asm_name *head, uint16_t depth) {
     const struct asm_binding *macro = as_find_macro(as, (struct scoped_name){head, depth});
     if (macro) {
+        as_index_use_of(as, macro, statement->location);
         as_expand(as, statement, macro);
         return true;
     }

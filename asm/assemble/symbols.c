@@ -170,6 +170,7 @@ void as_global(struct assembler *as, const struct asm_statement *statement, int 
         struct scoped_name name;
         if (!as_name_of(as, node, &name))
             continue;
+        as_index_export(as, name);
         struct asm_value value = as_value_named(as, name, node->location);
         if (asm_need_number(&as->evaluator, node, &value))
             isa_push(as->pool, &as->exports,

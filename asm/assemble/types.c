@@ -111,7 +111,9 @@ void as_endstruct(struct assembler *as, const struct asm_statement *statement, i
     struct asm_binding *structure = as->structure.binding;
     if (!as->structure.open)
         asm_error(as->session, statement->location, ".endstruct has no .struct to close");
-    if (structure)
+    if (structure) {
         structure->size = isa_round_up(structure->size, structure->alignment);
+        as_index_body(as, structure->indexed, statement->location);
+    }
     as->structure = (struct structure){0};
 }

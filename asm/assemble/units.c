@@ -52,9 +52,11 @@ void as_end_unit(struct assembler *as) {
         check_ending(as);
         as->session->origin = 0;
     }
-    if (unit->symbol)
+    if (unit->symbol) {
+        as_index_body(as, unit->symbol->indexed, current_scope(as)->location);
         as->object->symbols.items[unit->symbol->index].size = unit->symbol->size =
             unit->emitted.end - unit->emitted.start;
+    }
     if (as->kernel != ISA_NO_INDEX) {
         struct isa_kernel *kernel = &as->object->kernels.items[as->kernel];
         kernel->arguments = as->arguments.items;
@@ -76,8 +78,13 @@ static void name_unit(struct assembler *as, const struct asm_expression *node, u
                                                           : depth;
     as->unit.emitted.name = name.name->text;
     as->unit.symbol = as_place(as, name, ISA_SECTION_TEXT, code_offset(as), node->location);
-    if (as->unit.symbol)
-        as_list_symbol(as, as->unit.symbol, STT_FUNC);
+    if (!as->unit.symbol)
+        return;
+    as_list_symbol(as, as->unit.symbol, STT_FUNC);
+    bool is_kernel = as->unit.emitted.kind == ISA_UNIT_KERNEL;
+    as_index_kind(as, as->unit.symbol->indexed, is_kernel ? ASM_NAME_KERNEL : ASM_NAME_FUNCTION);
+    if (is_kernel)
+        as_index_export(as, name);
 }
 
 static void add_kernel(struct assembler *as, struct asm_location location) {

@@ -87,7 +87,7 @@ bool asm_goes_on(const struct isa_instruction *instruction) {
 }
 
 bool asm_patch_operand(struct isa_object *object, uint32_t offset, unsigned operand, unsigned part,
-                       int64_t value, struct isa_error *error) {
+                       int64_t value, epu_error *error) {
     struct isa_instruction instruction;
     if (!asm_decode_at(object, offset, &instruction) ||
         !isa_has_constant(&instruction, operand, part))
@@ -98,7 +98,7 @@ bool asm_patch_operand(struct isa_object *object, uint32_t offset, unsigned oper
     return true;
 }
 
-bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, struct isa_error *error) {
+bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, epu_error *error) {
     if (bytes < sizeof value) {
         int64_t least = -(INT64_C(1) << (8 * bytes - 1)), greatest = -2 * least - 1;
         if (value < least || value > greatest)
@@ -109,7 +109,7 @@ bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, struct isa_e
 }
 
 bool asm_patch(struct isa_object *object, int section, uint32_t offset, unsigned type,
-               uint32_t assertion, int64_t value, struct isa_error *error) {
+               uint32_t assertion, int64_t value, epu_error *error) {
     unsigned field = type - ISA_RELOCATION_OPERAND;
     if (type == ISA_RELOCATION_ASSERT)
         return value || isa_fail(error, "%s", object->assertions.items[assertion]);

@@ -53,11 +53,11 @@ static inline bool asm_is_within(const struct isa_unit *unit, uint32_t target) {
 
 // Gives a value to one part of an operand of the instruction at `offset`.
 bool asm_patch_operand(struct isa_object *object, uint32_t offset, unsigned operand, unsigned part,
-                       int64_t value, struct isa_error *error);
+                       int64_t value, epu_error *error);
 // Stores or checks a value as a relocation of that type does. `assertion` is its message's index.
 bool asm_patch(struct isa_object *object, int section, uint32_t offset, unsigned type,
-               uint32_t assertion, int64_t value, struct isa_error *error);
+               uint32_t assertion, int64_t value, epu_error *error);
 // Stores a signed or unsigned value in that many bytes.
-bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, struct isa_error *error);
+bool asm_patch_data(uint8_t *target, unsigned bytes, int64_t value, epu_error *error);
 
 #endif

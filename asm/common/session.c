@@ -1,5 +1,10 @@
 #include "asm/common/session.h"
 
+#include "asm/common/index.h"
+#include "isa/support/locale.h"
+
+#include <stdlib.h>
+
 struct run {
     struct asm_session *session;
     void (*job)(struct asm_session *, void *);
@@ -16,22 +21,40 @@ static void start(void *context) {
     run->job(session, run->context);
 }
 
+static void conclude(void *context) {
+    struct asm_session *session = context;
+    asm_write_messages(session);
+    if (session->indexer)
+        asm_index_finish(session);
+    if (!asm_publish(session))
+        isa_pool_exhausted(&session->pool);
+}
+
+static void report_no_memory(struct asm_output *output) {
+    static const struct asm_diagnostic diagnostic = {ASM_ERROR, .text = "out of memory"};
+    isa_buffer_printf(&output->messages, "error: %s\n", diagnostic.text);
+    output->errors++;
+    output->diagnostics = &diagnostic;
+    output->diagnostic_count = 1;
+    output->index = (struct asm_index){0};
+}
+
 void asm_session_run(const struct asm_options *options, struct asm_output *output,
                      void (*job)(struct asm_session *, void *), void *context) {
+    ISA_USE_C_LOCALE;
     struct asm_session session = {.output = output};
     if (options)
         session.options = *options;
+    if (!session.options.provider)
+        session.options.provider = &asm_disk;
     *output = (struct asm_output){0};
     isa_pool_run(&session.pool, start, &(struct run){&session, job, context});
-    asm_collect_messages(&session);
-    if (session.pool.out_of_memory || session.message_text.failed || output->binary.failed ||
-        output->listing.failed || output->map.failed || output->dependencies.failed) {
-        isa_buffer_printf(&output->messages, "error: out of memory\n");
-        output->errors++;
-    }
+    isa_pool_run(&session.pool, conclude, &session);
+    if (session.pool.out_of_memory || output->messages.failed || output->binary.failed ||
+        output->listing.failed || output->map.failed || output->dependencies.failed)
+        report_no_memory(output);
     if (output->errors)
         isa_buffer_free(&output->binary);
-    isa_buffer_free(&session.message_text);
     isa_buffer_free(&session.scratch);
     isa_pool_free(&session.pool);
 }
@@ -42,6 +65,10 @@ void asm_output_free(struct asm_output *output) {
     isa_buffer_free(&output->listing);
     isa_buffer_free(&output->map);
     isa_buffer_free(&output->dependencies);
+    if (output->storage)
+        isa_pool_free(output->storage);
+    free(output->storage);
+    *output = (struct asm_output){.errors = output->errors, .warnings = output->warnings};
 }
 
 uint32_t asm_save_site(struct asm_session *session, struct asm_location location) {

@@ -50,14 +50,21 @@ struct asm_source {
     const char *path;
     const char *text; // NULL until a large file's lines are needed
     size_t size;
+    const char *raw; // its bytes as they are, for .incbin
+    size_t raw_size;
     bool unreadable;
     bool is_origin; // named by `.file`, so it need not be assembly
     ISA_VECTOR(uint32_t) line_starts;
 };
 
+// A diagnostic, or one of its notes.
 struct asm_message {
-    uint32_t order;
-    size_t start, end; // in the session's message_text
+    const char *text;
+    struct asm_location location;
+    uint32_t order, serial; // of a diagnostic: its statement, and its place among the reports
+    uint32_t first_note;    // among the session's notes
+    uint32_t note_count;
+    uint8_t kind; // an asm_severity, or an asm_note_kind
 };
 
 // From names to numbers.
@@ -84,12 +91,12 @@ struct asm_session {
     ISA_VECTOR(struct asm_location) origins; // the same
     uint32_t frame, order, origin;           // of the statement in hand
 
-    struct isa_buffer message_text;
-    ISA_VECTOR(struct asm_message) messages;
+    struct asm_indexer *indexer; // NULL unless the index is wanted
+    ISA_VECTOR(struct asm_message) messages, notes;
     struct asm_map reported;
-    bool dropping;           // the last diagnostic was left out, and so are its notes
-    unsigned faults;         // errors, counting those left out as repeats
-    struct isa_error *plain; // if set, it gets the first error's text alone
+    bool dropping;    // the last diagnostic was left out, and so are its notes
+    unsigned faults;  // errors, counting those left out as repeats
+    epu_error *plain; // if set, it gets the first error's text alone
     struct isa_buffer scratch;
 };
 
@@ -120,9 +127,17 @@ uint32_t asm_map_get(const struct asm_map *map, const struct asm_name *key);
 uint16_t asm_source_add(struct asm_session *session, const char *name, const char *path);
 // The source that an object's file table names.
 uint16_t asm_source_of_file(struct asm_session *session, const char *file);
+// Asks the provider whether there is such a file. `info` may be NULL.
+bool asm_find_file(struct asm_session *session, const char *path, struct asm_file_info *info);
+// A large file of plain UTF-8 text, open until `*stream` is closed or the session ends. Else NULL.
+FILE **asm_stream_text(struct asm_session *session, const char *path);
+void asm_close_stream(void *stream);
+// Gives a source its text: these bytes, or for NULL those of its file.
+bool asm_load_source(struct asm_session *session, struct asm_source *source, const char *bytes,
+                     size_t size, epu_error *error);
 // Reads a whole file into the pool.
 bool asm_read_file(struct asm_session *session, const char *path, const char **bytes, size_t *size,
-                   struct isa_error *error);
+                   epu_error *error);
 void asm_depend(struct asm_session *session, const char *path);
 // A line without its ending, or NULL.
 const char *asm_source_line(struct asm_session *session, uint16_t source, uint32_t line,
@@ -158,7 +173,11 @@ const char *asm_hint(struct asm_session *session, const struct asm_name *nearest
 void asm_report_undefined(struct asm_session *session, struct asm_site site,
                           const struct asm_name *name,
                           bool (*is_candidate)(const struct asm_name *));
-void asm_collect_messages(struct asm_session *session);
+// Sorts the diagnostics into the order of the source, and writes them as the output's messages.
+void asm_write_messages(struct asm_session *session);
+
+// Copies the diagnostics and the index into the output, which outlasts the session.
+bool asm_publish(struct asm_session *session);
 
 #define asm_fail(...) (asm_error(__VA_ARGS__), false)
 #define ASM_NOWHERE ((struct asm_location){0})

@@ -1,11 +1,12 @@
-// Source files by name, and their lines for diagnostics and listings.
+// Source files by name: their bytes from the provider, and their lines for diagnostics and
+// listings.
 #include "asm/common/session.h"
+#include "isa/support/text.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 uint16_t asm_source_add(struct asm_session *session, const char *name, const char *path) {
@@ -27,14 +28,71 @@ static void free_buffer(void *buffer) {
     isa_buffer_free(buffer);
 }
 
-bool asm_read_file(struct asm_session *session, const char *path, const char **bytes, size_t *size,
-                   struct isa_error *error) {
+static struct isa_buffer *new_buffer(struct asm_session *session) {
     struct isa_buffer *buffer = isa_pool_array(&session->pool, struct isa_buffer, 1);
     isa_pool_defer(&session->pool, free_buffer, buffer);
-    if (!isa_buffer_read_file(buffer, path, ASM_MAX_FILE_BYTES, error))
-        return false;
-    *bytes = buffer->data;
+    return buffer;
+}
+
+// An empty file still has bytes to point at.
+static void hand_over(struct asm_session *session, const struct isa_buffer *buffer,
+                      const char **bytes, size_t *size) {
+    if (buffer->failed)
+        isa_pool_exhausted(&session->pool);
+    *bytes = buffer->data ? buffer->data : "";
     *size = buffer->size;
+}
+
+bool asm_find_file(struct asm_session *session, const char *path, struct asm_file_info *info) {
+    const struct asm_provider *provider = session->options.provider;
+    return provider->find(provider->context, path, info ? info : &(struct asm_file_info){0});
+}
+
+bool asm_read_file(struct asm_session *session, const char *path, const char **bytes, size_t *size,
+                   epu_error *error) {
+    const struct asm_provider *provider = session->options.provider;
+    struct isa_buffer *buffer = new_buffer(session);
+    if (!provider->read(provider->context, path, buffer, error))
+        return false;
+    hand_over(session, buffer, bytes, size);
+    return true;
+}
+
+void asm_close_stream(void *stream) {
+    FILE **file = stream;
+    if (*file)
+        fclose(*file);
+    *file = NULL;
+}
+
+FILE **asm_stream_text(struct asm_session *session, const char *path) {
+    const struct asm_provider *provider = session->options.provider;
+    FILE **stream = isa_pool_array(&session->pool, FILE *, 1);
+    isa_pool_defer(&session->pool, asm_close_stream, stream);
+    if (!provider->stream || !(*stream = provider->stream(provider->context, path)))
+        return NULL;
+    char head[8];
+    if (!isa_text_encoding(head, fread(head, 1, sizeof head, *stream)) &&
+        fseek(*stream, 0, SEEK_SET) == 0)
+        return stream;
+    asm_close_stream(stream);
+    return NULL;
+}
+
+bool asm_load_source(struct asm_session *session, struct asm_source *source, const char *bytes,
+                     size_t size, epu_error *error) {
+    if (!bytes && !asm_read_file(session, source->path, &bytes, &size, error))
+        return false;
+    if (isa_text_encoding(bytes, size)) {
+        struct isa_buffer *decoded = new_buffer(session);
+        isa_buffer_append(decoded, bytes, size);
+        if (!decoded->failed && !isa_text_decode(decoded, source->name, error))
+            return false;
+        hand_over(session, decoded, &bytes, &size);
+    }
+    source->text = bytes;
+    source->size = size;
+    source->line_starts.count = 0;
     return true;
 }
 
@@ -46,8 +104,7 @@ void asm_depend(struct asm_session *session, const char *path) {
 // Lines end as the lexer has them: in LF, CRLF or CR.
 static void index_lines(struct asm_session *session, struct asm_source *source) {
     const char *text = source->text;
-    bool has_mark = source->size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0;
-    isa_push(&session->pool, &source->line_starts, has_mark ? 3 : 0);
+    isa_push(&session->pool, &source->line_starts, 0);
     for (size_t i = 0; i < source->size; i++)
         if (text[i] == '\n' || (text[i] == '\r' && (i + 1 == source->size || text[i + 1] != '\n')))
             isa_push(&session->pool, &source->line_starts, (uint32_t)i + 1);
@@ -56,12 +113,11 @@ static void index_lines(struct asm_session *session, struct asm_source *source) 
 const char *asm_source_line(struct asm_session *session, uint16_t index, uint32_t line,
                             size_t *length) {
     struct asm_source *source = session->sources.items[index];
-    struct stat status;
+    struct asm_file_info info;
     if (!source || !line || source->unreadable)
         return NULL;
-    if (!source->text &&
-        (stat(source->path, &status) || !S_ISREG(status.st_mode) ||
-         !asm_read_file(session, source->path, &source->text, &source->size, NULL))) {
+    if (!source->text && (!asm_find_file(session, source->path, &info) || !info.is_regular ||
+                          !asm_load_source(session, source, NULL, 0, &(epu_error){0}))) {
         source->unreadable = true;
         return NULL;
     }

@@ -49,7 +49,7 @@ static bool has_value(const struct asm_name *name) {
 bool asm_need_known(struct asm_evaluator *evaluator, const struct asm_expression *where,
                     struct asm_value *value) {
     struct asm_session *session = evaluator->session;
-    struct isa_error error;
+    epu_error error;
     if (!asm_need_number(evaluator, where, value))
         return false;
     if (value->term.symbol && !asm_reduce(&value->term, ASM_NEEDED_NOW, &error))
@@ -175,7 +175,7 @@ struct asm_value asm_apply(struct asm_evaluator *evaluator, const struct asm_exp
     if (!asm_is_number(&a) || !asm_is_number(&b))
         return apply_to_others(evaluator, where, operation, a, b);
     struct asm_value result = asm_number(0);
-    struct isa_error error;
+    epu_error error;
     if (!asm_combine(evaluator->session, operation, a.term, b.term, &result.term, &error))
         return asm_failed(evaluator, where, "%s", error.message);
     if (!is_fixed(&a) && !is_fixed(&b))

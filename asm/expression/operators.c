@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-static bool fits(bool overflowed, struct isa_error *error) {
+static bool fits(bool overflowed, epu_error *error) {
     return !overflowed || isa_fail(error, "the result does not fit in 64 bits");
 }
 
 static bool divide(enum asm_operator operation, int64_t a, int64_t b, int64_t *result,
-                   struct isa_error *error) {
+                   epu_error *error) {
     if (b == 0)
         return isa_fail(error, "division by zero");
     if (operation == ASM_REMAINDER) {
@@ -21,7 +21,7 @@ static bool divide(enum asm_operator operation, int64_t a, int64_t b, int64_t *r
 }
 
 static bool shift(enum asm_operator operation, int64_t a, int64_t b, int64_t *result,
-                  struct isa_error *error) {
+                  epu_error *error) {
     if (b < 0)
         return isa_fail(error, "a shift by a negative amount, %" PRId64, b);
     if (operation == ASM_SHIFT_RIGHT) {
@@ -32,7 +32,7 @@ static bool shift(enum asm_operator operation, int64_t a, int64_t b, int64_t *re
     return fits((b < 64 ? *result >> b : 0) != a, error);
 }
 
-static bool align(int64_t a, int64_t b, int64_t *result, struct isa_error *error) {
+static bool align(int64_t a, int64_t b, int64_t *result, epu_error *error) {
     if (b <= 0)
         return isa_fail(error, "cannot align to a multiple of %" PRId64, b);
     return fits(__builtin_add_overflow(a, a % b > 0 ? b - a % b : -(a % b), result), error);
@@ -75,7 +75,7 @@ static int64_t total(enum asm_operator operation, int64_t a, int64_t b) {
 }
 
 bool asm_operate(enum asm_operator operation, int64_t a, int64_t b, int64_t *result,
-                 struct isa_error *error) {
+                 epu_error *error) {
     switch (operation) {
     case ASM_ADD:
         return fits(__builtin_add_overflow(a, b, result), error);

@@ -40,6 +40,6 @@ enum asm_operator {
 };
 
 bool asm_operate(enum asm_operator operation, int64_t a, int64_t b, int64_t *result,
-                 struct isa_error *error);
+                 epu_error *error);
 
 #endif

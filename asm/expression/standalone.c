@@ -10,7 +10,7 @@ struct standalone {
     struct asm_names names;
     const char *text;
     int64_t *result;
-    struct isa_error *error;
+    epu_error *error;
 };
 
 static struct asm_names *names_of(struct asm_evaluator *evaluator) {
@@ -21,7 +21,7 @@ static struct asm_value look_up(struct asm_evaluator *evaluator,
                                 const struct asm_expression *node) {
     struct asm_names *names = names_of(evaluator);
     const char *name = node->kind == ASM_EXPRESSION_HERE ? "." : node->name->text;
-    struct isa_error error;
+    epu_error error;
     int64_t value;
     if (!names->value)
         return asm_failed(evaluator, node, "unknown name '%s'", name);
@@ -32,8 +32,7 @@ static struct asm_value look_up(struct asm_evaluator *evaluator,
 
 static bool knows(struct asm_evaluator *evaluator, struct asm_name *name) {
     struct asm_names *names = names_of(evaluator);
-    return names->value &&
-           names->value(names->context, name->text, &(int64_t){0}, &(struct isa_error){0});
+    return names->value && names->value(names->context, name->text, &(int64_t){0}, &(epu_error){0});
 }
 
 static struct asm_value element(struct asm_evaluator *evaluator,
@@ -41,7 +40,7 @@ static struct asm_value element(struct asm_evaluator *evaluator,
     struct asm_names *names = names_of(evaluator);
     int64_t indices[MOST_INDICES], value;
     size_t count = 0;
-    struct isa_error error;
+    epu_error error;
     for (const struct asm_expression *index = node->second; index; index = index->next) {
         if (count == MOST_INDICES)
             return asm_failed(evaluator, index, "more than %d indices", MOST_INDICES);
@@ -56,7 +55,7 @@ static struct asm_value element(struct asm_evaluator *evaluator,
 static struct asm_value size_of(struct asm_evaluator *evaluator,
                                 const struct asm_expression *call) {
     struct asm_names *names = names_of(evaluator);
-    struct isa_error error;
+    epu_error error;
     int64_t size;
     if (!asm_check_arguments(evaluator, call, 1, 1))
         return ASM_FAILED;
@@ -96,8 +95,8 @@ static void evaluate(struct asm_session *session, void *context) {
 }
 
 bool asm_evaluate(const char *text, const struct asm_names *names, int64_t *value,
-                  struct isa_error *error) {
-    struct isa_error cause = {EPU_NO_MEMORY, "out of memory"};
+                  epu_error *error) {
+    epu_error cause = {EPU_NO_MEMORY, "out of memory"};
     struct standalone job = {.text = text, .result = value, .error = &cause};
     if (names)
         job.names = *names;

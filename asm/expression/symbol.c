@@ -13,7 +13,7 @@ static bool is_same(const struct asm_symbol *symbol) {
 }
 
 // Follows a chain of equal symbols to its end, halving it on the way so that long ones stay cheap.
-static bool follow(struct asm_term *term, struct isa_error *error) {
+static bool follow(struct asm_term *term, epu_error *error) {
     while (is_same(term->symbol)) {
         struct asm_term *step = &term->symbol->term;
         int64_t sum;
@@ -47,8 +47,7 @@ static bool has_distance(struct asm_term a, struct asm_term b, enum asm_urgency 
 
 // Whether the result is a term by itself. If so, `*ok` tells whether the arithmetic succeeded.
 static bool fold(enum asm_operator operation, struct asm_term a, struct asm_term b,
-                 enum asm_urgency urgency, struct asm_term *result, bool *ok,
-                 struct isa_error *error) {
+                 enum asm_urgency urgency, struct asm_term *result, bool *ok, epu_error *error) {
     bool is_difference =
         operation == ASM_SUBTRACT || (operation >= ASM_LESS && operation <= ASM_NOT_EQUAL);
     if (is_difference && has_distance(a, b, urgency)) {
@@ -71,13 +70,13 @@ static uint32_t weight(struct asm_term term) {
     return term.symbol && term.symbol->state == ASM_SYMBOL_OPERATION ? term.symbol->size : 0;
 }
 
-static bool too_large(struct isa_error *error) {
+static bool too_large(epu_error *error) {
     return isa_fail(error, "this value waits on more than the limit of %d operations",
                     ASM_MAX_EXPRESSION_DEPTH);
 }
 
 bool asm_combine(struct asm_session *session, enum asm_operator operation, struct asm_term a,
-                 struct asm_term b, struct asm_term *result, struct isa_error *error) {
+                 struct asm_term b, struct asm_term *result, epu_error *error) {
     bool ok = false;
     if (fold(operation, a, b, ASM_KEEP_DISTANCES, result, &ok, error))
         return ok;
@@ -104,7 +103,7 @@ struct asm_term asm_size_term(struct asm_session *session, struct asm_symbol *sy
 struct reduction {
     enum asm_urgency urgency;
     unsigned budget; // of operations; symbols may be shared, so a small graph can be a huge tree
-    struct isa_error *error;
+    epu_error *error;
 };
 
 static bool reduce(struct reduction *reduction, struct asm_term *term);
@@ -173,7 +172,7 @@ static bool reduce(struct reduction *reduction, struct asm_term *term) {
     return true;
 }
 
-bool asm_reduce(struct asm_term *term, enum asm_urgency urgency, struct isa_error *error) {
+bool asm_reduce(struct asm_term *term, enum asm_urgency urgency, epu_error *error) {
     return reduce(&(struct reduction){urgency, ASM_MAX_EXPRESSION_DEPTH, error}, term);
 }
 

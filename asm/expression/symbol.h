@@ -30,6 +30,7 @@ struct asm_symbol {
     struct asm_symbol *next; // in its scope
     uint32_t size;           // in bytes; for an operation, the operations in it
     uint32_t index;          // in the object's table, or 0
+    uint32_t indexed;        // its number in the index of names, or 0
     struct asm_location location;
     int16_t section;
     uint16_t depth; // of its scope
@@ -46,7 +47,7 @@ struct asm_symbol *asm_symbol_new(struct asm_session *session, struct asm_name *
 bool asm_equate(struct asm_symbol *symbol, struct asm_term term);
 
 bool asm_combine(struct asm_session *session, enum asm_operator operation, struct asm_term a,
-                 struct asm_term b, struct asm_term *result, struct isa_error *error);
+                 struct asm_term b, struct asm_term *result, epu_error *error);
 struct asm_term asm_size_term(struct asm_session *session, struct asm_symbol *symbol);
 
 enum asm_urgency {
@@ -59,7 +60,7 @@ enum asm_urgency {
 };
 
 // Folds what has become known.
-bool asm_reduce(struct asm_term *term, enum asm_urgency urgency, struct isa_error *error);
+bool asm_reduce(struct asm_term *term, enum asm_urgency urgency, epu_error *error);
 
 // A named symbol that keeps a reduced term from being a constant; an undeclared one if possible.
 const struct asm_symbol *asm_unknown_in(struct asm_term term);

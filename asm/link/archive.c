@@ -5,7 +5,6 @@
 #include <ar.h>
 #include <libelf.h>
 #include <string.h>
-#include <unistd.h>
 
 struct handles {
     Elf *archive, *member;
@@ -24,7 +23,7 @@ static void close_handles(void *context) {
 
 struct isa_object *asm_read_object(struct asm_session *session, const char *name, const char *bytes,
                                    size_t size) {
-    struct isa_error error;
+    epu_error error;
     struct isa_object *object = isa_object_read(&session->pool, bytes, size, name, &error);
     if (!object)
         asm_fatal(session, ASM_NOWHERE, "%s", error.message);
@@ -81,9 +80,9 @@ static void read_members(struct asm_linker *linker, const struct asm_archive *ar
 
 static void open_archive(struct asm_linker *linker, struct asm_archive *archive) {
     struct asm_session *session = linker->session;
-    struct isa_error error;
+    epu_error error;
     if (!archive->bytes) {
-        if (access(archive->name, F_OK))
+        if (!asm_find_file(session, archive->name, NULL))
             return;
         if (!asm_read_file(session, archive->name, &archive->bytes, &archive->size, &error))
             asm_fatal(session, ASM_NOWHERE, "%s", error.message);

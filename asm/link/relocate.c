@@ -12,7 +12,7 @@ struct machine {
     int64_t stack[ASM_MAX_EXPRESSION_DEPTH + 16]; // a large constant takes a few entries of its own
     size_t depth;
     bool used_address; // in OCM or LRM, by the expression in hand
-    struct isa_error error;
+    epu_error error;
 };
 
 static bool is_target(const struct isa_object *program, const struct isa_relocation *relocation) {

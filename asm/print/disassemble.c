@@ -283,7 +283,7 @@ struct request {
     size_t size;
     const char *name;
     struct isa_buffer *text;
-    struct isa_error error;
+    epu_error error;
     bool done;
 };
 
@@ -317,7 +317,7 @@ static void run(struct asm_session *session, void *context) {
 }
 
 bool asm_disassemble(const void *binary, size_t size, const char *name, struct isa_buffer *text,
-                     struct isa_error *error) {
+                     epu_error *error) {
     struct request request = {binary, size, name, text, {EPU_NO_MEMORY, "out of memory"}, false};
     struct asm_output output;
     asm_session_run(NULL, &output, run, &request);

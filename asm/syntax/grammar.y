@@ -3,7 +3,7 @@
 %require "3.6"
 %define api.pure full
 %define api.prefix {asm_yy}
-%define api.location.type {asm_span}
+%define api.location.type {asm_packed_span}
 %define parse.error custom
 %locations
 %parse-param {struct asm_parser *parser}
@@ -22,7 +22,7 @@
 %code {
 #include <string.h>
 
-int asm_yylex(ASM_YYSTYPE *value, asm_span *span, void *scanner);
+int asm_yylex(ASM_YYSTYPE *value, asm_packed_span *span, void *scanner);
 
 /* A stack that never grows, so that abandoning a parse leaks nothing. */
 #define YYINITDEPTH 512
@@ -39,7 +39,7 @@ int asm_yylex(ASM_YYSTYPE *value, asm_span *span, void *scanner);
 #define APPLY(operator, span, a, b) with(ASM_##operator, NODE(BINARY, span, a, b, NULL))
 #define EMIT(head, span, guard, operands) asm_parser_emit(parser, head, AT(span), guard, operands)
 
-static void asm_yyerror(asm_span *span, struct asm_parser *parser, void *scanner, const char *text) {
+static void asm_yyerror(asm_packed_span *span, struct asm_parser *parser, void *scanner, const char *text) {
     asm_fatal(parser->session, AT(*span), "this expression is nested too deeply");
 }
 
@@ -58,6 +58,13 @@ static struct asm_name *special_register(struct asm_parser *parser, const struct
 
 static struct asm_expression *with(enum asm_operator operator, struct asm_expression *node) {
     node->detail = operator;
+    return node;
+}
+
+/* A name keeps its own place, which is what an editor renames. */
+static struct asm_expression *enclosed(struct asm_expression *node, struct asm_location whole) {
+    if (node->kind != ASM_EXPRESSION_NAME)
+        node->location = whole;
     return node;
 }
 
@@ -191,7 +198,7 @@ expression
     | NAME                                  { $$ = WORD($1, @1); }
     | '%' NAME                              { $$ = WORD(special_register(parser, $2), @$); }
     | '.'                                   { $$ = asm_leaf(parser, ASM_EXPRESSION_HERE, AT(@1)); }
-    | '(' expression ')'                    { $$ = $2; $$->location = AT(@$); }
+    | '(' expression ')'                    { $$ = enclosed($2, AT(@$)); }
     | '[' operands ']'                      { $$ = NODE(LIST, @$, $2, NULL, NULL); }
     | NAME '(' operands ')'                 { $$ = NODE(CALL, @$, WORD($1, @1), $3, NULL); }
     | expression '[' gathered ']'           { $$ = NODE(INDEX, @$, $1, reverse($3), NULL); }

@@ -23,6 +23,7 @@
 #define GIVE_BACK_ELLIPSIS()                                                                       \
     if (yytext[yyleng - 1] == '.' && yyleng > 3 && strcmp(yytext + yyleng - 3, "...") == 0) {      \
         yyless(yyleng - 3);                                                                        \
+        *yylloc = asm_span_of(parser->line, HERE.column, yyleng);                                  \
         parser->column -= 3;                                                                       \
     }
 #define NEXT_LINE() (parser->line++, parser->column = 1)
@@ -50,7 +51,7 @@ CHARACTER '([^'\\\r\n]|\\[^\r\n])*
 {NEWLINE}                   { NEXT_LINE(); return NEWLINE; }
 \\[ \t]*{COMMENT}?({NEWLINE})  NEXT_LINE();
 \\[ \t]*({COMMENT}|\/)?     return FAULT("unexpected '\\'; a macro's parameters are used by their plain names");
-\xef\xbb\xbf                parser->column -= parser->line == 1 && HERE.column == 1 ? yyleng : 0;
+\xef\xbb\xbf                ; /* where files with byte order marks were joined */
 
 (?i:\.macro)                { yylval->name = asm_intern_text(parser->session, ".macro"); return MACRO; }
 \.?[A-Za-z_${][A-Za-z0-9_$.{}]*  {

@@ -1,7 +1,6 @@
 // Names, numbers and strings, and words for the characters that have no place in source text.
 #include "asm/syntax/syntax.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,16 +61,6 @@ static bool read_digits(const char *text, size_t length, unsigned base, uint64_t
     return any;
 }
 
-// The user's locale may have another decimal point.
-static double read_decimal(struct asm_parser *parser, const char *text, char **end) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        isa_pool_exhausted(&parser->session->pool);
-    double value = strtod_l(text, end, plain);
-    freelocale(plain);
-    return value;
-}
-
 static bool read_format(const char *suffix, struct asm_expression *number) {
     uint64_t bits = 0;
     bool overflow = false;
@@ -87,8 +76,7 @@ static bool read_format(const char *suffix, struct asm_expression *number) {
     return (*suffix | 0x20) == 'f' && (bits == 16 || bits == 32);
 }
 
-static bool read_real(struct asm_parser *parser, const char *text, size_t length,
-                      struct asm_expression *number) {
+static bool read_real(const char *text, size_t length, struct asm_expression *number) {
     char plain[LONGEST_NUMBER + 1], *suffix;
     size_t used = 0;
     if (length > LONGEST_NUMBER)
@@ -98,7 +86,7 @@ static bool read_real(struct asm_parser *parser, const char *text, size_t length
             plain[used++] = text[i];
     plain[used] = '\0';
     number->kind = ASM_EXPRESSION_FIXED;
-    number->real = read_decimal(parser, plain, &suffix);
+    number->real = strtod(plain, &suffix);
     return read_format(suffix, number);
 }
 
@@ -127,7 +115,7 @@ struct asm_expression *asm_read_number(struct asm_parser *parser, const char *te
         number->kind = ASM_EXPRESSION_LOCAL;
         number->name = asm_intern(parser->session, text, length);
         return number;
-    } else if (base != 10 || !read_real(parser, text, length, number)) {
+    } else if (base != 10 || !read_real(text, length, number)) {
         asm_parser_fault(parser, location, "'%.40s' is not a number", text);
     } else if (isinf(number->real)) {
         asm_parser_fault(parser, location, "this number is too large");

@@ -73,7 +73,7 @@ struct asm_parser {
     struct asm_name *head; // the line's first word after any labels
     struct asm_location head_location;
     bool has_fault;
-    struct isa_error fault; // the line's first
+    epu_error fault; // the line's first
     struct asm_location fault_location;
 };
 
@@ -85,24 +85,25 @@ struct asm_expression *asm_parse_expression(struct asm_session *session, uint16_
 // ---- For the lexer and the grammar
 
 // A location in one word, because bison copies one at every step: the line, column and length.
-typedef uint64_t asm_span;
+typedef uint64_t asm_packed_span;
 enum { ASM_SPAN_LENGTH_BITS = 10, ASM_SPAN_LONGEST = (1 << ASM_SPAN_LENGTH_BITS) - 1 };
 enum { ASM_SPAN_LAST_COLUMN = (1 << (32 - ASM_SPAN_LENGTH_BITS)) - 1 };
 
-static inline asm_span asm_span_of(uint32_t line, uint32_t column, uint64_t length) {
+static inline asm_packed_span asm_span_of(uint32_t line, uint32_t column, uint64_t length) {
     column = column < ASM_SPAN_LAST_COLUMN ? column : ASM_SPAN_LAST_COLUMN;
-    return (asm_span)line << 32 | column << ASM_SPAN_LENGTH_BITS |
+    return (asm_packed_span)line << 32 | column << ASM_SPAN_LENGTH_BITS |
            (length < ASM_SPAN_LONGEST ? length : ASM_SPAN_LONGEST);
 }
 
-static inline asm_span asm_span_join(asm_span first, asm_span last) {
+static inline asm_packed_span asm_span_join(asm_packed_span first, asm_packed_span last) {
     uint64_t length = (last >> ASM_SPAN_LENGTH_BITS) - (first >> ASM_SPAN_LENGTH_BITS) +
                       (last & ASM_SPAN_LONGEST);
-    return (first & ~(asm_span)ASM_SPAN_LONGEST) |
+    return (first & ~(asm_packed_span)ASM_SPAN_LONGEST) |
            (length < ASM_SPAN_LONGEST ? length : ASM_SPAN_LONGEST);
 }
 
-static inline struct asm_location asm_locate(const struct asm_parser *parser, asm_span span) {
+static inline struct asm_location asm_locate(const struct asm_parser *parser,
+                                             asm_packed_span span) {
     return (struct asm_location){(uint32_t)(span >> 32), (uint32_t)span >> ASM_SPAN_LENGTH_BITS,
                                  span & ASM_SPAN_LONGEST, parser->source};
 }

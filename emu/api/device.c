@@ -50,7 +50,7 @@ bool epu_config_preset(epu_config *config, const char *target, epu_error *error)
 
 static bool check_config(const struct isa_machine *machine, const epu_config *config,
                          epu_error *error) {
-    struct isa_error cause;
+    epu_error cause;
     if (!isa_machine_check(machine, &cause))
         return emu_fail(error, "%s", cause.message);
     if ((unsigned)config->engine > EPU_ENGINE_PORTABLE)

@@ -23,7 +23,7 @@ static bool prepare(epu_program *program, const char *name, epu_error *error) {
     if (needed > device->machine.ocm_bytes)
         return emu_fail(error, "%s needs %zu bytes of OCM, but the target has %u", name, needed,
                         device->machine.ocm_bytes);
-    struct isa_error cause;
+    epu_error cause;
     if (!emu_code_init(&program->code, binary, &device->machine,
                        emu_engine_handlers(device->config.engine), &cause))
         return emu_fail(error, "%s: %s", name, cause.message);
@@ -59,7 +59,7 @@ static epu_program *adopt(epu_device *device, struct isa_program *binary, const 
 
 epu_program *epu_load(epu_device *device, const void *binary, size_t bytes, const char *name,
                       epu_error *error) {
-    struct isa_error cause;
+    epu_error cause;
     name = name ? name : "the binary";
     struct isa_program *read = isa_program_read(binary, bytes, name, &cause);
     if (read)
@@ -70,7 +70,7 @@ epu_program *epu_load(epu_device *device, const void *binary, size_t bytes, cons
 
 epu_program *epu_load_file(epu_device *device, const char *path, epu_error *error) {
     struct isa_buffer file = {0};
-    struct isa_error cause;
+    epu_error cause;
     epu_program *program = NULL;
     if (isa_buffer_read_file(&file, path, BINARY_LIMIT, &cause))
         program = epu_load(device, file.data, file.size, path, error);

@@ -30,7 +30,7 @@ static bool strings_are_sound(const struct isa_program *program,
     return true;
 }
 
-static bool number_region(struct emu_code *code, struct emu_op *op, struct isa_error *error) {
+static bool number_region(struct emu_code *code, struct emu_op *op, epu_error *error) {
     const char *name = code->program->strings + op->instruction.operands[0].part[0].constant;
     while (op->region < code->region_count && strcmp(code->region_names[op->region], name) != 0)
         op->region++;
@@ -48,7 +48,7 @@ static uint16_t lanes_of(unsigned code, uint32_t pes) {
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
                    const struct isa_machine *machine, emu_handler_chooser *choose,
-                   struct isa_error *error) {
+                   epu_error *error) {
     uint32_t specials[ISA_REGISTER_CODES] = {0};
     isa_machine_specials(machine, specials);
     *code = (struct emu_code){.program = program, .count = (uint32_t)program->code_words};

@@ -57,7 +57,7 @@ typedef emu_handler *emu_handler_chooser(const struct isa_instruction *instructi
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
                    const struct isa_machine *machine, emu_handler_chooser *choose,
-                   struct isa_error *error);
+                   epu_error *error);
 void emu_code_release(struct emu_code *code);
 
 #endif

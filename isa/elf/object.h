@@ -170,7 +170,7 @@ isa_bytes isa_object_write(struct isa_pool *pool, const struct isa_object *objec
 
 // Checks every index and size, and keeps no pointer into `bytes`. NULL after an error.
 struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
-                                   const char *name, struct isa_error *error);
+                                   const char *name, epu_error *error);
 
 // The innermost expansion at a code offset, or ISA_NO_INDEX. Offsets must come in rising order.
 struct isa_expansion_cursor {

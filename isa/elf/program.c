@@ -11,7 +11,7 @@ struct loader {
     const void *bytes;
     size_t size;
     const char *name;
-    struct isa_error *error;
+    epu_error *error;
     bool loaded;
 };
 
@@ -121,7 +121,7 @@ static void load(void *context) {
 }
 
 struct isa_program *isa_program_read(const void *bytes, size_t size, const char *name,
-                                     struct isa_error *error) {
+                                     epu_error *error) {
     struct loader *loader = calloc(1, sizeof *loader);
     if (loader)
         *loader = (struct loader){.bytes = bytes, .size = size, .name = name, .error = error};

@@ -6,7 +6,7 @@
 struct reader {
     struct isa_pool *pool;
     struct isa_object *object;
-    struct isa_error *error;
+    epu_error *error;
     Elf *elf;
     size_t section_names;
     struct isa_arena names;
@@ -16,8 +16,7 @@ static bool damaged(struct reader *reader, const char *part) {
     return isa_fail(reader->error, "%s: the file is damaged (in %s)", reader->object->name, part);
 }
 
-static bool check_header(const void *bytes, size_t size, const char *name,
-                         struct isa_error *error) {
+static bool check_header(const void *bytes, size_t size, const char *name, epu_error *error) {
     Elf32_Ehdr header;
     if (size == 0)
         return isa_fail(error, "%s: the file is empty", name);
@@ -225,7 +224,7 @@ static void end_elf(void *context) {
 }
 
 struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
-                                   const char *name, struct isa_error *error) {
+                                   const char *name, epu_error *error) {
     if (!check_header(bytes, size, name, error))
         return NULL;
     struct reader *reader = isa_pool_array(pool, struct reader, 1);

@@ -11,7 +11,7 @@ static const struct isa_program *keep(const struct isa_program *program) {
 }
 
 static const struct isa_program *load(const void *bytes, size_t size) {
-    struct isa_error error;
+    epu_error error;
     const struct isa_program *program = isa_program_read(bytes, size, "t.epu", &error);
     cr_assert(program, "%s", error.message);
     return keep(program);

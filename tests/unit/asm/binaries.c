@@ -35,7 +35,7 @@ static struct isa_buffer binary_of(const char *source, bool object_only) {
 
 static const char *disassembly_of(const char *source, bool object_only) {
     struct isa_buffer binary = binary_of(source, object_only), text = {0};
-    struct isa_error error;
+    epu_error error;
     cr_assert(asm_disassemble(binary.data, binary.size, "t", &text, &error), "%s", error.message);
     const char *result = text_of("%s", text.data);
     isa_buffer_free(&binary);
@@ -168,7 +168,7 @@ Test(binaries, tangled_loops_jumps_and_illegal_words_come_back) {
 }
 
 static const char *refusal(const void *bytes, size_t size) {
-    struct isa_error error = {0};
+    epu_error error = {0};
     struct isa_program *program = isa_program_read(bytes, size, "t.epu", &error);
     cr_assert_null(program);
     return text_of("%s", error.message);
@@ -211,7 +211,7 @@ Test(binaries, damage_is_refused_or_harmless) {
         struct isa_buffer original = binary_of(RICH, is_object);
         for (int round = 0; round < 1000; round++) {
             struct isa_buffer copy = {0}, text = {0};
-            struct isa_error error;
+            epu_error error;
             struct asm_output output;
             isa_buffer_append(&copy, original.data, original.size);
             for (int hits = 1 + round % 3; hits--;)

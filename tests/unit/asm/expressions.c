@@ -72,7 +72,7 @@ Test(expressions, have_the_values_that_c_gives) {
         {"round(1 / 3 > 0.3 ? 7 : 8)", 7},
     };
     for (size_t i = 0; i < ISA_COUNT(cases); i++) {
-        struct isa_error error = {0};
+        epu_error error = {0};
         int64_t value = 0;
         cr_expect(asm_evaluate(cases[i].text, NULL, &value, &error), "%s: %s", cases[i].text,
                   error.message);
@@ -103,7 +103,7 @@ Test(expressions, give_the_same_result_or_error_however_late_they_are_known) {
         const char *a = edges[random_word(&random) % ISA_COUNT(edges)],
                    *b = edges[random_word(&random) % ISA_COUNT(edges)];
         const char *operation = operators[i % ISA_COUNT(operators)];
-        struct isa_error error;
+        epu_error error;
         int64_t value;
         bool defined = asm_evaluate(text_of("%s %s %s", a, operation, b), NULL, &value, &error);
         const char *late = text_of("(zero | %s) %s (%s ^ zero)", a, operation, b);
@@ -167,13 +167,13 @@ Test(expressions, compute_a_sine_table) {
         cr_expect_eq(((const int32_t *)program->data)[i], lround(65536 * sin(2 * M_PI * i / 256)));
 }
 
-static bool length_of(void *context, const char *name, int64_t *value, struct isa_error *error) {
+static bool length_of(void *context, const char *name, int64_t *value, epu_error *error) {
     *value = (int64_t)strlen(name);
     return strcmp(name, context) != 0 || isa_fail(error, "no such name");
 }
 
 static bool last_index(void *context, const char *name, const int64_t *indices, size_t count,
-                       int64_t *value, struct isa_error *error) {
+                       int64_t *value, epu_error *error) {
     bool known = length_of(context, name, value, error);
     *value += 100 * indices[count - 1];
     return known;
@@ -181,7 +181,7 @@ static bool last_index(void *context, const char *name, const int64_t *indices, 
 
 Test(expressions, take_names_from_a_caller) {
     struct asm_names names = {length_of, last_index, length_of, "bad", NULL};
-    struct isa_error error;
+    epu_error error;
     int64_t value;
     cr_assert(asm_evaluate("%pe + $cycle + ocm.u8[1, 2] + sizeof(ab)", &names, &value, &error),
               "%s", error.message);

@@ -40,16 +40,32 @@ Test(source_text, look_alikes_are_named) {
                   {"nop\r\nnop\rbad s0\r\n", "t.s:3:1:"});
 }
 
-Test(source_text, other_encodings_and_binaries_are_named) {
-    scratch_write_bytes("little.s", "\xff\xfen\0o\0p\0", 8);
-    scratch_write_bytes("big.s", "\xfe\xff\0n\0o\0p", 8);
-    scratch_write_bytes("bare.s", "n\0o\0p\0", 6);
+Test(source_text, other_encodings_give_the_same_code_and_messages) {
+    scratch_write("plain.inc", "; caf\xc3\xa9\nprint \"\xc3\xa9\"\n");
+    scratch_write("faulty.inc", "nop ; \xc3\xa9\n  bad\n");
+    scratch_write("outer.s", KERNEL(".include \"part.inc\""));
+    const char *expected = shell("cp faulty.inc part.inc; epu as outer.s").err;
+    shell_ok("cp plain.inc part.inc && epu as outer.s -o plain.epu");
+    const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32"};
+    for (size_t i = 0; i < ISA_COUNT(encodings); i++) {
+        shell_ok("iconv -f UTF-8 -t %s plain.inc >part.inc && epu as outer.s && cmp outer.epu "
+                 "plain.epu && iconv -f UTF-8 -t %s outer.s | epu as - -o piped.epu",
+                 encodings[i], encodings[i]);
+        cr_expect_str_eq(
+            shell("iconv -f UTF-8 -t %s faulty.inc >part.inc; epu as outer.s", encodings[i]).err,
+            expected);
+    }
+    // A file that is large enough to be streamed.
+    shell_ok("{ yes '; padding' | head -n 150000; cat outer.s; } | iconv -t UTF-16 >large.s && "
+             "cp plain.inc part.inc && epu run large.s");
+}
+
+Test(source_text, what_is_not_text_is_named) {
+    scratch_write_bytes("odd.s", "\xff\xfen\0o\0p", 7);
     scratch_write_bytes("picture.s", "\xff\xd8\xff\xe0\0\x10JFIF", 10);
-    scratch_write("outer.s", "nop\n.include \"little.s\"");
+    scratch_write("outer.s", "nop\n.include \"odd.s\"");
     static const struct example cases[] = {
-        {"little.s", "little.s: error: this file is UTF-16"},
-        {"big.s", "UTF-16"},
-        {"bare.s", "UTF-16"},
+        {"odd.s", "odd.s: cannot read it as UTF-16LE: it is cut short"},
         {"outer.s", "outer.s:2:10: note: in the file included here"},
         {"picture.s", "a binary file"},
         {"missing.s", "missing.s: No such file"},

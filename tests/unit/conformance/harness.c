@@ -94,7 +94,7 @@ epu_error run_binary(struct machines *machines, unsigned engine, const struct bi
 void cover(struct coverage *coverage, const char *body) {
     enum { MARK = 0x600dca5e };
     struct binary binary = assemble_marked(body, "mov s61, 0x600dca5e\n");
-    struct isa_error error;
+    epu_error error;
     struct isa_program *program =
         isa_program_read(binary.bytes.data, binary.bytes.size, "test", &error);
     cr_assert(program, "%s", error.message);
