@@ -468,7 +468,8 @@
         sub     exponent, exponent, 896
         min     exponent, exponent, 256
         shl     part, a[0], 10
-        f32_round y, significand, exponent, part
+        f32_round significand, exponent, part
+        mad     y, exponent, 1 << 23, significand
         minu    y, y, 0x7f800000
         or      y, y, sign
 .endm

@@ -25,11 +25,11 @@
         sub     exponent, exponent, zeros
 .endm
 
-; y = the magnitude significand x 2^(exponent - 158), where the leading bit is bit 29 or 30, and
-; `lost` is not 0 if bits were lost below it. The exponent is below 500. Destroys all three.
-.macro  f32_round y, significand, exponent, lost
-        register_like y, shift
-        register_like y, odd
+; Rounds significand x 2^(exponent - 158) to the two parts of a float. The leading bit is bit 29 or
+; 30, and `lost` is not 0 if bits were lost below it. Destroys `lost`. A significand of 0 stays 0.
+.macro  f32_round significand, exponent, lost
+        register_like significand, shift
+        register_like significand, odd
         clz     shift, significand
         min     shift, shift, exponent
         sub     exponent, exponent, shift
@@ -38,9 +38,8 @@
         and     odd, odd, 1
         or      lost, lost, odd
         cmp.eq  lost, lost, 0                   ; then an exact half must round down
-        sub     significand, significand, lost
+        subu.sat significand, significand, lost
         shr.round significand, significand, shift
-        mad     y, exponent, 1 << 23, significand
 .endm
 
 ; Replaces `y` by `a`, made quiet, if its magnitude `size` is a NaN's.
@@ -107,44 +106,48 @@
 
 ; y = a x b. Only the smaller needs normalising: if both are subnormal, the product is 0.
 .macro  f32_mul y, a, b
-        register_like y, sign
+        .if     y == a || y == b                ; a NaN argument is needed last
+        register_like y, product
+        f32_mul product, a, b
+        mov     y, product
+        .exitm
+        .endif
+        pair_like y, size
         register_like y, large
         register_like y, small
         register_like y, exponent
         register_like y, part
-        register_like y, zeros
-        condition_like y, zero
+        condition_like y, nonzero
         condition_like y, special
         condition_like y, nan
-        and     part, a, 0x7fffffff
-        and     zeros, b, 0x7fffffff
-        maxu    large, part, zeros
-        minu    small, part, zeros
-        cmp.eq  zero, small, 0
-        cmp.geu special, large, 0x7f800000
-        cmp.gtu nan, zeros, 0x7f800000
-        xor     sign, a, b
-        and     sign, sign, 0x80000000
-        only_where special, sel, sign, zero, 0xffc00000, sign
-        only_where nan, or, sign, b, 0x400000   ; a NaN rides on the sign, over an infinity
-        cmp.gtu nan, part, 0x7f800000
+        and     size[0], a, 0x7fffffff
+        and     size[1], b, 0x7fffffff
+        maxu    large, size[0], size[1]
+        minu    small, size[0], size[1]
+        cmp.ne  nonzero, small, 0
         f32_split small, part, small
-        only_where nan, or, sign, a, 0x400000
         shr     exponent, large, 23
         sub     exponent, exponent, 117
-        shl     large, large, 7
-        mad     large, exponent, -(1 << 30), large  ; leaves the leading bit: 117 is 1 modulo 4
-        clz     zeros, small
-        shl     small, small, zeros
-        mulhu   y, large, small
-        mul     small, large, small
+        shl     y, large, 7
+        mad     y, exponent, -(1 << 30), y      ; leaves the leading bit, as 117 is 1 modulo 4
         add     exponent, exponent, part
-        sub     exponent, exponent, zeros
-        f32_round y, y, exponent, small
-        sel     part, zero, 0, 0x7f800000
-        minu    y, y, part
-        only_where special, mov, y, 0x7f800000
-        or      y, y, sign
+        clz     part, small
+        shl     small, small, part
+        sub     exponent, exponent, part
+        mul     part, y, small
+        mulhu   y, y, small
+        cmp.geu special, large, 0x7f800000
+        f32_round y, exponent, part
+        only_where nonzero, mad, y, exponent, 1 << 23, y
+        cmp.gtu nan, size[1], 0x7f800000
+        minu    y, y, 0x7f800000
+        only_where special, sel, y, nonzero, large, 0xffc00000
+        cmp.gtu special, size[0], 0x7f800000
+        xor     part, a, b
+        and     part, part, 0x80000000
+        or      y, y, part
+        only_where nan, or, y, b, 0x400000
+        only_where special, or, y, a, 0x400000
 .endm
 
 ; y = a / b. Uses the divider, and settles the special cases while it works.
@@ -179,7 +182,8 @@
         cmp.gtu flag, bottom, 0x7f800000
         only_where flag, mov, least, 0x7f800000
         mul     divisor, quotient, divisor      ; minus the remainder
-        f32_round y, quotient, exponent, divisor
+        f32_round quotient, exponent, divisor
+        mad     y, exponent, 1 << 23, quotient
         minu    y, y, most
         maxu    y, y, least
         or      y, y, sign

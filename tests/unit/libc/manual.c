@@ -54,7 +54,7 @@ static const struct routine {
     {PAIRS, "i64_divmod a, b, a, b"},
     {PAIRS, "f32_add va0, va0, va1"},
     {PAIRS, "f32_sub va0, va0, va1"},
-    {PAIRS, "f32_mul va0, va0, va1"},
+    {PAIRS, "f32_mul va2, va0, va1"},
     {PAIRS, "f32_div va0, va0, va1"},
     {PAIRS, "f32_sqrt va0, va0"},
     {PAIRS, "f32_eq va0, va0, va1"},
