@@ -25,6 +25,24 @@ Test(compatibility, old_sources_give_the_same_results) {
     shell_ok("epu as sources/kernels.s -o kernels.epu && epu test kernels.test");
 }
 
+Test(compatibility, old_sources_and_objects_take_the_same_cycles_with_todays_libc) {
+    copy_old_files();
+    shell_ok("epu as sources/library.s -o library.epu && epu test library.test && "
+             "epu ld library.o -o library.epu && epu test library.test");
+}
+
+// The old headers with today's shared libraries test the ABI, and today's headers the source.
+Test(compatibility, an_old_host_program_prints_the_same) {
+    copy_old_files();
+    const char *const headers[] = {"-Iinclude",
+                                   "-I\"$ROOT/emu/include\" -I\"$ROOT/tools/host/include\""};
+    for (size_t i = 0; i < 2; i++)
+        shell_ok("%s %s sources/host.c -L\"$BUILD/lib\" -lepu-host -lepu -o host && "
+                 "LD_LIBRARY_PATH=\"$BUILD/lib\" ./host --target perform --cores 2 >printed && "
+                 "diff host.out printed >&2",
+                 EPU_LINK_COMMAND, headers[i]);
+}
+
 Test(compatibility, every_form_keeps_its_encoding) {
     copy_old_files();
     shell_ok("epu as -w sources/forms.s -o new.epu && readelf -x .text forms.epu >old && "
