@@ -17,9 +17,15 @@
 .macro  dots_fit need, count, length, again
         .sreg   room
         subu.sat room, %ocm_size, align(__ocm_end, 4)
+        dots_fit_in room, need, count, length, again
+.endm
+
+; The same, for a work area of `room` bytes.
+.macro  dots_fit_in room, need, count, length, again
+        .sreg   either
         br.leu  need, room, fits
-        or      room, count, length
-        assert.gt room, 1, "OCM is too small for even one product at a time"
+        or      either, count, length
+        assert.gt either, 1, "OCM is too small for even one product at a time"
         divide_up count, count, 2
         divide_up length, length, 2
         br      again

@@ -59,14 +59,14 @@
 .endm
 
 ; Shares `total` items among the cores as evenly as possible: this one takes `count` from `first`.
-; `total` may be either result.
-.macro  core_share first, count, total
+; `total` may be either result. With `part` and `parts`, they are shared in that many ways instead.
+.macro  core_share first, count, total, part = %core, parts = %cores
         .sreg   each, spare
-        divu    each, total, %cores
-        mul     spare, each, %cores
+        divu    each, total, parts
+        mul     spare, each, parts
         sub     spare, total, spare
-        min     first, spare, %core
-        mad     first, each, %core, first
-        cmp.lt  count, %core, spare
+        min     first, spare, part
+        mad     first, each, part, first
+        cmp.lt  count, part, spare
         add     count, count, each
 .endm

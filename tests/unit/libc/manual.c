@@ -13,6 +13,11 @@
     "stream_in in, shared, 0, 64, memory, 32|stream_out out, shared, 64, memory + 64, "            \
     "32|dma.wait|"
 
+#define WITH_2D ".include \"stream2d.inc\"|"
+#define STREAMS_2D                                                                                 \
+    WITH_2D "stream2d_in in, shared, 4, 4, 1, 2, 2|stream2d_out out, shared, 4, 4, 1, 2, 2, "      \
+            "64|dma.wait|"
+
 // The routine's name is the first word of `use` after any `call`. The `setup` is not counted.
 static const struct routine {
     const char *setup, *use;
@@ -115,6 +120,11 @@ static const struct routine {
     {STREAMS, "stream_claim out, sa0"},
     {STREAMS, "stream_write out, 0"},
     {"", "dma_rows in, ocm[x0], shared[x0], x0, x0, x0, x0"},
+    {WITH_2D, "stream2d_in s, shared, 4, 4, 1, 2, 2"},
+    {WITH_2D, "stream2d_out s, shared, 4, 4, 1, 2, 2"},
+    {STREAMS_2D, "stream2d_read in, x0, x1, x2, x3, x4"},
+    {STREAMS_2D, "stream2d_claim out, x0, x1, x2, x3, x4"},
+    {STREAMS_2D "stream2d_claim out|st.u32 ocm[sa0], 0|", "stream2d_write out"},
     {"", "startup"},
     {"startup|", "allocate sa0, 4"},
     {"startup|allocate sa0, 4|", "call epu_release"},
@@ -131,7 +141,7 @@ static const struct routine {
 // A barrier shows when all the work has ended, but it would wait for DMA too.
 static unsigned measure(const struct routine *routine, const char *target) {
     enum { BARRIER_CYCLES = 1 + 115 };
-    bool starts_dma = strstr(routine->use, "stream_") || strstr(routine->use, "dma_");
+    bool starts_dma = strstr(routine->use, "stream") || strstr(routine->use, "dma_");
     struct rig rig =
         rig_open(target, text_of("%s.region use|%s|%s|.endregion|dma.wait", routine->setup,
                                  routine->use, starts_dma ? "" : "barrier"));
@@ -169,4 +179,44 @@ Test(manual, opens_with_an_example_that_works) {
              ">example.s");
     const char *printed = shell_ok("epu run example.s 'x=[0,-40,40]' y=- --cores 2 --check").out;
     expect_contains(printed, "[0.5, 0, 1]");
+}
+
+static const char *cycles_between_cores(const char *function, const char *arguments, int words) {
+    epu_device *device = open_device("nano", 4, EPU_ENGINE_FAST);
+    launch_ok(load_source(device, text_of("WORDS = %d\n.kernel k\n.scratch t, i32[%%cores, WORDS]\n"
+                                          ".ocm a, 16 * WORDS\n.equ values, [%s]\n"
+                                          ".rept len(values), i\nmov sa{i}, values[i]\n.endr\n"
+                                          ".region use\ncall %s\n.endregion\nhalt\n.endkernel\n",
+                                          words, arguments, function)));
+    const char *text = text_of("%lu", epu_last_region(device, 0)->stats.cycles);
+    epu_close(device);
+    return text;
+}
+
+Test(manual, gives_the_cycles_between_cores) {
+    const char *const calls[][2] = {{"epu_cores_sum", "a, WORDS, t, 0"},
+                                    {"epu_cores_gather", "a, a, 4 * WORDS, t, 0"},
+                                    {"epu_cores_exchange", "a, a, 4 * WORDS, 0, t, 0"}};
+    for (size_t i = 0; i < ISA_COUNT(calls); i++)
+        expect_contains(
+            shell_ok("grep '^| `%s`' $ROOT/docs/reference/libc-epu.md", calls[i][0]).out,
+            text_of("| %s | %s |\n", cycles_between_cores(calls[i][0], calls[i][1], 1),
+                    cycles_between_cores(calls[i][0], calls[i][1], 4096)));
+}
+
+Test(manual, multiplies_as_shown_and_leaves_callers_that_many_registers) {
+    shell_ok("sed -n '/^.include \"matrix.inc\"/,/^.endkernel/p' $ROOT/docs/reference/libc-epu.md "
+             ">gram.s");
+    expect_contains(shell_ok("epu run gram.s 'a=[[1,2],[3,4]]' g=- --check").out, "[11, 25]");
+    for (int i = 0; i < 4; i++) {
+        const char *function = i / 2 ? "epu_conv3x3" : "epu_matmul";
+        scratch_write("hold.s",
+                      text_of(".kernel k\n.sreg held[%d + HELD]\ncall %s\nhalt\n.endkernel\n",
+                              i % 2, function));
+        struct command_result link =
+            shell("epu as hold.s -D HELD=$(awk '/^. `%s`/ { print $(NF - 1) }' "
+                  "$ROOT/docs/reference/libc-epu.md)",
+                  function);
+        cr_expect_eq(link.status, i % 2, "%s: %s", function, link.err);
+    }
 }
