@@ -1,237 +1,249 @@
-; Attention. Each core takes every %cores-th KV head with the query heads that share it, adds the
-; new keys and values to the cache, and calls on kernels/attention for the rest.
+; Attention. rotate.inc makes a KV head's new keys, values and queries, this file keeps the cache,
+; and libc-epu does the rest.
+;
+; Each core takes every %cores-th KV head, with the query heads that share it. But in decode the time
+; goes into reading the cache, so if that is faster the cores share out the blocks of keys instead.
 ;
 ; A head's cache is its int8 keys, its int8 values, a scale for each key and a scale for each value.
 .once
-.equ    ATTEND_SCALED, 1
-.include "../attention/attend.inc"
-.include "vector.inc"
-
-; A scale must be under 1, so a key's is divided by 2^KEY_SHIFT and a query's multiplied by as much.
-; A value's shift comes from the host, which can bound it.
-.equ    KEY_SHIFT, 5
-
-; A head's constants are the values' shift, then these stored vectors, then a bias for each query,
-; the key and the value. model/constants.c says what the offset and the balances are for.
-.equ    QUERY_GAIN, 0
-.equ    KEY_GAIN, 1
-.equ    KEY_OFFSET, 2
-.equ    KEY_BALANCE, 3
-.equ    QUERY_BALANCE, 4
-.equ    FIRST_BIAS, 5
+.include "attention.inc"
+.include "plan.inc"
+.include "rotate.inc"
 
 .ocm    job, ATTEND_JOB_BYTES
-.ocm    new_scales, 2 * 4 * MAX_BATCH           ; the keys', then the values'
 
-; From one KV head's inputs, makes int16 queries with their views, and int8 keys and values with
-; their scales. The keys go to the start of the work area, and the values after them.
+.sreg   next_cache                              ; the offset of this layer's first head
+
+; Writes what is the same in every head's job.
+.macro  start_job
+        .sreg   head_size, sharers, queries, views, results, work, work_bytes, capacity, word
+        recall  head_size, sharers, queries, views, results, work, work_bytes, capacity
+        mov     word, CACHE
+        .irp    field, ATTEND_K_BUFFER, ATTEND_V_BUFFER, ATTEND_SCALE_BUFFER
+        st.i32  ocm[job + field], word
+        .endr
+        add     word, position, count
+        assert.leu word, capacity, "the cache is full"
+        st.i32  ocm[job + ATTEND_LENGTH], word
+        mul     word, sharers, count
+        st.i32  ocm[job + ATTEND_COUNT], word
+        st.i32  ocm[job + ATTEND_DEPTH], head_size
+        st.i32  ocm[job + ATTEND_QUERIES], queries
+        st.i32  ocm[job + ATTEND_VIEWS], views
+        st.i32  ocm[job + ATTEND_RESULTS], results
+        st.i32  ocm[job + ATTEND_WORK], work
+        st.i32  ocm[job + ATTEND_WORK_BYTES], work_bytes
+.endm
+
+; bytes = the size of one head's cache.
+.macro  measure_cache bytes, capacity, head_size
+        add     bytes, head_size, 4
+        mul     bytes, bytes, capacity
+        shl     bytes, bytes, 1
+.endm
+
+; bytes = the size of one head's constants.
+.macro  measure_constants bytes, sharers, head_size
+        add     bytes, sharers, FIRST_BIAS + 2
+        mad     bytes, bytes, head_size, bytes
+        shl     bytes, bytes, 2
+        add     bytes, bytes, 4
+.endm
+
+; Asks for the head's constants, and then its tokens' keys, values and queries, in four transfers.
+.macro  receive_head head
+        .sreg   sharers, head_size, row_bytes, head_inputs, from, bytes, query_bytes, at
+        recall  sharers, head_size, row_bytes, head_inputs
+        measure_constants bytes, sharers, head_size
+        mad     from, head, bytes, next_constant
+        receive_constants from, bytes
+        shl     bytes, head_size, 2
+        mul     query_bytes, sharers, bytes
+        mad     from, bytes, 2, query_bytes
+        mul     from, from, head
+        add     at, from, query_bytes
+        .rept   2
+        receive head_inputs, bytes, at, row_bytes, bytes, count
+        mad     head_inputs, count, bytes, head_inputs
+        add     at, at, bytes
+        .endr
+        receive head_inputs, query_bytes, from, row_bytes, query_bytes, count
+.endm
+
+; Tells the job where the head's four arrays are.
+.macro  locate_cache head
+        .sreg   capacity, head_size, at
+        recall  capacity, head_size
+        measure_cache at, capacity, head_size
+        mad     at, at, head, next_cache
+        st.i32  ocm[job + ATTEND_K_OFFSET], at
+        mad     at, capacity, head_size, at
+        st.i32  ocm[job + ATTEND_V_OFFSET], at
+        mad     at, capacity, head_size, at
+        st.i32  ocm[job + ATTEND_K_SCALE_OFFSET], at
+        mad     at, capacity, 4, at
+        st.i32  ocm[job + ATTEND_V_SCALE_OFFSET], at
+        st.i32  ocm[job + ATTEND_RESIDENT], %zero
+.endm
+
+; Sends `count` items of `size` bytes to their places in the array at offset `array` of the cache.
+.macro  append array, from, size
+        .sreg   cache, bytes
+        mov     cache, CACHE
+        mul     bytes, count, size
+        mad     array, position, size, array
+        dma.out cache[array], ocm[from], bytes
+.endm
+
+.macro  append_rows
+        .sreg   head_size, new_rows, arrays[4]
+        recall  head_size, new_rows
+        ld.i32  arrays[0], ocm[job + ATTEND_K_OFFSET]
+        ld.i32  arrays[1], ocm[job + ATTEND_V_OFFSET]
+        ld.i32  arrays[2], ocm[job + ATTEND_K_SCALE_OFFSET]
+        ld.i32  arrays[3], ocm[job + ATTEND_V_SCALE_OFFSET]
+        append  arrays[0], new_rows, head_size
+        mad     new_rows, count, head_size, new_rows
+        append  arrays[1], new_rows, head_size
+        append  arrays[2], new_scales, 4
+        append  arrays[3], new_scales + 4 * MAX_BATCH, 4
+.endm
+
+; Makes the job for KV head sa0. Unless sa1 is 0, it first adds the new rows to the cache.
 .func   prepare_head
-        .sreg   back, head_size, sharers, qk_norm, row_bytes, inputs, operands, vectors, views, work
-        .sreg   vector_bytes, value_shift, place, scales, from, which
+        .sreg   back
         mov     back, lr
-        recall  head_size, sharers, qk_norm, row_bytes, inputs, operands, vectors, views, work
-        set_length head_size
-        ld.i32  value_shift, ocm[vectors]
-        add     vectors, vectors, 4
-        shl     vector_bytes, length, 2
-        add     vector_bytes, vector_bytes, 4
-
-; Calls `operation` with one of the head's constant vectors.
-.macro  apply operation, index
-        mad     sa0, vector_bytes, index, vectors
-        call    operation
-.endm
-
-; The vector = the token's next head, with its bias.
-.macro  take_next
-        mov     sa0, from
-        call    load_floats
-        apply   add_vector, which
-        mad     from, length, 4, from
-        add     which, which, 1
-.endm
-
-.macro  norm_and_rotate gain
-        br.eq   qk_norm, 0, plain
-        apply   rms_norm, gain
-plain:  mov     sa0, place
-        call    rotate
-.endm
-
-.macro  make_query
-        .sreg   scale, end
-        take_next
-        norm_and_rotate QUERY_GAIN
-        apply   multiply_vector, QUERY_BALANCE
-        mov     sa0, operands
-        call    store_int16
-        sub     scale, 31 + KEY_SHIFT, sa0
-        assert.lt scale, 31, "a query is too large: the limit is 512 x sqrt(head size)"
-        shl     scale, 1, scale
-        add     end, place, 1
-        st.i32  ocm[views + ATTEND_VIEW_SCALE], scale
-        st.i32  ocm[views + ATTEND_VIEW_FIRST], %zero
-        st.i32  ocm[views + ATTEND_VIEW_END], end
-        add     views, views, ATTEND_VIEW_BYTES
-        mad     operands, length, 2, operands
-.endm
-
-.macro  make_key
-        take_next
-        norm_and_rotate KEY_GAIN
-        apply   add_vector, KEY_OFFSET
-        apply   multiply_vector, KEY_BALANCE
-        mov     sa0, work
-        mov     sa1, -KEY_SHIFT
-        call    store_int8
-        add     sa1, sa0, 1                     ; wraps if the scale has saturated
-        assert.gt sa1, 0, "a key is too large for the cache: the limit is 4,064"
-        st.i32  ocm[scales], sa0
-.endm
-
-.macro  make_value
-        take_next
-        mad     sa0, count, length, work
-        mov     sa1, value_shift
-        call    store_int8
-        st.i32  ocm[scales + 4 * MAX_BATCH], sa0
-.endm
-
-        mov     place, position
-        mov     scales, new_scales
-        loop    count
-        mov     from, inputs
-        mov     which, FIRST_BIAS
-        loop    sharers
-        make_query
-        endloop
-        make_key
-        make_value
-        add     inputs, inputs, row_bytes
-        add     work, work, length
-        add     scales, scales, 4
-        add     place, place, 1
-        endloop
+        .region "rotate and cache"
+        receive_head sa0
+        locate_cache sa0
+        br.eq   sa1, 0, queries
+        call    make_rows
+        append_rows
+queries:
+        call    make_queries
+        dma.wait.out 0
+        .endregion
         mov     lr, back
         ret
 .endfunc
 
-; Appends the new rows to the cache of head sa0, counted over all layers, and writes the job.
-.macro  append_and_describe
-        .sreg   capacity, sharers, inputs, operands, views, work, work_bytes
-        .sreg   buffer, array, at, to, bytes
-        recall  capacity, sharers, inputs, operands, views, work, work_bytes
-
-; Appends `count` items of `size` bytes to the array, notes where that is, and steps over it.
-.macro  append field, from, size
-        st.i32  ocm[job + field], array
-        mul     bytes, count, size
-        mad     to, position, size, array
-        dma.out buffer[to], ocm[from], bytes
-        mad     array, capacity, size, array
-.endm
-
-        add     at, position, count
-        assert.leu at, capacity, "the cache is full"
-        st.i32  ocm[job + ATTEND_LENGTH], at
-        mov     buffer, CACHE
-        add     array, length, 4
-        shl     array, array, 1
-        mul     array, array, capacity
-        mul     array, array, sa0
-        append  ATTEND_K_OFFSET, work, length
-        add     at, work, bytes
-        append  ATTEND_V_OFFSET, at, length
-        append  ATTEND_K_SCALE_OFFSET, new_scales, 4
-        append  ATTEND_V_SCALE_OFFSET, new_scales + 4 * MAX_BATCH, 4
-
-        mul     sharers, sharers, count
-        st.i32  ocm[job + ATTEND_K_BUFFER], buffer
-        st.i32  ocm[job + ATTEND_V_BUFFER], buffer
-        st.i32  ocm[job + ATTEND_SCALE_BUFFER], buffer
-        st.i32  ocm[job + ATTEND_DEPTH], length
-        st.i32  ocm[job + ATTEND_COUNT], sharers
-        st.i32  ocm[job + ATTEND_QUERIES], operands
-        st.i32  ocm[job + ATTEND_RESULTS], inputs
-        st.i32  ocm[job + ATTEND_VIEWS], views
-        st.i32  ocm[job + ATTEND_WORK], work
-        st.i32  ocm[job + ATTEND_WORK_BYTES], work_bytes
-        st.i32  ocm[job + ATTEND_RESIDENT], %zero
-        dma.wait
-.endm
-
-; One tile of results, to FP32 in place.
-.macro  results_to_float tiles, live, at, bits
-        .vreg   x
-  @live ld.tile.i32 x, ocm[at]
-  @live cvt.f32.fx x, x, bits
-  @live st.tile.i32 ocm[at], x
-        mad     at, %pes, 4, at
+; format = that which undoes the values' shift, from the head's constants, and gives FP32.
+.macro  choose_format format
+        ld.i32  format, ocm[the_plan + plan.vectors]
+        ld.i32  format, ocm[format]
+        add     format, format, ATTEND_FP32 + ATTEND_MEAN_BITS
 .endm
 
 .macro  post_results head
-        .sreg   sharers, inputs, vectors, row_bytes, bits, bytes, elements, at
-        recall  sharers, inputs, vectors, row_bytes
-        ld.i32  bits, ocm[vectors]
-        add     bits, bits, ATTEND_RESULT_BITS
-        mul     bytes, sharers, length
-        mul     elements, bytes, count
-        shl     bytes, bytes, 2
-        mov     at, inputs
-        each_tile results_to_float, elements, 1, at, bits
-        mul     at, head, bytes
-        dma.out outbox[at], ocm[inputs], bytes, count, row_bytes, bytes
-        dma.wait
-.endm
-
-; bytes = the size of one head's constants.
-.macro  measure_constants bytes
-        .sreg   sharers, head_size
-        recall  sharers, head_size
-        add     sharers, sharers, FIRST_BIAS + 2
-        mad     bytes, sharers, head_size, sharers
-        add     bytes, bytes, 1
-        shl     bytes, bytes, 2
-.endm
-
-; Brings in a head's queries, key and value for each token, and its constants.
-.macro  receive_head head
-        .sreg   sharers, head_size, vectors, bytes, from, table
-        recall  sharers, head_size, vectors
-        add     sharers, sharers, 2
+        .sreg   sharers, head_size, results, row_bytes, bytes, at
+        recall  sharers, head_size, results, row_bytes
         mul     bytes, sharers, head_size
         shl     bytes, bytes, 2
-        mul     from, head, bytes
-        receive from, bytes
-        measure_constants bytes
-        mad     from, head, bytes, next_constant
-        mov     table, CONSTANT_TABLE
-        dma.in  ocm[vectors], table[from], bytes
-        dma.wait
+        mul     at, head, bytes
+        dma.out outbox[at], ocm[results], bytes, count, row_bytes, bytes
 .endm
 
-.func   attend_heads
-        .sreg   back, head, kv_heads
-        mov     back, lr
-        recall  kv_heads
+.macro  attend_whole_heads kv_heads
+        .sreg   head
         mov     head, %core
 again:  br.ge   head, kv_heads, done
-        .region "rotate and cache"
-        receive_head head
+        mov     sa0, head
+        mov     sa1, 1
         call    prepare_head
-        divu    sa0, next_matrix, 4 * sizeof(matrix)
-        mad     sa0, sa0, kv_heads, head
-        append_and_describe
-        .endregion
         .region "fused softmax"
-        attend  job
+        mov     sa0, job
+        choose_format sa1
+        call    epu_attend_scaled
         .endregion
         post_results head
         add     head, head, %cores
         br      again
+done:
+.endm
 
-done:   measure_constants head
-        mad     next_constant, head, kv_heads, next_constant
+; Sets the last two arguments of epu_attend_part and epu_attend_merge: where the head's digests are.
+.macro  pass_digests head
+        .sreg   sharers, head_size, keys
+        recall  sharers, head_size
+        add     keys, position, 1
+        mov     sa3, DIGESTS
+        attend_digest_bytes sa4, sharers, keys, head_size
+        mul     sa4, sa4, head
+.endm
+
+; The core with a head's last block is the one that adds the new row to it.
+.macro  digest_own_blocks kv_heads, blocks
+        .sreg   at, left, head, first, end
+        attend_own_blocks at, left, kv_heads, blocks
+again:  attend_next_part head, first, end, at, left, blocks, done
+        mov     sa0, head
+        cmp.eq  sa1, end, blocks
+        call    prepare_head
+        .region "fused softmax"
+        mov     sa0, job
+        mov     sa1, first
+        mov     sa2, end
+        pass_digests head
+        call    epu_attend_part_scaled
+        .endregion
+        br      again
+done:
+.endm
+
+; Brings in the first of the head's constants, the values' shift.
+.macro  receive_value_shift head
+        .sreg   sharers, head_size, from
+        recall  sharers, head_size
+        measure_constants from, sharers, head_size
+        mad     from, head, from, next_constant
+        receive_constants from, 4
+        dma.wait
+.endm
+
+.macro  merge_own_heads kv_heads
+        .sreg   head
+        mov     head, %core
+again:  br.ge   head, kv_heads, done
+        .region "fused softmax"
+        receive_value_shift head
+        mov     sa0, job
+        choose_format sa1
+        mov     sa2, 0
+        pass_digests head
+        call    epu_attend_merge
+        .endregion
+        post_results head
+        add     head, head, %cores
+        br      again
+done:
+.endm
+
+; Steps over the layer's heads in the constants and in the cache.
+.macro  pass_heads kv_heads
+        .sreg   sharers, head_size, capacity, bytes
+        recall  sharers, head_size, capacity
+        measure_constants bytes, sharers, head_size
+        mad     next_constant, bytes, kv_heads, next_constant
+        measure_cache bytes, capacity, head_size
+        mad     next_cache, bytes, kv_heads, next_cache
+.endm
+
+.func   attend_heads
+        .sreg   back, kv_heads, blocks
+        mov     back, lr
+        recall  kv_heads
+        br.ne   count, 1, whole
+        add     blocks, position, 1
+        attend_blocks blocks, blocks
+        attend_unless_sharing kv_heads, blocks, whole
+        digest_own_blocks kv_heads, blocks
+        .region exchange
+        barrier
+        .endregion
+        merge_own_heads kv_heads
+        br      done
+whole:  attend_whole_heads kv_heads
+done:   pass_heads kv_heads
         exchange
         mov     lr, back
         ret

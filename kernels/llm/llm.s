@@ -1,14 +1,14 @@
 ; A language model of the Llama, Qwen2 or Qwen3 family: one launch takes tokens to logits.
 ;
-; A decode step reads every weight once and does little with it, so the whole design serves one
-; end: to keep each core's DMA port busy with weights. The work alternates between two shapes.
+; A decode step reads every weight once and does little with it, so its whole aim is to keep each
+; core's DMA port busy with weights. A prompt goes many tokens to a launch, which then share each
+; weight, and the aim is to keep the MAC units busy. The same code does both.
 ;
-;   vector.inc    One token's activations, spread over the array: add, normalise, rotate, quantise.
-;                 Every core does this for itself, while the next matrix starts to arrive.
 ;   project.inc   A matrix, with one output channel on each PE. Cores split the channels.
+;   heads.inc     Attention. Cores split the KV heads, or their keys.
 ;
-; heads.inc gives each core its share of the attention heads. After every operator the cores leave
-; their parts of the result in a DDR mailbox and meet at a barrier.
+; After every operator the cores leave their parts of the result in a DDR mailbox and meet at a
+; barrier. Each core keeps its own channels of the residual, and posts them as it adds to them.
 ;
 ; All arithmetic is on integers. A model's activations span a million to one, so each token's vector
 ; has its own binary point, chosen at run time. Results cross DDR in FP32's format, because the core
@@ -16,8 +16,8 @@
 ;
 ; reference/ computes the same bits in C. device/ lays out the arguments.
 
+.include "array.inc"
 .include "plan.inc"
-.include "vector.inc"
 .include "project.inc"
 .include "heads.inc"
 
@@ -38,7 +38,7 @@
         .sreg   t, width, bits, row_bytes, inputs, row, from, to, scale, bytes
         recall  width, row_bytes, inputs
         ld.i32  bits, ocm[the_plan + plan.embedding_fraction]
-        ld.i32  row, ocm[the_plan + plan.work]
+        ld.i32  row, ocm[the_plan + plan.ring]
         mov     t, %core
 again:  br.ge   t, count, done
         shl     from, t, 2
@@ -58,6 +58,38 @@ again:  br.ge   t, count, done
 done:   exchange
 .endm
 
+; Starts the residual with this core's channels of the embeddings.
+.macro  start_residual
+        .sreg   width, residual, residual_bytes, row_bytes, from, bytes
+        recall  width, residual, residual_bytes, row_bytes
+        mul     from, residual_bytes, %core
+        shl     bytes, width, 2
+        subu.sat bytes, bytes, from
+        br.eq   bytes, 0, done
+        min     bytes, bytes, residual_bytes
+        receive residual, residual_bytes, from, row_bytes, bytes, count
+done:
+.endm
+
+; Brings the plan, the tokens, the matrices' records and the rotary frequencies into OCM.
+.macro  receive_tables
+        .sreg   bytes, at
+        mov     at, the_plan
+        dma.in  ocm[at], layout[0], sizeof(plan)
+        shl     bytes, count, 2
+        mov     at, the_tokens
+        dma.in  ocm[at], tokens[0], bytes
+        dma.wait
+        ld.i32  record, ocm[the_plan + plan.matrices]
+        ld.i32  next_constant, ocm[the_plan + plan.head_size]
+        assert.geu record, __ocm_end, "the plan overlaps the kernel's own buffers"
+        mul     bytes, MATRICES, sizeof(matrix)
+        dma.in  ocm[record], matrices[0], bytes
+        shl     next_constant, next_constant, 2
+        mov     at, frequencies
+        dma.in  ocm[at], constants[0], next_constant
+.endm
+
 .kernel forward
         .in     tokens, i32[BATCH]
         .param  count, i32                      ; how many of them to take
@@ -68,6 +100,7 @@ done:   exchange
         .inout  cache, u8[HEADS, HEAD_BYTES]
         .inout  mailbox0, u8[BATCH, ROW_BYTES]
         .inout  mailbox1, u8[BATCH, ROW_BYTES]
+        .inout  digests, u8[DIGEST_BYTES]       ; for cores that share a head's keys
         .in     layout, i32[sizeof(plan) / 4]
         .in     matrices, i32[MATRICES, sizeof(matrix) / 4]
         .in     constants, i32[CONSTANTS]
@@ -81,64 +114,50 @@ done:   exchange
         .in     bank6, u32[BANK_WORDS]
         .in     bank7, u32[BANK_WORDS]
         .assert cache == CACHE && constants == CONSTANT_TABLE && bank0 == FIRST_BANK
-        .assert mailbox0 + mailbox1 == BOTH_MAILBOXES
+        .assert mailbox0 + mailbox1 == BOTH_MAILBOXES && digests == DIGESTS
 
         assert.le BATCH, MAX_BATCH, "too many tokens for one launch"
         assert.gt count, 0, "there must be a token"
         assert.le count, BATCH, "count is more than the tokens given"
         assert.leu wanted, count, "logits are wanted for more tokens than count"
         mov     outbox, mailbox0
-        mov     next_matrix, 0
+        mov     next_cache, 0
 
         .region embedding
-        .scope
-        .sreg   bytes, at
-        mov     at, the_plan
-        dma.in  ocm[at], layout[0], sizeof(plan)
-        shl     bytes, count, 2
-        mov     at, the_tokens
-        dma.in  ocm[at], tokens[0], bytes
-        dma.wait
-        ld.i32  at, ocm[the_plan + plan.matrices]
-        ld.i32  next_constant, ocm[the_plan + plan.head_size]
-        assert.geu at, __ocm_end, "the plan overlaps the kernel's own buffers"
-        mul     bytes, MATRICES, sizeof(matrix)
-        dma.in  ocm[at], matrices[0], bytes
-        shl     next_constant, next_constant, 2
-        mov     at, frequencies
-        dma.in  ocm[at], constants[0], next_constant
-        .endscope
+        receive_tables
         embed   embedding, EMBEDDING_BYTES
+        start_residual
+        start_job
         .endregion
-        .free   BATCH, HEADS, HEAD_BYTES, ROW_BYTES, CONSTANTS, EMBEDDING_BYTES, BANK_WORDS
+        .free   BATCH, HEADS, HEAD_BYTES, ROW_BYTES, DIGEST_BYTES
+        .free   CONSTANTS, EMBEDDING_BYTES, BANK_WORDS
 
         .sreg   layers
         shr     layers, MATRICES, 2
         .free   MATRICES
 layer:  .region qkv
-        project_to_mailbox FROM_RESIDUAL
+        project_to_mailbox
         .endregion
         .region attention
         call    attend_heads
         .endregion
         .region out
-        project_to_mailbox FROM_MAILBOX
+        project_to_mailbox
         .endregion
         .region "gate and up"
-        project_to_mailbox FROM_RESIDUAL
+        project_to_mailbox
         .endregion
         .region down
-        project_to_mailbox FROM_MAILBOX
+        project_to_mailbox
         .endregion
         sub     layers, layers, 1
         br.gt   layers, 0, layer
 
         br.eq   wanted, 0, done
         .region "output head"
-        mov     sa0, FROM_RESIDUAL
-        mov     sa1, logits
-        shl     sa2, VOCABULARY, 2
-        sub     sa3, count, wanted
+        mov     sa0, logits
+        shl     sa1, VOCABULARY, 2
+        sub     sa2, count, wanted
         mov     count, wanted
         call    project
         .endregion

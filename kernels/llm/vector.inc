@@ -1,234 +1,179 @@
-; Operations on "the vector": one token's activations, or one head's.
+; Arithmetic on vectors in LRM: tokens' activations, or their heads. Include it in a function.
 ;
-; Element i is in PE i % %pes, as word i / %pes of LRM, and zeros fill the last word's idle PEs. So
-; the loops need no predicates, and none waits for OCM. The elements share one binary point, which
-; each operation moves so that the largest has 30 bits.
+; A vector has a row of PEs to itself, so that N vectors are worked on at once; or one vector has
+; the whole array. Each of its PEs holds `pairs` pairs of words, with zeros where the elements run
+; out. So the loops need no predicates, and a pair's two instructions hide each other's latency.
+; Which element is where does not matter here.
 ;
-; A stored vector, in OCM, is a word that gives its fraction bits and then its elements.
-.once
-.include "array.inc"
-.include "math.inc"
-.include "plan.inc"
+; A vector's elements share one binary point, and stay within 2^30. What belongs to a vector as a
+; whole is in a PE register, and the same in all its PEs.
 
-.equ    VECTOR, 0                               ; LRM addresses
-.equ    OTHER, 2048                             ; the second operand
-.equ    MAX_FRACTION, 62
+        .equ    VECTOR, 0                       ; in LRM
 
-.sreg   length, words, fraction
+        .sreg   length, pairs
+        .sreg   together                        ; vectors in the array: N or 1
+        .vreg   fraction                        ; the elements' fraction bits
+        .vreg   peak                            ; their greatest magnitude, where a macro says so
 
-.ocm    unrotated, 4 * MAX_HEAD
-
-.macro  set_length elements
-        mov     length, elements
-        add     words, length, %pes
-        sub     words, words, 1
-        shr     words, words, %log_pes
+; Combines x over the PEs of each vector.
+.macro  across operation, x
+        reduce.{operation}.row x, x
+        br.ne   together, 1, done
+        reduce.{operation}.col x, x
+done:
 .endm
 
-; bits = how many fraction bits give the FP32 number x 30 bits in all, at most MAX_FRACTION.
-.macro  fraction_for bits, x
-        extu    bits, x, 23, 8
-        sub     bits, 127 + 29, bits
-        max     bits, bits, 0
-        min     bits, bits, MAX_FRACTION
+; Applies an instruction to both registers of a pair, in place.
+.macro  both operation, xs, operands...
+        .irp    x, xs
+        {operation} x, x, operands...
+        .endr
 .endm
 
-; x = x * 2^power, rounded down and saturating. `power` is a scalar of either sign.
-.macro  times_two_to x, power
-        .sreg   up, down
-        max     up, power, 0
-        sub     down, up, power
-        shl.sat x, x, up
-        sra     x, x, down
+.macro  load_pair xs, at, base
+        ld.i32  xs[0], lrm[at + base]
+        ld.i32  xs[1], lrm[at + base + 4]
 .endm
 
-; peak = the greatest of `magnitude x, x, arguments...` over the vector.
-.macro  find_peak peak, magnitude = abs, arguments...
+; Calls the macro `step xs, at, arguments...` with each pair of the vector and its offset.
+.macro  sweep step, arguments...
         .sreg   at
-        .vreg   x, greatest
-        mov     greatest, 0
+        .vreg   xs[2]
         mov     at, 0
-        loop    words
-        ld.i32  x, lrm[at + VECTOR]
-        {magnitude} x, x, arguments...
-        max     greatest, greatest, x
-        add     at, at, 4
+        loop    pairs
+        load_pair xs, at, VECTOR
+        {step}  xs, at, arguments...
+        add     at, at, 8
         endloop
-        array_reduce max, peak, greatest
 .endm
 
-; Replaces each element x by the result of `step x, x, arguments...`.
+.macro  step_and_store xs, at, step, arguments...
+        {step}  xs, at, arguments...
+        st.i32  lrm[at + VECTOR], xs[0]
+        st.i32  lrm[at + VECTOR + 4], xs[1]
+.endm
+
+; As `sweep`, and the pair that `step` leaves replaces the old one.
 .macro  transform step, arguments...
+        sweep   step_and_store, step, arguments...
+.endm
+
+.macro  clear_pairs base
         .sreg   at
-        .vreg   x
-        mov     at, 0
-        loop    words
-        ld.i32  x, lrm[at + VECTOR]
-        {step}  x, x, arguments...
-        st.i32  lrm[at + VECTOR], x
-        add     at, at, 4
+        mov     at, base
+        loop    pairs
+        st.i32  lrm[at], 0
+        st.i32  lrm[at + 4], 0
+        add     at, at, 8
         endloop
 .endm
 
-; Replaces each element x by the result of `step x, x, y, arguments...`, with y from OTHER.
-.macro  combine step, arguments...
-        .sreg   at
-        .vreg   x, y
-        mov     at, 0
-        loop    words
-        ld.i32  x, lrm[at + VECTOR]
-        ld.i32  y, lrm[at + OTHER]
-        {step}  x, x, y, arguments...
-        st.i32  lrm[at + VECTOR], x
-        add     at, at, 4
-        endloop
+; Raises the peak to `magnitude x, operands...` of both elements.
+.macro  raise_peak xs, at, magnitude = abs, operands...
+        .vreg   size
+        .irp    x, xs
+        {magnitude} size, x, operands...
+        max     peak, peak, size
+        .endr
 .endm
 
-; Stores the vector to OCM as a dense array of `type`, each element through `step x, x, arguments`.
-.macro  store_as type, address, step, arguments...
-        .sreg   at, to, left
-        .vreg   x
-        .preg   live
-        mov     at, 0
-        mov     to, address
-        mov     left, length
-        loop    words
-        cmp.lt  live, %pe, left
-        ld.i32  x, lrm[at + VECTOR]
-        {step}  x, x, arguments...
-  @live st.tile.{type} ocm[to], x
-        mad     to, %pes, sizeof(type), to
-        add     at, at, 4
-        sub     left, left, %pes
-        endloop
+.macro  find_peak magnitude = abs, operands...
+        mov     peak, 0
+        sweep   raise_peak, magnitude, operands...
+        across  max, peak
 .endm
 
-; Loads `length` words from OCM at `address` into LRM at `base`.
-.macro  fetch base, address
-        .sreg   whole, column_stride, row_stride, step, left, last
-        .vreg   x
-        .preg   live
-        sub     whole, words, 1
-        mov     column_stride, 4
-        shl     row_stride, %n, 2
-        shl     step, %pes, 2
-        ld.tile.i32 lrm[base], ocm[address], whole, row_stride, column_stride, step
-        shl     left, whole, %log_pes
-        mad     last, left, 4, address
-        sub     left, length, left
-        cmp.lt  live, %pe, left
-        mov     x, 0
-  @live ld.tile.i32 x, ocm[last]
-        shl     last, whole, 2
-        st.i32  lrm[last + base], x
-.endm
-
-; Loads a stored vector into OTHER, and its fraction bits into `bits`.
-.macro  fetch_other bits, address
-        .sreg   elements
-        ld.i32  bits, ocm[address]
-        add     elements, address, 4
-        fetch   OTHER, elements
-.endm
-
-.macro  shift_both_ways y, x, up, down
-        shl     y, x, up
-        sra     y, y, down
-.endm
-
-; Moves the binary point to give the largest element 30 bits.
-.macro  realign
-        .sreg   peak, shift, up, down
-        find_peak peak
-        clz     shift, peak
-        sub     shift, shift, 2
-        sub     up, MAX_FRACTION, fraction
-        min     shift, shift, up
-        add     fraction, fraction, shift
-        max     up, shift, 0
-        sub     down, up, shift
-        transform shift_both_ways, up, down
-.endm
-
-; The vector = the FP32 numbers at sa0. Their magnitudes compare as integers do.
-.func   load_floats
-        .sreg   peak
-        fetch   VECTOR, sa0
-        find_peak peak, and, 0x7fffffff
+; Chooses the binary point for a vector of FP32 numbers. Their magnitudes compare as integers do.
+.macro  measure_floats
+        find_peak and, 0x7fffffff
         fraction_for fraction, peak
-        transform cvt.fx.f32, fraction
-        ret
-.endfunc
-
-; Stores the vector at sa0.
-.func   store_vector
-        st.i32  ocm[sa0], fraction
-        add     sa0, sa0, 4
-        store_as i32, sa0, mov
-        ret
-.endfunc
-
-.macro  add_aligned sum, x, y, x_shift, y_shift
-        sra.round sum, x, x_shift
-        sra.round y, y, y_shift
-        add     sum, sum, y
 .endm
 
-; The vector += the stored vector at sa0.
-.func   add_vector
-        .sreg   common, own_shift, other_shift
-        fetch_other other_shift, sa0
-        min     common, fraction, other_shift
+.macro  fix_pair xs, at
+        both    cvt.fx.f32, xs, fraction
+.endm
+
+; Turns a vector of FP32 numbers into fixed point.
+.macro  fix_floats
+        measure_floats
+        transform fix_pair
+.endm
+
+.macro  add_pair xs, at, base, own_shift, other_shift
+        .vreg   ys[2]
+        load_pair ys, at, base
+        both    sra.round, xs, own_shift
+        both    sra.round, ys, other_shift
+        add     xs[0], xs[0], ys[0]
+        add     xs[1], xs[1], ys[1]
+.endm
+
+; Adds the vector at lrm[base], which has `bits` of fraction.
+.macro  add_vector base, bits
+        .vreg   common, own_shift, other_shift
+        min     common, fraction, bits
         sub     common, common, 1               ; room for the carry
         sub     own_shift, fraction, common
-        sub     other_shift, other_shift, common
+        sub     other_shift, bits, common
         mov     fraction, common
-        combine add_aligned, own_shift, other_shift
-        realign
-        ret
-.endfunc
+        transform add_pair, base, own_shift, other_shift
+.endm
 
-; The vector *= the stored vector at sa0, element by element.
-.func   multiply_vector
-        .sreg   bits
-        fetch_other bits, sa0
-        combine fxmul, 30
+.macro  multiply_pair xs, at, base, factor...
+        .vreg   ys[2]
+        .if     len(factor)
+        both    fxmul, xs, factor[0], 16
+        .endif
+        load_pair ys, at, base
+        fxmul   xs[0], xs[0], ys[0], 30
+        fxmul   xs[1], xs[1], ys[1], 30
+        raise_peak xs, at
+.endm
+
+; Multiplies by a 16.16 `factor` of at most 1, if one is given, and then element by element by the
+; vector at lrm[base], which has `bits` of fraction. Finds the peak.
+.macro  multiply_vector base, bits, factor...
+        mov     peak, 0
+        transform multiply_pair, base, factor...
+        across  max, peak
         add     fraction, fraction, bits
         sub     fraction, fraction, 30
-        realign
-        ret
-.endfunc
+.endm
+
+; `low` holds the lowest 32 bits of the sum of squares, and `high` all above 15 but for the carries.
+.macro  add_squares xs, at, shift, high, low
+        .vreg   parts[2]
+        both    sra.round, xs, shift
+        .rept   2, i
+        mad     low, xs[i], xs[i], low
+        fxmul   parts[i], xs[i], xs[i], 15
+        .endr
+        add     high, high, parts[0]
+        add     high, high, parts[1]
+.endm
 
 ; mean = the mean square of the elements, each shifted right by `shift` to 15 bits or fewer, over 4.
-; Summing the squares' halves apart loses nothing, so the order of the sum does not matter.
+; The sum is exact, so it does not depend on how the elements are spread.
 .macro  mean_square mean, shift
-        .sreg   at, rest
-        .vreg   x, half, high, low
-        mov     high, 0
+        .vreg   low, counted
+        mov     mean, 0
         mov     low, 0
-        mov     at, 0
-        loop    words
-        ld.i32  x, lrm[at + VECTOR]
-        sra.round x, x, shift
-        mul     x, x, x
-        add     at, at, 4
-        shr     half, x, 15
-        add     high, high, half
-        and     half, x, 0x7fff
-        add     low, low, half
-        endloop
-        array_reduce add, mean, high
-        array_reduce add, rest, low
-        shr     rest, rest, 15
-        add     mean, mean, rest
+        sweep   add_squares, shift, mean, low
+        across  add, mean
+        across  add, low
+        shl     counted, mean, 15
+        sub     low, low, counted
+        shr     low, low, 15
+        add     mean, mean, low
         fxdiv   mean, mean, length, 13
 .endm
 
-; The vector = the vector / sqrt(its mean square + epsilon) * the stored vector at sa0.
-; Epsilon is given for a vector of `finest` fraction bits. A fainter vector is measured as if it had
-; only so many, or epsilon would overflow.
-.func   rms_norm
-        .sreg   finest, epsilon, excess, shift, mean, inverse, back
+; The vector = the vector / sqrt(its mean square + epsilon) * the gains at lrm[base], which have
+; `bits` of fraction. Finds the peak. Epsilon is given for a vector of `finest` fraction bits. A
+; fainter vector is measured as if it had only so many, or epsilon would overflow.
+.macro  rms_norm base, bits
+        .sreg   finest, epsilon
+        .vreg   excess, shift, mean, inverse
         recall  finest, epsilon
         sub     excess, fraction, finest
         max     excess, excess, 0
@@ -237,8 +182,8 @@
 
         subu.sat shift, finest, fraction
         shl     shift, shift, 1
-        shr.round epsilon, epsilon, shift
-        add     mean, mean, epsilon
+        shr.round shift, epsilon, shift
+        add     mean, mean, shift
         max     mean, mean, 1
         clz     shift, mean                     ; an even shift brings it into [1, 4)
         sub     shift, shift, 2
@@ -246,82 +191,68 @@
         shl     mean, mean, shift
         shr     mean, mean, 12
         fx_rsqrt inverse, mean
-        transform fxmul, inverse, 16
         shr     shift, shift, 1
         sub     fraction, 30, shift
         add     fraction, fraction, excess
-
-        mov     back, lr
-        call    multiply_vector
-        mov     lr, back
-        ret
-.endfunc
-
-; Rotates a head for the position in sa0. Element i and its partner, half a head away, are a point
-; in a plane. Angles are in 2^-32 turns, so whole turns fall off the product.
-.func   rotate
-        .sreg   at, half
-        .vreg   index, x, partner, angle, sine, cosine
-        .preg   live
-        store_as i32, unrotated, mov
-        shr     half, length, 1
-        mov     index, %pe
-        mov     at, 0
-        loop    words
-        cmp.lt  live, index, length
-        add     partner, index, half
-        sub     x, index, half
-        minu    x, x, partner
-        shl     x, x, 2
-        mov     partner, 0
-        mov     angle, 0
-  @live gather.i32 partner, ocm[x + unrotated]
-        shl     x, index, 2
-  @live gather.i32 angle, ocm[x + frequencies]
-        mul     angle, angle, sa0
-        fx_cos_turns cosine, angle
-        fx_sin_turns sine, angle
-        ld.i32  x, lrm[at + VECTOR]
-        fxmul   x, x, cosine, 17
-        fxmul   partner, partner, sine, 17
-        add     index, index, %pes
-        add     x, x, partner
-        st.i32  lrm[at + VECTOR], x
-        add     at, at, 4
-        endloop
-        sub     fraction, fraction, 1
-        ret
-.endfunc
-
-.macro  to_int16 y, x
-        sra.round y, x, 15
-        sat     y, y, 16
+        multiply_vector base, bits, inverse
 .endm
 
-; Stores the vector at sa0 as int16, and returns their fraction bits in sa0.
-.func   store_int16
-        store_as i16, sa0, to_int16
-        sub     sa0, fraction, 15
-        ret
-.endfunc
-
-.macro  to_int8 y, x, inverse
-        fxmul   y, x, inverse, 16
-        sra.round y, y, 22
+; room = the shift that gives the peak 31 bits. The fraction counts it as done.
+.macro  claim_room room
+        clz     room, peak
+        sub     room, room, 1
+        add     fraction, fraction, room
 .endm
 
-; Stores the vector at sa0 as int8, with its largest element at 127. Returns in sa0 what one step
-; is worth, times 2^sa1, as fx31.
-.func   store_int8
-        .sreg   peak, inverse, power
-        find_peak peak
-        shr     peak, peak, 15
+.macro  narrow_pair xs, at, room
+        both    shl, xs, room
+        both    sra.round, xs, 16
+        both    sat, xs, 16
+.endm
+
+; Rounds the elements to int16, given the peak.
+.macro  to_int16
+        .vreg   room
+        claim_room room
+        transform narrow_pair, room
+        sub     fraction, fraction, 16
+.endm
+
+.macro  narrow_floats xs, at
+        fix_pair xs, at
+        both    sra.round, xs, 15
+        both    sat, xs, 16
+.endm
+
+; Rounds a vector of FP32 numbers to int16.
+.macro  floats_to_int16
+        measure_floats
+        transform narrow_floats
+        sub     fraction, fraction, 15
+.endm
+
+.macro  scale_pair xs, at, room, inverse
+        both    shl, xs, room
+        both    fxmul, xs, inverse, 17
+        both    sra.round, xs, 22
+.endm
+
+; Rounds the elements to int8, given the peak, which becomes 127. step = what 1 is then worth, times
+; 2^power, as fx31. It saturates.
+.macro  to_int8 step, power
+        .vreg   room, inverse, up, down
+        claim_room room
+        shl     peak, peak, room
+        shr     peak, peak, 16
         add     peak, peak, 1
         divu    inverse, 127 << 23, peak
-        store_as i8, sa0, to_int8, inverse
-        mul     sa0, peak, (1 << 22) / 127
-        sub     power, sa1, fraction
-        add     power, power, 24
-        times_two_to sa0, power
-        ret
-.endfunc
+        mul     step, peak, (1 << 22) / 127
+        sub     down, fraction, power
+        sub     up, 25, down
+        neg     down, up
+        max     up, up, 0
+        max     down, down, 0
+        shl.sat step, step, up
+        sra     step, step, down
+        transform scale_pair, room, inverse
+.endm

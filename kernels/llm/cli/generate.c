@@ -17,19 +17,6 @@ struct answer {
 };
 
 // The logits after the prompt.
-static const float *prefill(struct llm_runner *runner, epu_error *error) {
-    uint32_t total = (uint32_t)runner->tokens.count;
-    const float *logits;
-    do {
-        uint32_t left = total - runner->position, count = LLM_MIN(left, runner->batch);
-        logits = llm_runner_step(runner, runner->tokens.ids + runner->position, count,
-                                 count == left, &runner->prefill, error);
-        if (logits)
-            epu_cli_log_progress(runner->host, "prompt", runner->position, total);
-    } while (logits && runner->position < total);
-    return logits;
-}
-
 static bool print_token(const struct llm_runner *runner, struct llm_utf8_writer *writer,
                         int32_t token, bool trim, epu_error *error) {
     char bytes[LLM_MAX_TOKEN_BYTES];
@@ -50,7 +37,7 @@ static bool choose(const struct llm_runner *runner, struct answer *answer, const
 // Prints the answer, and adds its tokens to the prompt's.
 static bool decode(struct llm_runner *runner, struct answer *answer, epu_error *error) {
     struct llm_utf8_writer writer = {.out = stdout};
-    const float *logits = prefill(runner, error);
+    const float *logits = llm_prefill(runner, error);
     int32_t token;
     while (logits && choose(runner, answer, logits, &token, error)) {
         bool stopped = llm_generation_stops_at(&answer->rules, token);

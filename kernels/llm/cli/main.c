@@ -11,7 +11,9 @@ static bool run(epu_host *host, const struct llm_options *options, epu_error *er
         .options = options,
         .host = host,
         .device = epu_host_open(host, error),
-        .model = {.weight_bits = options->weight_bits, .group = options->group},
+        .model = {.weight_bits = options->weight_bits,
+                  .group = options->group,
+                  .head_bits = options->head_bits},
     };
     bool ok = runner.device && llm_claim_files(&runner, error) &&
               commands[options->line.command](&runner, error) && epu_cli_flush_output(error) &&

@@ -29,7 +29,7 @@ static const struct epu_cli_command commands[LLM_COMMANDS + 1] = {
 static const char help[] =
     "Usage: epu-llm generate MODEL_DIR --prompt TEXT [-n TOKENS]\n"
     "       epu-llm score MODEL_DIR --text FILE [--logits OUT.npy] [--tokens OUT.npy]\n"
-    "       epu-llm bench CONFIG.json [--context N]\n"
+    "       epu-llm bench CONFIG.json [--context N] [--prefill N]\n"
     "       epu-llm prompt MODEL_DIR --prompt TEXT [--system TEXT]\n"
     "       epu-llm tokenize MODEL_DIR --text FILE | --prompt TEXT\n"
     "       epu-llm export MODEL_DIR -o OUT.safetensors\n"
@@ -39,16 +39,18 @@ static const char help[] =
     "\n"
     "  generate   answer a prompt\n"
     "  score      print a text's perplexity\n"
-    "  bench      run one decode step on made-up weights, after N tokens (default 128)\n"
+    "  bench      run one decode step on made-up weights, after N tokens (default 128);\n"
+    "             or with --prefill N, give the time to the first token after a prompt of N\n"
     "  prompt     print what the model's chat template makes of a prompt\n"
     "  tokenize   print the token ids of a text, or those that generate starts from\n"
     "  export     write the matrices as the device has them rounded, in F32\n"
     "\n"
     "Model:\n"
     "  --weights int8|int4   (default int8)\n"
+    "  --head int8|int4      the output head's alone: int8 saves much of what int4 loses\n"
     "  --group SIZE|channel  weights that share a scale: 32 to 512, in steps of 8\n"
     "                        (default 128, or 64 or 32 where 128 does not divide a row)\n"
-    "  --batch-size TOKENS   the most tokens in one launch, up to 64 (the default)\n"
+    "  --batch-size TOKENS   the most tokens in one launch, up to 192 (the default)\n"
     "  --reference           compute with the C model instead of the device\n"
     "\n"
     "Generating:\n"
@@ -67,10 +69,19 @@ static const char examples[] =
     "  epu-llm score SmolLM2-135M-Instruct --text story.txt --weights int4\n"
     "  epu-llm bench Qwen3-8B/config.json --weights int4 --target perform --cores 4\n";
 
+static bool parse_bits(const char *option, const char *text, uint32_t *bits, epu_error *error) {
+    *bits = strcmp(text, "int8") == 0 ? 8 : strcmp(text, "int4") == 0 ? 4 : 0;
+    return *bits || epu_fail(error, "%s takes int8 or int4, not `%s`", option, text);
+}
+
 static bool parse_weights(const char *text, void *settings, epu_error *error) {
     struct llm_options *options = settings;
-    options->weight_bits = strcmp(text, "int8") == 0 ? 8 : strcmp(text, "int4") == 0 ? 4 : 0;
-    return options->weight_bits || epu_fail(error, "--weights takes int8 or int4, not `%s`", text);
+    return parse_bits("--weights", text, &options->weight_bits, error);
+}
+
+static bool parse_head(const char *text, void *settings, epu_error *error) {
+    struct llm_options *options = settings;
+    return parse_bits("--head", text, &options->head_bits, error);
 }
 
 static bool parse_group(const char *text, void *settings, epu_error *error) {
@@ -108,7 +119,7 @@ static bool check_chat(const struct llm_options *options, epu_error *error) {
 bool llm_options_parse(struct llm_options *options, char **argv, epu_error *error) {
     *options = (struct llm_options){
         .new_tokens = LLM_COUNT_NOT_GIVEN,
-        .context = 128,
+        .context = LLM_COUNT_NOT_GIVEN,
         .batch = LLM_MAX_BATCH,
         .weight_bits = 8,
         .sampler = {.temperature = -1, .top_k = LLM_COUNT_NOT_GIVEN, .top_p = -1},
@@ -133,10 +144,12 @@ bool llm_options_parse(struct llm_options *options, char **argv, epu_error *erro
         {"--logits", SCORE, .text = &options->logits},
         {"--tokens", SCORE, .text = &options->tokens},
         {"--context", BENCH, .whole = &options->context, .greatest = LLM_MAX_CONTEXT - 1},
+        {"--prefill", BENCH, .whole = &options->prefill, .least = 1, .greatest = LLM_MAX_CONTEXT},
         {"--output", EXPORT, .needed_by = EXPORT, .letter = "-o", .text = &options->output},
         {"--weights", WITH_WEIGHTS, .parse = parse_weights},
+        {"--head", WITH_WEIGHTS, .parse = parse_head},
         {"--group", WITH_WEIGHTS, .parse = parse_group},
-        {"--batch-size", GENERATE | SCORE, .whole = &options->batch, .least = 1,
+        {"--batch-size", GENERATE | SCORE | BENCH, .whole = &options->batch, .least = 1,
          .greatest = LLM_MAX_BATCH},
         {"--reference", GENERATE | SCORE, .flag = &options->reference},
     };

@@ -16,7 +16,8 @@ enum llm_command {
     LLM_COMMANDS
 };
 
-// An option that a model's folder can set is this, or -1 if it is real, unless it is given.
+// An option whose default depends on the model's folder or on others is this, or -1 if it is real,
+// unless it is given.
 #define LLM_COUNT_NOT_GIVEN UINT32_MAX
 
 struct llm_options {
@@ -24,7 +25,7 @@ struct llm_options {
     bool raw, reference;
     const char *model; // a folder, or for `bench` a config.json too
     const char *prompt, *system, *text, *logits, *tokens, *output;
-    uint32_t new_tokens, context, batch, weight_bits, group;
+    uint32_t new_tokens, context, prefill, batch, weight_bits, head_bits, group;
     struct llm_sampler sampler;
     double repetition_penalty;
 };

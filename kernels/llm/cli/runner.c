@@ -71,6 +71,25 @@ const float *llm_runner_step(struct llm_runner *runner, const int32_t *tokens, u
     return runner->session.logits;
 }
 
+uint32_t llm_next_batch(const struct llm_runner *runner, uint32_t left) {
+    uint32_t even = llm_divide_up(left, llm_divide_up(left, runner->batch));
+    return LLM_MIN(llm_round_up(even, LLM_TURN), LLM_MIN(left, runner->batch));
+}
+
+const float *llm_prefill(struct llm_runner *runner, epu_error *error) {
+    uint32_t total = (uint32_t)runner->tokens.count, taken = 0;
+    const float *logits;
+    do {
+        uint32_t count = llm_next_batch(runner, total - taken);
+        logits = llm_runner_step(runner, runner->tokens.ids + taken, count, taken + count == total,
+                                 &runner->prefill, error);
+        taken += count;
+        if (logits)
+            epu_cli_log_progress(runner->host, "prompt", taken, total);
+    } while (logits && taken < total);
+    return logits;
+}
+
 void llm_print_summary(const struct llm_runner *runner, FILE *out) {
     if (runner->reference)
         return;

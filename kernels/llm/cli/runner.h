@@ -54,6 +54,10 @@ bool llm_runner_load(struct llm_runner *runner, uint32_t capacity, epu_error *er
 // Takes up to `batch` more tokens, and returns the logits of the last `wanted`, or NULL on failure.
 const float *llm_runner_step(struct llm_runner *runner, const int32_t *tokens, uint32_t count,
                              uint32_t wanted, struct llm_tally *tally, epu_error *error);
+// How many of `left` tokens to take next, so that the launches come out about equal.
+uint32_t llm_next_batch(const struct llm_runner *runner, uint32_t left);
+// Takes all the runner's tokens, and returns the logits of the last, or NULL on failure.
+const float *llm_prefill(struct llm_runner *runner, epu_error *error);
 // Prints what the launches cost. The C model has none.
 void llm_print_summary(const struct llm_runner *runner, FILE *out);
 void llm_runner_free(struct llm_runner *runner);

@@ -9,7 +9,7 @@
 static bool score_tokens(struct llm_runner *runner, float *kept, double *sum, epu_error *error) {
     uint32_t total = (uint32_t)runner->tokens.count, vocabulary = runner->model.config.vocabulary;
     while (runner->position < total) {
-        uint32_t first = runner->position, count = LLM_MIN(total - first, runner->batch);
+        uint32_t first = runner->position, count = llm_next_batch(runner, total - first);
         const int32_t *tokens = runner->tokens.ids + first;
         const float *logits =
             llm_runner_step(runner, tokens, count, count, &runner->prefill, error);

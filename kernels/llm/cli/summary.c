@@ -48,9 +48,16 @@ void llm_tally_add(struct llm_tally *tally, const epu_device *device, uint32_t t
 
 void llm_print_setup(FILE *out, const struct llm_model *model, const epu_config *machine) {
     const struct llm_config *config = &model->config;
-    fprintf(out, "model    %s, %u layer%s of width %s, int%u weights%s\n", config->family,
+    uint32_t head_bits = llm_matrix_shape(model, llm_head_index(config)).bits;
+    fprintf(out, "model    %s, %u layer%s of width %s, int%u weights", config->family,
             config->layers, config->layers == 1 ? "" : "s", with_commas(config->width).text,
-            model->weight_bits, model->checkpoint ? "" : " (made up)");
+            model->weight_bits);
+    if (head_bits != model->weight_bits)
+        fprintf(out, " and an int%u head", head_bits);
+    fputs(model->checkpoint ? "\n" : " (made up)\n", out);
+    if (model->checkpoint && model->weight_bits == 4 && !model->head_bits)
+        fputs("         --head int8 --group 32 would save much of the accuracy that int4 loses\n",
+              out);
     fprintf(out, "machine  %u core%s of %u x %u PEs at %g GHz\n", machine->cores,
             machine->cores == 1 ? "" : "s", machine->n, machine->n,
             (double)machine->clock_hz / 1e9);
@@ -68,8 +75,12 @@ static void print_speed(FILE *out, const char *label, const struct llm_tally *ta
 }
 
 void llm_print_prefill(FILE *out, const struct llm_tally *tally, const epu_config *machine) {
-    if (tally->launches)
-        print_speed(out, "prefill", tally, machine);
+    if (!tally->launches)
+        return;
+    print_speed(out, "prefill", tally, machine);
+    fprintf(out, "         %s cycles a token, and %.4g ms in all\n",
+            with_commas(tally->cycles / tally->tokens).text,
+            1e3 * (double)tally->cycles / (double)machine->clock_hz);
 }
 
 void llm_print_decode(FILE *out, const struct llm_tally *tally, const epu_config *machine) {

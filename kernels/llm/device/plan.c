@@ -2,12 +2,23 @@
 // number is as small as it can be: a narrow matrix leaves PEs idle, but wastes no DMA.
 #include "kernels/llm/device/plan.h"
 
+#include "kernels/attention/model.h"
+
 #include <string.h>
 
 enum {
     KERNEL_OCM_BYTES = 32 << 10, // kept for the buffers that the kernel declares
-    AMPLE_WORK_BYTES = 576 << 10,
+    AMPLE_UNITS = 8,             // in the ring, to keep DMA busy while many tokens use each
+    AMPLE_BLOCKS = 3,            // of keys: one being blended, one scored and one on its way
+    VIEW_BYTES = 12,             // these two are those of libc-epu's attention.inc
+    DIGEST_HEAD_BYTES = 12,
 };
+
+static enum llm_ending ending_of(enum llm_matrix_kind kind) {
+    if (kind == LLM_OUT || kind == LLM_DOWN)
+        return LLM_ADDED;
+    return kind == LLM_GATE_UP ? LLM_GATED : LLM_POSTED;
+}
 
 struct llm_record llm_plan_matrix(const struct llm_model *model, uint32_t index,
                                   const epu_config *machine) {
@@ -17,13 +28,15 @@ struct llm_record llm_plan_matrix(const struct llm_model *model, uint32_t index,
     return (struct llm_record){
         .channels = channels,
         .columns = shape.columns,
-        .bits = model->weight_bits,
+        .bits = shape.bits,
         .group = shape.group,
         .groups = shape.groups,
         .passes = passes,
         .tiles = tiles,
         // An even number keeps each unit to whole words.
         .lanes = llm_round_up(llm_divide_up(channels, machine->cores * tiles), 2),
+        .normed = ending_of(shape.kind) != LLM_ADDED,
+        .ending = ending_of(shape.kind),
     };
 }
 
@@ -58,26 +71,62 @@ bool llm_plan_banks(struct llm_record *records, uint32_t count, uint32_t cores, 
     return true;
 }
 
-// Two of the largest unit, or two of attention's blocks.
-static uint32_t least_work_bytes(const struct llm_model *model, const epu_config *machine) {
-    uint32_t slot = 512 * model->config.head_size + 2048;
-    for (uint32_t index = 0; index <= llm_head_index(&model->config); index++) {
-        struct llm_record record = llm_plan_matrix(model, index, machine);
-        slot = LLM_MAX(slot, llm_unit_bytes(&record));
-    }
-    return 2 * slot;
-}
-
 static uint32_t take(uint32_t *end, size_t bytes) {
     uint32_t start = *end;
     *end += llm_round_up((uint32_t)bytes, 64);
     return start;
 }
 
-// Everything but the size of the work area, which comes last.
-static struct llm_plan lay_out(const struct llm_config *config, uint32_t pes, uint32_t batch) {
+static uint32_t rest_of_ocm(const epu_config *machine, uint32_t start) {
+    return start < machine->ocm_bytes ? (machine->ocm_bytes - start) & ~3u : 0;
+}
+
+static uint32_t longest_operand(const struct llm_config *config) {
+    return LLM_MAX(config->query_heads * config->head_size,
+                   LLM_MAX(config->width, config->feed_forward));
+}
+
+// With a row to each vector, N of them share the cost of starting and of combining. Past 32 words
+// in each PE that hardly counts. They must also fit in half of LRM, and twice over in an eighth of
+// OCM.
+static uint32_t row_limit(const struct llm_config *config, const epu_config *machine) {
+    uint32_t worthwhile = LLM_MIN(longest_operand(config), 32 * machine->n * machine->n);
+    uint32_t fitting = LLM_MIN(512 * machine->n, machine->ocm_bytes / 8 / (2 * 4 * machine->n));
+    return LLM_MIN(worthwhile, fitting);
+}
+
+static void place_matrix_buffers(struct llm_plan *plan, const struct llm_config *config,
+                                 const epu_config *machine, uint32_t count, uint32_t end) {
+    uint32_t longest = longest_operand(config);
+    plan->inputs = take(&end, 2 * 4 * LLM_MAX(longest, machine->n * plan->row_limit));
+    plan->operands = take(&end, count * 2 * longest);
+    plan->outputs = take(&end, count * 4 * machine->n * machine->n);
+    plan->ring = end;
+    plan->ring_bytes = rest_of_ocm(machine, end);
+}
+
+static uint32_t query_digest_bytes(uint32_t head_size) {
+    return DIGEST_HEAD_BYTES + 8 * head_size;
+}
+
+static void place_head_buffers(struct llm_plan *plan, const epu_config *machine, uint32_t count,
+                               uint32_t end) {
+    uint32_t size = plan->head_size, queries = count * plan->sharers;
+    plan->head_inputs = take(&end, (queries + 2 * count) * 4 * size);
+    plan->new_rows = take(&end, 2 * count * size);
+    plan->queries = take(&end, queries * 2 * size);
+    plan->views = take(&end, queries * VIEW_BYTES);
+    plan->results =
+        take(&end, LLM_MAX(queries * 4 * size, plan->sharers * query_digest_bytes(size)));
+    plan->work = end;
+    plan->work_bytes = rest_of_ocm(machine, end);
+}
+
+struct llm_plan llm_plan_launch(const struct llm_model *model, const epu_config *machine,
+                                uint32_t count) {
+    const struct llm_config *config = &model->config;
     uint32_t qkv = (config->query_heads + 2 * config->kv_heads) * config->head_size;
-    uint32_t widest = LLM_MAX(qkv, LLM_MAX(config->width, config->feed_forward));
+    struct llm_record adder = llm_plan_matrix(model, LLM_OUT, machine);
     struct llm_epsilon epsilon = llm_epsilon(config);
     struct llm_plan plan = {
         .width = config->width,
@@ -85,34 +134,59 @@ static struct llm_plan lay_out(const struct llm_config *config, uint32_t pes, ui
         .head_size = config->head_size,
         .sharers = llm_sharers(config),
         .qk_norm = config->qk_norm,
+        .biased = config->qkv_bias,
         .finest = epsilon.finest,
         .epsilon = epsilon.value,
-        .row_bytes = 4 * widest,
+        .row_bytes = 4 * LLM_MAX(qkv, longest_operand(config)),
+        .residual_bytes = 4 * adder.tiles * adder.lanes,
+        .row_limit = row_limit(config, machine),
     };
     uint32_t end = KERNEL_OCM_BYTES;
     plan.matrices = take(&end, (llm_head_index(config) + 1) * sizeof(struct llm_record));
-    plan.residual = take(&end, batch * 4 * (1 + config->width));
-    plan.inputs = take(&end, batch * plan.row_bytes);
-    plan.operands = take(&end, batch * 2 * widest);
-    plan.outputs = take(&end, batch * 4 * pes);
+    plan.residual = take(&end, count * plan.residual_bytes);
     plan.vectors = take(&end, 4 * LLM_MAX(1 + config->width, llm_head_words(config)));
-    plan.views = take(&end, batch * plan.sharers * 12);
-    plan.work = end;
+    place_matrix_buffers(&plan, config, machine, count, end);
+    place_head_buffers(&plan, machine, count, end);
     return plan;
 }
 
-bool llm_plan_ocm(const struct llm_model *model, const epu_config *machine, uint32_t *batch,
-                  struct llm_plan *plan, epu_error *error) {
-    uint32_t least = least_work_bytes(model, machine), pes = machine->n * machine->n;
-    uint32_t wanted = LLM_MAX(least, LLM_MIN(AMPLE_WORK_BYTES, machine->ocm_bytes / 3));
-    *plan = lay_out(&model->config, pes, *batch);
-    while (*batch > 1 && plan->work + wanted > machine->ocm_bytes)
-        *plan = lay_out(&model->config, pes, --*batch);
-    if (plan->work + least > machine->ocm_bytes)
-        return epu_fail(error, "this model needs %u bytes of OCM, and the machine has %u",
-                        plan->work + least, machine->ocm_bytes);
-    plan->work_bytes = (machine->ocm_bytes - plan->work) & ~3u;
-    return true;
+static uint32_t largest_unit(const struct llm_model *model, const epu_config *machine) {
+    uint32_t largest = 0;
+    for (uint32_t index = 0; index <= llm_head_index(&model->config); index++) {
+        struct llm_record record = llm_plan_matrix(model, index, machine);
+        largest = LLM_MAX(largest, llm_unit_bytes(&record));
+    }
+    return largest;
+}
+
+// Room for `wanted` pieces, but for no more than two if they would take over a third of OCM.
+static uint32_t stream_bytes(const epu_config *machine, uint32_t piece, uint32_t wanted) {
+    return LLM_MAX(2 * piece, LLM_MIN(wanted * piece, machine->ocm_bytes / 3));
+}
+
+// The OCM that `count` tokens need, with streams of so many units and blocks.
+static uint32_t ocm_needed(const struct llm_model *model, const epu_config *machine, uint32_t count,
+                           uint32_t units, uint32_t blocks) {
+    struct llm_plan plan = llm_plan_launch(model, machine, count);
+    uint32_t ring = stream_bytes(machine, largest_unit(model, machine), units);
+    uint32_t work = stream_bytes(machine, 2 * ATTENTION_BLOCK * (plan.head_size + 4), blocks);
+    return LLM_MAX(plan.ring + ring, plan.work + work);
+}
+
+bool llm_plan_batch(const struct llm_model *model, const epu_config *machine, uint32_t *batch,
+                    epu_error *error) {
+    while (*batch > 1 &&
+           ocm_needed(model, machine, *batch, AMPLE_UNITS, AMPLE_BLOCKS) > machine->ocm_bytes)
+        *batch = *batch > LLM_TURN ? (*batch - 1) / LLM_TURN * LLM_TURN : *batch - 1;
+    uint32_t least = ocm_needed(model, machine, *batch, 2, 2);
+    return least <= machine->ocm_bytes ||
+           epu_fail(error, "this model needs %u bytes of OCM, and the machine has %u", least,
+                    machine->ocm_bytes);
+}
+
+uint32_t llm_digest_bytes(const struct llm_config *config, uint32_t capacity) {
+    return config->query_heads * llm_divide_up(capacity, ATTENTION_BLOCK) *
+           query_digest_bytes(config->head_size);
 }
 
 static uint32_t pack_word(const int8_t *values, uint32_t bits) {
@@ -157,7 +231,7 @@ uint64_t llm_step_bytes(const struct llm_model *model, uint32_t keys) {
         (uint64_t)config->layers * config->kv_heads * keys * 2 * (config->head_size + 4);
     for (uint32_t index = 0; index <= llm_head_index(config); index++) {
         struct llm_matrix shape = llm_matrix_shape(model, index);
-        bytes += (uint64_t)shape.rows * (shape.columns * model->weight_bits / 8 + 2 * shape.groups);
+        bytes += (uint64_t)shape.rows * (shape.columns * shape.bits / 8 + 2 * shape.groups);
     }
     return bytes;
 }

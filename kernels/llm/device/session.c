@@ -71,7 +71,9 @@ static void make_up_matrix(struct loader *loader, struct llm_record *record, uns
             memcpy(unit + weight_bytes + 2 * lane, &scale, sizeof scale);
         }
     }
-    record->scale_fraction = (int32_t)(12 + record->bits) + ilogb(record->columns) / 2;
+    record->total_shift = record->bits - 1 + (uint32_t)ilogb(record->columns);
+    record->total_fraction =
+        (int32_t)(12 + record->bits - record->total_shift) + ilogb(record->columns) / 2;
 }
 
 static bool load_matrix(struct loader *loader, uint32_t index, struct llm_record *record,
@@ -82,9 +84,11 @@ static bool load_matrix(struct loader *loader, uint32_t index, struct llm_record
     }
     struct llm_matrix matrix;
     bool ok = llm_matrix_load(loader->model, index, &matrix, loader->error);
-    if (ok)
+    if (ok) {
         llm_pack_matrix(&matrix, record, units);
-    record->scale_fraction = matrix.fraction;
+        record->total_shift = llm_total_shift(&matrix);
+        record->total_fraction = matrix.fraction - (int32_t)record->total_shift;
+    }
     llm_matrix_free(&matrix);
     return ok;
 }
@@ -127,7 +131,7 @@ static bool load_matrices(struct loader *loader) {
 }
 
 // A row is its scale, as a word, and then its values.
-static bool load_embedding(struct loader *loader, struct llm_plan *plan) {
+static bool load_embedding(struct loader *loader, int32_t *fraction) {
     const struct llm_config *config = &loader->model->config;
     uint32_t index = llm_embedding_index(config), stride = 4 + llm_round_up(config->width, 8);
     unsigned char *row = add_tensor(loader, "embedding", EPU_U8, config->vocabulary, stride);
@@ -142,7 +146,7 @@ static bool load_embedding(struct loader *loader, struct llm_plan *plan) {
         else
             make_up(loader, row + 4, stride - 4);
     }
-    plan->embedding_fraction = table.fraction;
+    *fraction = table.fraction;
     llm_matrix_free(&table);
     if (ok)
         report(loader, index);
@@ -166,31 +170,30 @@ static bool add_cache(struct loader *loader) {
     return true;
 }
 
-static bool load(struct loader *loader, struct llm_session *session, struct llm_plan planned) {
+static bool load(struct loader *loader, struct llm_session *session) {
     const struct llm_config *config = &loader->model->config;
-    struct llm_plan *plan = add_tensor(loader, "layout", EPU_I32, 0, sizeof *plan / 4);
-    if (!plan)
-        return false;
-    *plan = planned;
-    plan->capacity = loader->options.capacity;
+    uint32_t row_bytes = llm_plan_launch(loader->model, loader->machine, 1).row_bytes;
+    session->plan = add_tensor(loader, "layout", EPU_I32, 0, sizeof *session->plan / 4);
     session->tokens = add_tensor(loader, "tokens", EPU_I32, 0, session->batch);
     session->logits = add_tensor(loader, "logits", EPU_F32, session->batch, config->vocabulary);
     int32_t *constants =
         add_tensor(loader, "constants", EPU_I32, 0, (uint32_t)llm_constant_words(config));
-    return session->tokens && session->logits && constants &&
-           add_buffer(loader, "mailbox0", EPU_U8, session->batch, plan->row_bytes) &&
-           add_buffer(loader, "mailbox1", EPU_U8, session->batch, plan->row_bytes) &&
+    return session->plan && session->tokens && session->logits && constants &&
+           add_buffer(loader, "mailbox0", EPU_U8, session->batch, row_bytes) &&
+           add_buffer(loader, "mailbox1", EPU_U8, session->batch, row_bytes) &&
+           add_buffer(loader, "digests", EPU_U8, 0, llm_digest_bytes(config, session->capacity)) &&
            add_cache(loader) && llm_constants_load(loader->model, constants, loader->error) &&
-           load_matrices(loader) && load_embedding(loader, plan);
+           load_matrices(loader) && load_embedding(loader, &session->embedding_fraction);
 }
 
 bool llm_session_open(struct llm_session *session, epu_device *device,
                       const struct llm_model *model, struct llm_session_options options,
                       epu_error *error) {
-    *session = (struct llm_session){.batch = LLM_MIN(options.batch, LLM_MAX_BATCH)};
+    *session = (struct llm_session){.model = model,
+                                    .batch = LLM_MIN(options.batch, LLM_MAX_BATCH),
+                                    .capacity = options.capacity};
     // Planned first, since a refusal from epu_load would name only the kernel's own share of OCM.
-    struct llm_plan plan;
-    if (!llm_plan_ocm(model, epu_device_config(device), &session->batch, &plan, error))
+    if (!llm_plan_batch(model, epu_device_config(device), &session->batch, error))
         return false;
     size_t size = (size_t)(llm_binary_end - llm_binary);
     epu_program *program = epu_load(device, llm_binary, size, "llm.epu", error);
@@ -199,11 +202,15 @@ bool llm_session_open(struct llm_session *session, epu_device *device,
                             .error = error};
     for (uint32_t i = 0; i <= llm_embedding_index(&model->config); i++)
         loader.total += weight_count(model, i);
-    return session->kernel && load(&loader, session, plan);
+    return session->kernel && load(&loader, session);
 }
 
 bool llm_session_prepare(struct llm_session *session, const int32_t *tokens, uint32_t count,
                          uint32_t position, uint32_t wanted, epu_error *error) {
+    const epu_config *machine = epu_device_config(epu_kernel_device(session->kernel));
+    *session->plan = llm_plan_launch(session->model, machine, count);
+    session->plan->capacity = session->capacity;
+    session->plan->embedding_fraction = session->embedding_fraction;
     memcpy(session->tokens, tokens, count * sizeof *tokens);
     return epu_set_scalar(session->kernel, "count", count, error) &&
            epu_set_scalar(session->kernel, "position", position, error) &&

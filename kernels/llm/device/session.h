@@ -11,10 +11,13 @@ struct llm_session_options {
     llm_progress *progress;
 };
 
-// The device owns everything here.
+// The device owns everything here but the model, which must outlive the session.
 struct llm_session {
+    const struct llm_model *model;
     epu_kernel *kernel;
-    uint32_t batch;
+    uint32_t batch, capacity;
+    int32_t embedding_fraction;
+    struct llm_plan *plan;
     int32_t *tokens;
     const float *logits; // a row for each token that was wanted
 };

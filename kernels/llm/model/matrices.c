@@ -17,6 +17,12 @@ static uint32_t choose_group(const struct llm_model *model, uint32_t columns) {
     return group;
 }
 
+static uint32_t choose_bits(const struct llm_model *model, uint32_t kind) {
+    if (kind == LLM_EMBEDDING)
+        return 8;
+    return kind == LLM_HEAD && model->head_bits ? model->head_bits : model->weight_bits;
+}
+
 struct llm_matrix llm_matrix_shape(const struct llm_model *model, uint32_t index) {
     const struct llm_config *config = &model->config;
     const uint32_t sizes[][2] = {
@@ -37,6 +43,7 @@ struct llm_matrix llm_matrix_shape(const struct llm_model *model, uint32_t index
         .layer = index / LLM_LAYER_MATRICES,
         .rows = sizes[kind][0],
         .columns = columns,
+        .bits = choose_bits(model, kind),
         .group = group,
         .groups = llm_divide_up(columns, group),
     };
@@ -170,8 +177,7 @@ static bool choose_fraction(struct llm_matrix *matrix, const struct llm_parts *p
 
 static bool quantise(const struct llm_model *model, struct llm_matrix *matrix,
                      const struct llm_parts *parts, float *weights, epu_error *error) {
-    bool narrow = model->weight_bits == 4 && matrix->kind != LLM_EMBEDDING;
-    struct grid grid = narrow ? (struct grid){-8, 7, 0} : (struct grid){-127, 127, 0};
+    struct grid grid = matrix->bits == 4 ? (struct grid){-8, 7, 0} : (struct grid){-127, 127, 0};
     if (!choose_fraction(matrix, parts, grid.greatest, weights, error))
         return false;
     grid.unit = ldexpf(1, -matrix->fraction);
@@ -206,4 +212,29 @@ void llm_matrix_free(struct llm_matrix *matrix) {
     free(matrix->scales);
     matrix->values = NULL;
     matrix->scales = NULL;
+}
+
+// The sum of the magnitudes of a row's weights.
+static uint64_t row_size(const struct llm_matrix *matrix, size_t row) {
+    const int8_t *values = matrix->values + row * matrix->groups * matrix->group;
+    uint64_t size = 0;
+    for (size_t group = 0; group < matrix->groups; group++, values += matrix->group) {
+        uint32_t sum = 0;
+        for (size_t i = 0; i < matrix->group; i++)
+            sum += (uint32_t)abs(values[i]);
+        size += (uint64_t)sum * (uint64_t)abs(matrix->scales[row * matrix->groups + group]);
+    }
+    return size;
+}
+
+uint32_t llm_total_shift(const struct llm_matrix *matrix) {
+    uint64_t greatest = 0;
+    for (size_t row = 0; row < matrix->rows; row++) {
+        uint64_t size = row_size(matrix, row);
+        greatest = LLM_MAX(greatest, size);
+    }
+    uint32_t shift = 0; // rounding moves a total by less than 1 for each group
+    while ((greatest << 15 >> shift) + 2 * matrix->groups > INT32_MAX)
+        shift++;
+    return shift;
 }

@@ -19,6 +19,7 @@ struct llm_model {
     uint32_t weight_bits;              // 8 or 4
     uint32_t group;                    // weights that share a scale, or LLM_GROUP_*
     struct llm_checkpoint *checkpoint; // NULL for a shape alone, whose weights are made up
+    uint32_t head_bits;                // of the output head; 0 for weight_bits
 };
 
 // Hears of each matrix as it is loaded.
@@ -40,7 +41,7 @@ enum { LLM_LAYER_MATRICES = LLM_HEAD };
 // A weight is value x scale / 2^fraction. Rows are padded with zeros to whole groups.
 struct llm_matrix {
     enum llm_matrix_kind kind;
-    uint32_t layer, rows, columns, group, groups;
+    uint32_t layer, rows, columns, bits, group, groups;
     int32_t fraction;
     int8_t *values;  // [rows][groups x group]
     int16_t *scales; // [rows][groups]
@@ -61,6 +62,9 @@ struct llm_matrix llm_matrix_shape(const struct llm_model *model, uint32_t index
 bool llm_matrix_load(const struct llm_model *model, uint32_t index, struct llm_matrix *matrix,
                      epu_error *error);
 void llm_matrix_free(struct llm_matrix *matrix);
+// The bits to drop from each product of a group's dot and its scale, so that no int16 operand can
+// take a row's total past 31 bits.
+uint32_t llm_total_shift(const struct llm_matrix *matrix);
 
 // The checkpoint's tensors that a matrix is made of.
 struct llm_parts {

@@ -8,13 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_SHIFT = 5, LOW_BITS = 22 };
+enum { KEY_SHIFT = 5 };
 
 struct llm_reference {
     const struct llm_config *config;
     struct llm_epsilon epsilon;
     uint32_t capacity;
     struct llm_matrix *matrices;
+    uint32_t *total_shifts; // one for each matrix
     int32_t *constants;
     int8_t *keys, *values; // [layer][KV head][position][head size]
     int32_t *key_scales, *value_scales;
@@ -24,56 +25,56 @@ struct llm_reference {
     const struct llm_matrix *next_matrix;
     const int32_t *next_constant;
     struct llm_vector vector;
-    int32_t residual[1 + LLM_MAX_WIDTH];
+    uint32_t residual[LLM_MAX_WIDTH];
     int16_t operand[LLM_MAX_WIDTH + LLM_MAX_GROUP];
     uint32_t posted[3 * LLM_MAX_WIDTH], attended[LLM_MAX_WIDTH];
 };
 
-static uint32_t multiply_row(const struct llm_matrix *matrix, uint32_t row, const int16_t *operand,
-                             int32_t operand_fraction) {
+static int32_t multiply_row(const struct llm_matrix *matrix, uint32_t row, const int16_t *operand,
+                            uint32_t shift) {
     const int8_t *weights = matrix->values + (size_t)row * matrix->groups * matrix->group;
-    int64_t total = 0;
+    int32_t total = (int32_t)matrix->groups / 2;
     for (size_t group = 0; group < matrix->groups; group++) {
         int32_t dot = 0;
         for (size_t i = group * matrix->group; i < (group + 1) * matrix->group; i++)
             dot += weights[i] * operand[i];
-        total += (int64_t)dot * matrix->scales[(size_t)row * matrix->groups + group];
+        total += fx_multiply(dot, matrix->scales[(size_t)row * matrix->groups + group], (int)shift);
     }
-    int32_t shift = 0;
-    while (llabs(total >> LOW_BITS) >> (30 - LOW_BITS + shift))
-        shift++;
-    return llm_to_float((int32_t)(total >> shift), matrix->fraction + operand_fraction - shift);
+    return total;
 }
 
-static uint32_t swiglu(uint32_t gate, uint32_t up) {
-    int32_t gate_bits = llm_fraction_for(gate), up_bits = llm_fraction_for(up);
-    int32_t product = fx_multiply(llm_to_fixed(gate, gate_bits), llm_to_fixed(up, up_bits), 30);
-    int32_t sigmoid = fx_sigmoid(fx_clamp(llm_to_fixed(gate, 16), -32 * 65536, INT32_MAX));
-    return llm_to_float(fx_multiply(product, sigmoid, 16), gate_bits + up_bits - 30);
-}
-
-// Multiplies the vector by the next matrix.
-static void project(struct llm_reference *self, void *results) {
+// Multiplies the operand, which has that many fraction bits, by the next matrix.
+static void project(struct llm_reference *self, int32_t fraction, void *results) {
+    uint32_t shift = self->total_shifts[self->next_matrix - self->matrices];
     const struct llm_matrix *matrix = self->next_matrix++;
-    int32_t fraction = llm_store_int16(&self->vector, self->operand);
+    int32_t bits =
+        fx_clamp(fraction + matrix->fraction - (int32_t)shift, LLM_LEAST_BITS, LLM_MOST_BITS);
     bool gated = matrix->kind == LLM_GATE_UP;
     uint32_t channels = gated ? matrix->rows / 2 : matrix->rows;
     for (uint32_t row = 0; row < channels; row++) {
-        uint32_t result = multiply_row(matrix, row, self->operand, fraction);
-        if (gated)
-            result = swiglu(result, multiply_row(matrix, channels + row, self->operand, fraction));
+        int32_t total = multiply_row(matrix, row, self->operand, shift);
+        uint32_t result =
+            gated ? llm_swiglu(total, multiply_row(matrix, channels + row, self->operand, shift),
+                               bits)
+                  : llm_odd_to_float(total, bits);
         memcpy((char *)results + row * sizeof result, &result, sizeof result);
     }
 }
 
-// Adds what was posted to the residual, and leaves the sum in the vector, normalised.
-static void add_and_norm(struct llm_reference *self) {
-    llm_load_floats(&self->vector, self->posted, self->config->width);
-    if (self->next_matrix != self->matrices)
-        llm_add_vector(&self->vector, self->residual);
-    llm_store_vector(&self->vector, self->residual);
+// Multiplies the normalised residual by the next matrix.
+static void project_residual(struct llm_reference *self, void *results) {
+    llm_load_floats(&self->vector, self->residual, self->config->width);
     llm_rms_norm(&self->vector, self->epsilon, self->next_constant);
     self->next_constant += 1 + self->config->width;
+    project(self, llm_store_int16(&self->vector, self->operand), results);
+}
+
+// Multiplies `numbers` by the next matrix, and adds the result to the residual.
+static void project_and_add(struct llm_reference *self, const uint32_t *numbers) {
+    llm_load_floats(&self->vector, numbers, self->next_matrix->columns);
+    project(self, llm_store_floats_as_int16(&self->vector, self->operand), self->posted);
+    for (uint32_t i = 0; i < self->config->width; i++)
+        self->residual[i] = llm_add_floats(self->posted[i], self->residual[i]);
 }
 
 static const int32_t *head_vector(const struct llm_reference *self, uint32_t index) {
@@ -84,7 +85,8 @@ static const int32_t *head_vector(const struct llm_reference *self, uint32_t ind
 static void take(struct llm_reference *self, uint32_t kv_head, uint32_t index) {
     uint32_t size = self->config->head_size, members = llm_sharers(self->config) + 2;
     llm_load_floats(&self->vector, self->posted + (kv_head * members + index) * size, size);
-    llm_add_vector(&self->vector, head_vector(self, LLM_FIRST_BIAS + index));
+    if (self->config->qkv_bias)
+        llm_add_vector(&self->vector, head_vector(self, LLM_FIRST_BIAS + index));
 }
 
 static void norm_and_rotate(struct llm_reference *self, enum llm_head_vector gain) {
@@ -99,7 +101,8 @@ static struct attention_head append(struct llm_reference *self, uint32_t layer, 
     size_t row = first + self->position;
     take(self, kv_head, sharers);
     norm_and_rotate(self, LLM_KEY_GAIN);
-    llm_add_vector(&self->vector, head_vector(self, LLM_KEY_OFFSET));
+    if (self->config->qkv_bias)
+        llm_add_vector(&self->vector, head_vector(self, LLM_KEY_OFFSET));
     llm_multiply_vector(&self->vector, head_vector(self, LLM_KEY_BALANCE));
     self->key_scales[row] = llm_store_int8(&self->vector, self->keys + row * size, -KEY_SHIFT);
     take(self, kv_head, sharers + 1);
@@ -131,7 +134,7 @@ static void embed(struct llm_reference *self, int32_t token) {
     const struct llm_matrix *table = &self->matrices[llm_embedding_index(self->config)];
     const int8_t *row = table->values + (size_t)token * table->columns;
     for (uint32_t i = 0; i < table->columns; i++)
-        self->posted[i] = llm_to_float(row[i] * table->scales[token], table->fraction);
+        self->residual[i] = llm_to_float(row[i] * table->scales[token], table->fraction);
 }
 
 void llm_reference_step(struct llm_reference *self, int32_t token, uint32_t position,
@@ -142,21 +145,15 @@ void llm_reference_step(struct llm_reference *self, int32_t token, uint32_t posi
     self->next_constant = self->constants + config->head_size;
     embed(self, token);
     for (uint32_t layer = 0; layer < config->layers; layer++) {
-        add_and_norm(self);
-        project(self, self->posted);
+        project_residual(self, self->posted);
         for (uint32_t head = 0; head < config->kv_heads; head++)
             attend(self, layer, head);
-        llm_load_floats(&self->vector, self->attended, config->query_heads * config->head_size);
-        project(self, self->posted);
-        add_and_norm(self);
-        project(self, self->posted);
-        llm_load_floats(&self->vector, self->posted, config->feed_forward);
-        project(self, self->posted);
+        project_and_add(self, self->attended);
+        project_residual(self, self->posted);
+        project_and_add(self, self->posted);
     }
-    if (logits) {
-        add_and_norm(self);
-        project(self, logits);
-    }
+    if (logits)
+        project_residual(self, logits);
 }
 
 static bool load(struct llm_reference *self, const struct llm_model *model, llm_progress *progress,
@@ -165,15 +162,19 @@ static bool load(struct llm_reference *self, const struct llm_model *model, llm_
     size_t rows = (size_t)config->layers * config->kv_heads * self->capacity;
     uint32_t count = llm_embedding_index(config) + 1;
     self->matrices = llm_allocate(count, sizeof *self->matrices, error);
+    self->total_shifts = llm_allocate(count, sizeof *self->total_shifts, error);
     self->constants = llm_allocate(llm_constant_words(config), sizeof(int32_t), error);
     self->keys = llm_allocate(rows, config->head_size, error);
     self->values = llm_allocate(rows, config->head_size, error);
     self->key_scales = llm_allocate(rows, sizeof(int32_t), error);
     self->value_scales = llm_allocate(rows, sizeof(int32_t), error);
-    bool ok = self->matrices && self->constants && self->keys && self->values && self->key_scales &&
-              self->value_scales && llm_constants_load(model, self->constants, error);
+    bool ok = self->matrices && self->total_shifts && self->constants && self->keys &&
+              self->values && self->key_scales && self->value_scales &&
+              llm_constants_load(model, self->constants, error);
     for (uint32_t i = 0; ok && i < count; i++) {
         ok = llm_matrix_load(model, i, &self->matrices[i], error);
+        if (ok)
+            self->total_shifts[i] = llm_total_shift(&self->matrices[i]);
         if (ok && progress)
             progress(i + 1, count);
     }
@@ -200,6 +201,7 @@ void llm_reference_close(struct llm_reference *self) {
     for (uint32_t i = 0; self->matrices && i <= llm_embedding_index(self->config); i++)
         llm_matrix_free(&self->matrices[i]);
     free(self->matrices);
+    free(self->total_shifts);
     free(self->constants);
     free(self->keys);
     free(self->values);

@@ -220,8 +220,10 @@ const char *tiny_write(const char *folder, struct tiny tiny) {
 
 struct llm_model tiny_open(const char *path, uint32_t weight_bits, uint32_t group) {
     epu_error error;
-    struct llm_model model = {read_config(path), weight_bits, group,
-                              llm_checkpoint_open(path, &error)};
+    struct llm_model model = {.config = read_config(path),
+                              .weight_bits = weight_bits,
+                              .group = group,
+                              .checkpoint = llm_checkpoint_open(path, &error)};
     cr_assert(model.checkpoint, "%s", error.message);
     return model;
 }

@@ -1,0 +1,128 @@
+; A tile's totals become FP32 results, which go to DDR. Each PE has one channel, and takes the
+; tokens in turn; the store of one token's results hides much of the next one's arithmetic.
+
+        .equ    SIGMOIDS, 2 * MAX_GROUP         ; in LRM, after the weights
+        .equ    TOTALS, SIGMOIDS + 4 * SIGMOID_STEPS
+        .equ    PARTNERS, TOTALS + 4 * MAX_BATCH        ; the totals of up, or the residual
+        .equ    RESULT_BITS, PARTNERS + 4 * MAX_BATCH   ; i8 for each token
+
+        .sreg   channels, lanes, ending
+        .sreg   channel                         ; the tile's first
+        .sreg   staged, staged_bytes            ; in OCM: the tile's results, and those of one token
+
+.macro  open_results tiles
+        .sreg   from
+        mul     channel, tiles, lanes
+        mul     channel, channel, %core
+        mov     from, result_bits
+        bcast.i8 lrm[RESULT_BITS], ocm[from], count
+        br.eq   ending, ADDED, added
+        ld.i32  staged, ocm[the_plan + plan.outputs]
+        shl     staged_bytes, lanes, 2
+        br.ne   ending, GATED, done
+        mov     from, sigmoids
+        bcast.i32 lrm[SIGMOIDS], ocm[from], SIGMOID_STEPS
+        br      done
+added:  ld.i32  staged, ocm[the_plan + plan.residual]
+        ld.i32  staged_bytes, ocm[the_plan + plan.residual_bytes]
+        fill_places PARTNERS, 0
+done:
+.endm
+
+; real = the tile's channels, without the padding past the matrix's last.
+.macro  count_channels real
+        subu.sat real, channels, channel
+        min     real, real, lanes
+.endm
+
+; Starts the tile's residual on its way to PARTNERS, if it is to be added.
+.macro  fetch_residual
+        .sreg   real, to, row_stride, word
+        .preg   exists
+        br.ne   ending, ADDED, done
+        count_channels real
+        cmp.lt  exists, %pe, real
+        shl     to, padding, 2
+        add     to, to, PARTNERS
+        shl     row_stride, %n, 2
+        mov     word, 4
+@exists ld.tile.i32 lrm[to], ocm[staged], count, row_stride, word, staged_bytes
+done:
+.endm
+
+; The three endings. Each turns `total`, with `bits` of fraction, into the result.
+.macro  end_posted total, bits, at
+        to_float total, bits
+.endm
+
+.macro  end_added total, bits, at
+        .vreg   old
+        ld.i32  old, lrm[at + PARTNERS]
+        to_float total, bits
+        add_floats total, old
+.endm
+
+; SwiGLU: gate * sigmoid(gate) * up. The gate is first given all 31 bits, for the product's sake.
+.macro  end_gated gate, bits, at
+        .vreg   real, sigmoid, zeros, up
+        mov     real, gate
+        to_float real, bits
+        abs     zeros, gate
+        cvt.fx.f32 real, real, SIGMOID_BITS
+        clz     zeros, zeros
+        look_up_sigmoid sigmoid, real, SIGMOIDS
+        sub     zeros, zeros, 1
+        shl     gate, gate, zeros
+        fxmul   gate, gate, sigmoid, 30
+        ld.i32  up, lrm[at + PARTNERS]
+        mad     bits, bits, 2, zeros
+        fxmul   gate, gate, up, 31
+        sub     bits, bits, 31
+        min     bits, bits, MOST_BITS
+        to_float gate, bits
+.endm
+
+; Stores each token's results at `staged`, made by the macro `end`.
+.macro  stage_results end
+        .sreg   at, bits_at, to
+        .vreg   result, bits
+        shl     at, padding, 2
+        mov     bits_at, RESULT_BITS
+        mov     to, staged
+        loop    count
+        ld.i32  result, lrm[at + TOTALS]
+        ld.i8   bits, lrm[bits_at]
+        {end}   result, bits, at
+        add     at, at, 4
+        add     bits_at, bits_at, 1
+  @live st.tile.i32 ocm[to], result
+        add     to, to, staged_bytes
+        endloop
+.endm
+
+.macro  send_results destination, stride
+        .sreg   bytes, to
+        count_channels bytes
+        br.eq   bytes, 0, done
+        shl     bytes, bytes, 2
+        shl     to, channel, 2
+        dma.out destination[to], ocm[staged], bytes, count, stride, staged_bytes
+done:
+.endm
+
+; Sends each token's results to the buffer `destination`, `stride` apart, and goes on to the next tile.
+.macro  post_tile destination, stride
+        br.eq   ending, ADDED, added
+        dma.wait.out 0
+        br.eq   ending, GATED, gated
+        stage_results end_posted
+        br      send
+gated:  stage_results end_gated
+        br      send
+added:  stage_results end_added
+send:   send_results destination, stride
+        add     channel, channel, lanes
+        br.ne   ending, ADDED, done
+        mad     staged, lanes, 4, staged
+done:
+.endm
