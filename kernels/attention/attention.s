@@ -2,7 +2,9 @@
 ; libc-epu/src/attention.s explains it. This file deals out the work.
 ;
 ; The query heads that share a KV head are adjacent in q, so they form one matrix of rows that all
-; read the same K and V. Cores take pieces of those rows in turn.
+; read the same K and V. Cores take pieces of those rows in turn. But in decode there are few rows,
+; and the time goes into reading K and V. If the heads then do not divide evenly among the cores,
+; the cores share out the blocks of keys instead, and one core merges each head's digests.
 
         .include "attention.inc"
         .include "problem.inc"
@@ -10,6 +12,7 @@
         .include "stream.inc"
 
         .equ    RESULT_BITS, 16
+        .equ    DIGEST_ROOM, 4 << 20
 
 .kernel attention
         .in     q, i8[Hq, Sq, D]
@@ -19,6 +22,7 @@
         .param  causal, i32 = 0
         .param  window, i32 = 0
         .out    out, fx16[Hq, Sq, D]
+        .scratch digests, u8[DIGEST_ROOM]
 
         .ocm    job, ATTEND_JOB_BYTES
         .sreg   head_rows                   ; query rows for each KV head
@@ -175,11 +179,87 @@ run:    dma.wait.out 1
 done:
 .endm
 
+; Gives the first block that any query sees, and how many they see from there on.
+.macro  find_blocks first_block, blocks
+        .sreg   end
+        visible_keys first_block, end, %zero, Sq, S, causal, window
+        shr     first_block, first_block, log2(ATTEND_BLOCK)
+        attend_blocks blocks, S
+        sub     blocks, blocks, first_block
+.endm
+
+; Tells epu_attend_part or epu_attend_merge where the head's digests are.
+.macro  pass_digests
+        mov     sa3, digests
+        attend_digest_bytes sa4, head_rows, S, D
+        mul     sa4, sa4, head
+.endm
+
+; Jumps to `label` unless sharing the keys is possible and faster.
+.macro  unless_sharing_keys blocks, label
+        .sreg   bytes, heads
+        br.gt   head_rows, ATTEND_FEW, label
+        br.gt   head_rows, piece_rows, label
+        attend_unless_sharing Hkv, blocks, label
+        attend_digest_bytes bytes, head_rows, S, D
+        divu    heads, DIGEST_ROOM, bytes
+        br.gt   Hkv, heads, label
+.endm
+
+.macro  digest_own_blocks first_block, blocks
+        .sreg   at, left, from, end
+        attend_own_blocks at, left, Hkv, blocks
+next:   attend_next_part head, from, end, at, left, blocks, done
+        request_queries head, row, rows
+        start_head
+        describe_piece
+        mov     sa0, job
+        mov     sa1, RESULT_BITS
+        add     sa2, first_block, from
+        pass_digests
+        add     sa5, first_block, end
+        call    epu_attend_part
+        br      next
+done:
+.endm
+
+.macro  merge_own_heads first_block
+        mov     head, %core
+next:   br.ge   head, Hkv, done
+        st.i32  ocm[job + ATTEND_COUNT], rows
+        st.i32  ocm[job + ATTEND_RESULTS], results
+        dma.wait.out 0
+        mov     sa0, job
+        mov     sa1, RESULT_BITS
+        mov     sa2, first_block
+        pass_digests
+        call    epu_attend_merge
+        send_results
+        add     head, head, %cores
+        br      next
+done:
+.endm
+
         check_problem Hq, Hkv, Sq, S, D, scale, causal, window
         div     head_rows, Hq, Hkv
         mul     head_rows, head_rows, Sq
         .free   Hq
         measure_room
+        .scope
+        .sreg   first_block, blocks
+        find_blocks first_block, blocks
+        unless_sharing_keys blocks, by_rows
+        mov     piece_rows, head_rows
+        mov     rows, head_rows
+        mov     row, 0
+        lay_out
+        digest_own_blocks first_block, blocks
+        barrier
+        merge_own_heads first_block
+        halt
+        .endscope
+
+by_rows:
         even_out_pieces
         lay_out
         share_rows

@@ -163,7 +163,7 @@ void attention_model_query(const struct attention_head *head, const struct atten
             fold_value_scales(&block, head->value_scales);
         struct blend blend = merge(&running, &block);
         uint32_t strength = blend_values(running.mean, head, &block, blend, false);
-        if (is_faint(head, &block, strength)) {
+        if (!head->full_rows && is_faint(head, &block, strength)) {
             struct blend fine = {ONE, blend.gain, blend.shift + FINE_BITS};
             blend_values(running.mean, head, &block, fine, true);
         }

@@ -1,4 +1,4 @@
-// The integer model of attend.inc and attention.s. It gives the same bits as the device, on every
+// The integer model of libc-epu's attention and of attention.s. It gives the same bits as the device, on every
 // target and core count, and whether a query is computed alone or among many.
 #ifndef KERNELS_ATTENTION_MODEL_H
 #define KERNELS_ATTENTION_MODEL_H
@@ -20,6 +20,7 @@ struct attention_head {
     uint32_t depth;
     // An fx31 factor, not negative, for each row. Both are NULL without ATTEND_SCALED.
     const int32_t *key_scales, *value_scales;
+    bool full_rows; // ATTEND_FULL_ROWS
 };
 
 struct attention_query {

@@ -50,13 +50,25 @@
         add     bytes, bytes, 4
 .endm
 
-; Asks for the head's constants, and then its tokens' keys, values and queries, in four transfers.
+; Asks for those of the head's constants that the model uses.
+.macro  receive_head_constants head
+        .sreg   sharers, head_size, qk_norm, biased, from, bytes, used
+        recall  sharers, head_size, qk_norm, biased
+        measure_constants bytes, sharers, head_size
+        mad     from, head, bytes, next_constant
+        mov     used, QUERY_GAIN
+        sel     used, qk_norm, KEY_OFFSET, used
+        mad     used, used, head_size, used
+        shl     used, used, 2
+        add     used, used, 4
+        sel     bytes, biased, bytes, used
+        receive_constants from, bytes
+.endm
+
+; Asks for the head's keys, values and queries, in that order.
 .macro  receive_head head
         .sreg   sharers, head_size, row_bytes, head_inputs, from, bytes, query_bytes, at
         recall  sharers, head_size, row_bytes, head_inputs
-        measure_constants bytes, sharers, head_size
-        mad     from, head, bytes, next_constant
-        receive_constants from, bytes
         shl     bytes, head_size, 2
         mul     query_bytes, sharers, bytes
         mad     from, bytes, 2, query_bytes
@@ -83,7 +95,6 @@
         st.i32  ocm[job + ATTEND_K_SCALE_OFFSET], at
         mad     at, capacity, 4, at
         st.i32  ocm[job + ATTEND_V_SCALE_OFFSET], at
-        st.i32  ocm[job + ATTEND_RESIDENT], %zero
 .endm
 
 ; Sends `count` items of `size` bytes to their places in the array at offset `array` of the cache.
@@ -109,14 +120,19 @@
         append  arrays[3], new_scales + 4 * MAX_BATCH, 4
 .endm
 
-; Makes the job for KV head sa0. Unless sa1 is 0, it first adds the new rows to the cache.
+; Makes the job for KV head sa0, from block sa1 on. Unless sa2 is 0, it adds the new rows to the cache.
 .func   prepare_head
-        .sreg   back
+        .sreg   back, appends
         mov     back, lr
+        mov     appends, sa2
         .region "rotate and cache"
+        receive_head_constants sa0
         receive_head sa0
         locate_cache sa0
-        br.eq   sa1, 0, queries
+        mov     sa0, job
+        mad     sa2, sa1, -ATTEND_BLOCK, position
+        call    epu_attend_prefetch_scaled      ; the old keys come while the new are made
+        br.eq   appends, 0, queries
         call    make_rows
         append_rows
 queries:
@@ -127,11 +143,11 @@ queries:
         ret
 .endfunc
 
-; format = that which undoes the values' shift, from the head's constants, and gives FP32.
-.macro  choose_format format
-        ld.i32  format, ocm[the_plan + plan.vectors]
-        ld.i32  format, ocm[format]
-        add     format, format, ATTEND_FP32 + ATTEND_MEAN_BITS
+; options = those for FP32 results, with the values' shift from the head's constants undone.
+.macro  choose_options options
+        ld.i32  options, ocm[the_plan + plan.vectors]
+        ld.i32  options, ocm[options]
+        add     options, options, ATTEND_FULL_ROWS + ATTEND_FP32 + ATTEND_MEAN_BITS
 .endm
 
 .macro  post_results head
@@ -148,11 +164,12 @@ queries:
         mov     head, %core
 again:  br.ge   head, kv_heads, done
         mov     sa0, head
-        mov     sa1, 1
+        mov     sa1, 0
+        mov     sa2, 1
         call    prepare_head
         .region "fused softmax"
         mov     sa0, job
-        choose_format sa1
+        choose_options sa1
         call    epu_attend_scaled
         .endregion
         post_results head
@@ -161,7 +178,7 @@ again:  br.ge   head, kv_heads, done
 done:
 .endm
 
-; Sets the last two arguments of epu_attend_part and epu_attend_merge: where the head's digests are.
+; Tells epu_attend_part or epu_attend_merge where the head's digests are.
 .macro  pass_digests head
         .sreg   sharers, head_size, keys
         recall  sharers, head_size
@@ -177,13 +194,15 @@ done:
         attend_own_blocks at, left, kv_heads, blocks
 again:  attend_next_part head, first, end, at, left, blocks, done
         mov     sa0, head
-        cmp.eq  sa1, end, blocks
+        mov     sa1, first
+        cmp.eq  sa2, end, blocks
         call    prepare_head
         .region "fused softmax"
         mov     sa0, job
-        mov     sa1, first
-        mov     sa2, end
+        mov     sa1, ATTEND_FULL_ROWS
+        mov     sa2, first
         pass_digests head
+        mov     sa5, end
         call    epu_attend_part_scaled
         .endregion
         br      again
@@ -207,7 +226,7 @@ again:  br.ge   head, kv_heads, done
         .region "fused softmax"
         receive_value_shift head
         mov     sa0, job
-        choose_format sa1
+        choose_options sa1
         mov     sa2, 0
         pass_digests head
         call    epu_attend_merge

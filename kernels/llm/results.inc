@@ -6,6 +6,8 @@
         .equ    PARTNERS, TOTALS + 4 * MAX_BATCH        ; the totals of up, or the residual
         .equ    RESULT_BITS, PARTNERS + 4 * MAX_BATCH   ; i8 for each token
 
+        .equ    SENT_TOGETHER, 32                       ; tokens
+
         .sreg   channels, lanes, ending
         .sreg   channel                         ; the tile's first
         .sreg   staged, staged_bytes            ; in OCM: the tile's results, and those of one token
@@ -82,14 +84,15 @@ done:
         to_float gate, bits
 .endm
 
-; Stores each token's results at `staged`, made by the macro `end`.
-.macro  stage_results end
+; Stores the results of `tokens` tokens from the `first` on at ocm[start], made by the macro `end`.
+.macro  stage_results end, first, tokens, start
         .sreg   at, bits_at, to
         .vreg   result, bits
-        shl     at, padding, 2
-        mov     bits_at, RESULT_BITS
-        mov     to, staged
-        loop    count
+        add     at, first, padding
+        shl     at, at, 2
+        add     bits_at, first, RESULT_BITS
+        mov     to, start
+        loop    tokens
         ld.i32  result, lrm[at + TOTALS]
         ld.i8   bits, lrm[bits_at]
         {end}   result, bits, at
@@ -100,29 +103,35 @@ done:
         endloop
 .endm
 
-.macro  send_results destination, stride
-        .sreg   bytes, to
+; Makes the tile's results, and sends them a few tokens at a time, so that DMA keeps pace.
+.macro  post_results end, destination, stride
+        .sreg   first, tokens, start, bytes, to
         count_channels bytes
         br.eq   bytes, 0, done
         shl     bytes, bytes, 2
+        mov     first, 0
+again:  sub     tokens, count, first
+        min     tokens, tokens, SENT_TOGETHER
+        mad     start, first, staged_bytes, staged
+        stage_results end, first, tokens, start
         shl     to, channel, 2
-        dma.out destination[to], ocm[staged], bytes, count, stride, staged_bytes
+        mad     to, first, stride, to
+        dma.out destination[to], ocm[start], bytes, tokens, stride, staged_bytes
+        add     first, first, tokens
+        br.lt   first, count, again
 done:
 .endm
 
 ; Sends each token's results to the buffer `destination`, `stride` apart, and goes on to the next tile.
 .macro  post_tile destination, stride
-        br.eq   ending, ADDED, added
         dma.wait.out 0
+        br.eq   ending, ADDED, added
         br.eq   ending, GATED, gated
-        stage_results end_posted
-        br      send
-gated:  stage_results end_gated
-        br      send
-added:  stage_results end_added
-send:   send_results destination, stride
-        add     channel, channel, lanes
-        br.ne   ending, ADDED, done
+        post_results end_posted, destination, stride
+        br      done
+gated:  post_results end_gated, destination, stride
+        br      done
+added:  post_results end_added, destination, stride
         mad     staged, lanes, 4, staged
-done:
+done:   add     channel, channel, lanes
 .endm

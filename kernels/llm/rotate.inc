@@ -16,16 +16,22 @@
 ; A head's constants are the values' shift, then these vectors, then a bias for each query, the key
 ; and the value. Each vector is a word that gives its fraction bits, and then its elements.
 ; model/constants.c says what the offset and the balances are for.
-.equ    QUERY_GAIN, 0
-.equ    KEY_GAIN, 1
-.equ    KEY_OFFSET, 2
-.equ    KEY_BALANCE, 3
-.equ    QUERY_BALANCE, 4
+.equ    KEY_BALANCE, 0
+.equ    QUERY_BALANCE, 1
+.equ    QUERY_GAIN, 2                           ; these two only count with qk_norm
+.equ    KEY_GAIN, 3
+.equ    KEY_OFFSET, 4                           ; and the rest only in a biased model
 .equ    FIRST_BIAS, 5
+
+; How many transfers are newer than each of a head's inputs. The last is the start of its cache.
+.equ    AFTER_CONSTANTS, 4
+.equ    AFTER_KEYS, 3
+.equ    AFTER_VALUES, 2
+.equ    AFTER_QUERIES, 1
 
 .ocm    new_scales, 2 * 4 * MAX_BATCH           ; the keys', then the values'
 
-; Fills the plan's new_rows, and new_scales. It waits for all transfers in but the last.
+; Fills the plan's new_rows, and new_scales.
 .func   make_rows
         .include "pairs.inc"
         .sreg   new_rows, value_shift
@@ -71,14 +77,14 @@ balance:
         .sreg   offset_bits
         recall  new_rows
         open_pairs
-        dma.wait.in 3
+        dma.wait.in AFTER_CONSTANTS
         ld.i32  value_shift, ocm[vectors]
         load_gains_and_balances KEY_GAIN, KEY_BALANCE
         br.eq   biased, 0, keys
         load_constants OFFSETS, offset_bits, KEY_OFFSET
-keys:   dma.wait.in 2
+keys:   dma.wait.in AFTER_KEYS
         each_row_of make_keys, count, 0
-        dma.wait.in 1
+        dma.wait.in AFTER_VALUES
         mad     new_rows, count, length, new_rows
         each_row_of make_values, count, 1
         ret
@@ -128,9 +134,9 @@ keys:   dma.wait.in 2
         recall  queries, views
         open_pairs
         mul     total, count, sharers
-        dma.wait.in 1
+        dma.wait.in AFTER_CONSTANTS
         load_gains_and_balances QUERY_GAIN, QUERY_BALANCE
-        dma.wait.in 0
+        dma.wait.in AFTER_QUERIES
         each_row_of make_some_queries, total, 2
         ret
 .endfunc

@@ -25,7 +25,9 @@
 ;       few_queries.inc     decode: a key in each PE, and the queries are broadcast
 ;       blocks.inc          K and V on their way from DDR
 ;       digests.inc         how cores share the keys
-;       whole.inc, part.inc the bodies of the functions
+;       rows.inc            a query for each row of PEs, as decode and the digests have them
+;
+; whole.inc, part.inc and prefetch.inc are the bodies of the functions.
 
         .equ    ATTEND_SCALED, 0
         .include "attention.inc"
@@ -39,4 +41,9 @@
 .global epu_attend_part
 .func   epu_attend_part
         .include "attention/part.inc"
+.endfunc
+
+.global epu_attend_prefetch
+.func   epu_attend_prefetch
+        .include "attention/prefetch.inc"
 .endfunc

@@ -13,7 +13,7 @@
         .include "attention/softmax.inc"
         .include "attention/rows.inc"
         .include "attention/digests.inc"
-        .sreg   format, first_block
+        .sreg   first_block
         .sreg   from                        ; the current block's digests, in DDR
         .sreg   current, spare              ; in OCM: those, and the next block's
         .sreg   left                        ; blocks after the current one
@@ -60,15 +60,14 @@ done:   mov     from, next
         swap_scalars current, spare
 .endm
 
-        mov     format, sa1
         mov     first_block, sa2
-        open_job sa0
+        open_job
         open_digests sa3, sa4
 more:   min     rows, count, %n
         cmp.lt  busy, %row, rows
         locate_digests from, first_block
         sub     left, all_blocks, first_block
-        mov     current, results
+        locate_results current
         ld.i32  spare, ocm[job + ATTEND_WORK]
         request_digests current, from
         start_rows
@@ -76,7 +75,7 @@ more:   min     rows, count, %n
         loop    left
         merge_digests
         endloop
-        store_row_means busy, format
+        store_row_means busy
         pass_digests
         next_queries more
         st.i32  ocm[job + ATTEND_RESIDENT], %zero

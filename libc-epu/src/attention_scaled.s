@@ -13,3 +13,8 @@
 .func   epu_attend_part_scaled
         .include "attention/part.inc"
 .endfunc
+
+.global epu_attend_prefetch_scaled
+.func   epu_attend_prefetch_scaled
+        .include "attention/prefetch.inc"
+.endfunc

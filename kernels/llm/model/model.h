@@ -91,11 +91,11 @@ uint32_t llm_parts_row(const struct llm_parts *parts, uint32_t part, uint32_t ro
 // and last the gain of the final norm.
 
 enum llm_head_vector {
-    LLM_QUERY_GAIN,
-    LLM_KEY_GAIN,
-    LLM_KEY_OFFSET,
     LLM_KEY_BALANCE,
     LLM_QUERY_BALANCE,
+    LLM_QUERY_GAIN, // the kernel reads no further than a model needs
+    LLM_KEY_GAIN,
+    LLM_KEY_OFFSET,
     LLM_FIRST_BIAS,
 };
 

@@ -10,6 +10,10 @@
         .equ    SCALES_BYTES, 4 * BLOCK
         .equ    TRANSFERS, ATTEND_SCALED ? 4 : 2    ; for each block
 
+        ; Between calls, ATTEND_RESIDENT holds `oldest` and `requested` in its two halves. Or it holds
+        ; PREFETCHED + j: the ring is empty, but for K's rows in the block of key j - 1, up to that key.
+        .equ    PREFETCHED, 1 << 31
+
         .sreg   slots, oldest, requested
         .sreg   block, end_block            ; the current one, and the end of those to visit
         .sreg   block_keys                  ; its K, in OCM
@@ -34,14 +38,20 @@
         .endif
 .endm
 
-.macro  open_stream
+.macro  count_slots
         .sreg   bytes
         ld.i32  slots, ocm[job + ATTEND_WORK_BYTES]
-        ld.u16  oldest, ocm[job + ATTEND_RESIDENT]
-        ld.u16  requested, ocm[job + ATTEND_RESIDENT + 2]
         slot_bytes bytes
         divu    slots, slots, bytes
         assert.ge slots, 2, "attend needs a work area of two blocks of K and V"
+.endm
+
+.macro  open_stream
+        ld.i32  oldest, ocm[job + ATTEND_RESIDENT]
+        count_slots
+        max     oldest, oldest, 0
+        shr     requested, oldest, 16
+        and     oldest, oldest, 0xffff
 .endm
 
 .macro  close_stream
@@ -79,15 +89,19 @@ done:
         min     keys, keys, BLOCK
 .endm
 
-; Starts the DMA of one array's part of block `requested`, and moves `to` on to the next array.
-.macro  request_rows to, keys, row_bytes, buffer_field, offset_field
+; Starts the DMA of one array's part of block `requested`, without the first `present` rows, and
+; moves `to` on to the next array.
+.macro  request_rows to, keys, row_bytes, buffer_field, offset_field, present = %zero
         .sreg   buffer, from, bytes, padding
         ld.i32  buffer, ocm[job + buffer_field]
         ld.i32  from, ocm[job + offset_field]
-        mul     bytes, requested, row_bytes
-        mad     from, bytes, BLOCK, from
-        mul     bytes, keys, row_bytes
-        dma.in  ocm[to], buffer[from], bytes
+        mad     bytes, requested, BLOCK, present
+        mad     from, bytes, row_bytes, from
+        sub     bytes, keys, present
+        mul     bytes, bytes, row_bytes
+        .alias  start, padding
+        mad     start, present, row_bytes, to
+        dma.in  ocm[start], buffer[from], bytes
         sub     padding, %n, 1
         and     padding, padding, keys
         br.eq   padding, 0, done
@@ -95,15 +109,31 @@ done:
         add     from, from, bytes
         sub     from, from, row_bytes
         .alias  end, bytes
-        add     end, to, bytes
+        mad     end, keys, row_bytes, to
         dma.in  ocm[end], buffer[from], row_bytes, padding, row_bytes, 0
 done:   mad     to, row_bytes, BLOCK, to
+.endm
+
+; present = how many rows of K the block `requested` has from a prefetch, which counts only once.
+.macro  claim_prefetch present
+        .sreg   is_here
+        ld.i32  present, ocm[job + ATTEND_RESIDENT]
+        st.i32  ocm[job + ATTEND_RESIDENT], %zero
+        shl     is_here, requested, BLOCK_BITS
+        sub     present, present, is_here
+        xor     present, present, PREFETCHED
+        cmp.leu is_here, present, BLOCK
+        sel     present, is_here, present, 0
 .endm
 
 .macro  request_block
         .sreg   to, keys
         locate  to, keys, requested
-        request_rows to, keys, depth, ATTEND_K_BUFFER, ATTEND_K_OFFSET
+        .scope
+        .sreg   present
+        claim_prefetch present
+        request_rows to, keys, depth, ATTEND_K_BUFFER, ATTEND_K_OFFSET, present
+        .endscope
         .if     ATTEND_SCALED
         .sreg   word
         mov     word, 4
@@ -129,15 +159,15 @@ done:   mad     to, row_bytes, BLOCK, to
 ; block before stays in the ring if `keep_last` is 1; with only two slots, the next must then wait.
 .macro  await_keys keep_last = 0
         .region "fetch"
-        .sreg   ahead, reach
+again:  .scope
+        .sreg   ahead
+        sub     ahead, requested, block
+        br.ge   ahead, 2, wait
         .if     keep_last
-        sub     reach, slots, 1
-        min     reach, reach, 2
-        .else
-        mov     reach, 2
+        add     ahead, ahead, 1
+        br.ge   ahead, slots, wait
         .endif
-again:  sub     ahead, requested, block
-        br.ge   ahead, reach, wait
+        .endscope
         br.ge   requested, end_block, wait
         request_block
         br      again

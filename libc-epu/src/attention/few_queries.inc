@@ -270,6 +270,15 @@
 done:
 .endm
 
+; Sets the faint limit, without measuring the values if they are known to be full.
+.macro  limit_faintness
+        .vreg   energy
+        branch_if_full_rows done
+        measure_values energy, VALUE_RUNS
+        set_faint_limit energy
+done:
+.endm
+
 ; Scores and weighs each block from `block` to `end_block`, and then calls the macro
 ;
 ;       take busy, run_bytes, rounds
@@ -279,16 +288,12 @@ done:
 .macro  visit_blocks take, busy
         .sreg   rounds                      ; keys in a PE, at most
         .sreg   taken_run_bytes, taken_rounds
+        clear_faint_limit
         start_block rounds
 next:   load_value_runs VALUE_RUNS
         score_own_keys rounds
         weigh_own_keys rounds
-        .scope
-        .vreg   energy
-        measure_values energy, VALUE_RUNS
-        set_faint_limit energy
-        spare_the_blind
-        .endscope
+        limit_faintness
         mov     taken_run_bytes, per_row
         mov     taken_rounds, rounds
         add     block, block, 1
@@ -300,7 +305,7 @@ last:   {take}  busy, taken_run_bytes, taken_rounds
 .endm
 
 ; Attends with `rows` queries, at most one for each row of PEs.
-.macro  few_queries format
+.macro  few_queries
         .preg   busy
         cmp.lt  busy, %row, rows
         empty_ring                          ; the other layout leaves V transposed
@@ -311,5 +316,5 @@ last:   {take}  busy, taken_run_bytes, taken_rounds
         .endscope
         start_rows
         visit_blocks blend_block, busy
-        store_row_means busy, format
+        store_row_means busy
 .endm

@@ -6,10 +6,10 @@
         .equ    BLOCK, ATTEND_BLOCK
         .equ    BLOCK_BITS, log2(BLOCK)
 
-        .sreg   job, depth
+        .sreg   job, options, depth
         .sreg   channel_groups              ; D / N, rounded up
         .sreg   count, rows                 ; queries that are left, and those now in the array
-        .sreg   queries, views, results     ; theirs
+        .sreg   queries                     ; theirs
         .vreg   rate, first, span           ; a query's view: it sees `span` keys from `first` on
 
 ; groups = things / N, rounded up. `things` is at least 1.
@@ -19,13 +19,13 @@
         add     groups, groups, 1
 .endm
 
-.macro  open_job address
-        mov     job, address
+; Takes the first two arguments.
+.macro  open_job
+        mov     job, sa0
+        mov     options, sa1
         ld.i32  depth, ocm[job + ATTEND_DEPTH]
         ld.i32  count, ocm[job + ATTEND_COUNT]
         ld.i32  queries, ocm[job + ATTEND_QUERIES]
-        ld.i32  views, ocm[job + ATTEND_VIEWS]
-        ld.i32  results, ocm[job + ATTEND_RESULTS]
         load_decay_table
         assert.leu depth, MAX_DEPTH, "attend: D must be at most 256"
         divide_by_n channel_groups, depth
@@ -35,18 +35,32 @@
 .macro  next_queries more
         .sreg   elements
         mul     elements, rows, depth
-        mad     views, rows, ATTEND_VIEW_BYTES, views
         mad     queries, elements, QUERY_BYTES, queries
-        mad     results, elements, 4, results
         sub     count, count, rows
         br.gt   count, 0, more
+.endm
+
+; address = where the queries in the array have their items of `bytes` bytes, in the job's `array`.
+.macro  locate_items address, array, bytes
+        .sreg   passed
+        ld.i32  passed, ocm[job + ATTEND_COUNT]
+        ld.i32  address, ocm[job + array]
+        sub     passed, passed, count
+        mad     address, passed, bytes, address
+.endm
+
+.macro  locate_results address
+        .sreg   bytes
+        shl     bytes, depth, 2
+        locate_items address, ATTEND_RESULTS, bytes
 .endm
 
 ; Gives each busy PE its query's view, and the others an empty one. `index`, the query's number, is
 ; %pe or %row. Between them the queries see the keys first_key <= j < end_key.
 .macro  read_views index, busy, first_key, end_key
-        .sreg   at, row_stride, column_stride
+        .sreg   views, at, row_stride, column_stride
         .vreg   end, bound
+        locate_items views, ATTEND_VIEWS, ATTEND_VIEW_BYTES
         .if     index == %pe
         mov     column_stride, ATTEND_VIEW_BYTES
         mul     row_stride, %n, ATTEND_VIEW_BYTES
@@ -79,23 +93,24 @@
         pick    end_key, end, 0
 .endm
 
-.macro  to_fixed_result mean, format
+.macro  to_fixed_result mean, bits
         .sreg   excess
-        sub     excess, ATTEND_MEAN_BITS, format
+        sub     excess, ATTEND_MEAN_BITS, bits
         sra.round mean, mean, excess
 .endm
 
-.macro  to_float_result mean, format
-        .sreg   bits
-        sub     bits, format, ATTEND_FP32
+.macro  to_float_result mean, bits
         cvt.f32.fx mean, mean, bits
 .endm
 
-; Calls `store convert, format, arguments...`, where `convert mean, format` puts a mean in the format.
-.macro  store_results store, format, arguments...
-        br.ge   format, ATTEND_FP32, floats
-        {store} to_fixed_result, format, arguments...
+; Calls `store convert, bits, arguments...`, where `convert mean, bits` makes a result of a mean.
+.macro  store_results store, arguments...
+        .sreg   bits, is_float
+        and     bits, options, ATTEND_FP32 - 1
+        and     is_float, options, ATTEND_FP32
+        br.ne   is_float, 0, floats
+        {store} to_fixed_result, bits, arguments...
         br      done
-floats: {store} to_float_result, format, arguments...
+floats: {store} to_float_result, bits, arguments...
 done:
 .endm

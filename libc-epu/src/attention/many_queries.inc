@@ -331,8 +331,9 @@ scored: .endregion
         shl     energy, block, 2
         ld.i32  energy, ocm[energy + block_energies]
         merge_block
+        branch_if_full_rows done
         set_faint_limit energy
-        spare_the_blind
+done:
 .endm
 
 .macro  load_queries busy
@@ -344,16 +345,16 @@ scored: .endregion
 .endm
 
 ; A channel's store takes N cycles, which hide its conversion.
-.macro  store_converted_means convert, format, busy
+.macro  store_converted_means convert, bits, busy
         .sreg   to, at, row_stride, column_stride
         .vreg   mean
-        mov     to, results
+        locate_results to
         mov     at, MEANS
         shl     column_stride, depth, 2
         shl     row_stride, column_stride, %log_n
         loop    depth
         ld.i32  mean, lrm[at]
-        {convert} mean, format
+        {convert} mean, bits
         add     at, at, 4
   @busy st.tile.i32 ocm[to], mean, row_stride, column_stride
         add     to, to, 4
@@ -361,7 +362,7 @@ scored: .endregion
 .endm
 
 ; Attends with `rows` queries, at most one for each PE.
-.macro  many_queries format
+.macro  many_queries
         .sreg   logits, digits
         .sreg   first_key, end_key
         .sreg   transposed                  ; blocks before this one have been
@@ -375,6 +376,7 @@ scored: .endregion
         mov     transposed, requested
         clear_words MEANS, depth
         start_softmax
+        clear_faint_limit
 
 afresh: weigh_upwards
         mov     blended_keys, 0             ; no block is waiting to be blended
@@ -411,5 +413,5 @@ refine: sub     block, block, 1
         blend_fine_digits faint, first_key, end_key, blended_channel, blended_keys
         add     block, block, 1
         br.lt   block, end_block, afresh
-done:   store_results store_converted_means, format, busy
+done:   store_results store_converted_means, busy
 .endm

@@ -8,7 +8,7 @@
         .include "rows.inc"
         .include "few_queries.inc"
         .include "digests.inc"
-        .sreg   first_block
+        .sreg   first_block, results
         .preg   busy
 
 ; Sends the fine sums of the busy rows to DDR at `to`, from OCM at `from`.
@@ -46,10 +46,11 @@
 done:
 .endm
 
-        mov     first_block, sa1
-        mov     end_block, sa2
-        open_job sa0
+        mov     first_block, sa2
+        mov     end_block, sa5
+        open_job
         open_digests sa3, sa4
+        ld.i32  results, ocm[job + ATTEND_RESULTS]
         open_stream
         assert.ltu first_block, end_block, "attend: a part must have a block"
         assert.leu end_block, all_blocks, "attend: a part must end within the length"

@@ -72,19 +72,20 @@
         each_channel_group {direction}_sums, chosen, address, ROW_SUMS, stride, one, word
 .endm
 
-.macro  store_mean exists, to, from, convert, format, row_stride
+.macro  store_mean exists, to, from, convert, bits, row_stride
         .vreg   mean
         ld.i32  mean, lrm[from]
-        {convert} mean, format
+        {convert} mean, bits
 @exists st.tile.i32 ocm[to], mean, row_stride
 .endm
 
-.macro  store_converted_rows convert, format, busy
-        .sreg   row_stride
+.macro  store_converted_rows convert, bits, busy
+        .sreg   results, row_stride
+        locate_results results
         shl     row_stride, depth, 2
-        each_channel_group store_mean, busy, results, ROW_MEANS, convert, format, row_stride
+        each_channel_group store_mean, busy, results, ROW_MEANS, convert, bits, row_stride
 .endm
 
-.macro  store_row_means busy, format
-        store_results store_converted_rows, format, busy
+.macro  store_row_means busy
+        store_results store_converted_rows, busy
 .endm

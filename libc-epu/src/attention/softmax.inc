@@ -148,21 +148,30 @@
         and     to_end, to_end, from_start
         sel     assumed, to_end, energy, assumed
         fxmul   faint_limit, assumed, depth, 8
+        .free   from_start, to_end
+        .preg   sees, exists
+        cmp.ne  sees, block_mass, 0         ; no block is faint for a query that cannot see it
+        cmp.ne  exists, span, 0
+        mov     strength, 0
+        and     sees, sees, exists
+        sel     faint_limit, sees, faint_limit, 0
+.endm
+
+; Until the limit is set, no block is faint.
+.macro  clear_faint_limit
+        mov     faint_limit, 0
         mov     strength, 0
 .endm
 
-; A block is not faint for a query that cannot see it, or for a PE that has no query.
-.macro  spare_the_blind
-        .preg   seen, busy
-        cmp.ne  seen, block_mass, 0
-        cmp.ne  busy, span, 0
-        sel     faint_limit, seen, faint_limit, 0
-        sel     faint_limit, busy, faint_limit, 0
+.macro  branch_if_full_rows label
+        .sreg   full
+        and     full, options, ATTEND_FULL_ROWS
+        br.ne   full, 0, label
 .endm
 
 ; Sets `faint` for the queries that need the block's fine digits. Destroys the strength.
 .macro  find_faint faint
-        min     strength, strength, 1 << 19 ; enough for any limit, and its square fits
+        minu    strength, strength, 1 << 19 ; enough for any limit, and its square fits
         fxmul   strength, strength, strength, 8
         cmp.lt  faint, strength, faint_limit
 .endm

@@ -6,17 +6,15 @@
         .include "many_queries.inc"
         .include "rows.inc"
         .include "few_queries.inc"
-        .sreg   format
 
-        mov     format, sa1
-        open_job sa0
+        open_job
         open_stream
 more:   br.le   count, ATTEND_FEW, few
         min     rows, count, %pes
-        many_queries format
+        many_queries
         br      advance
 few:    min     rows, count, %n
-        few_queries format
+        few_queries
 advance:
         next_queries more
         close_stream
