@@ -207,7 +207,9 @@ done:
 .endm
 
 .macro  digest_own_blocks first_block, blocks
-        .sreg   at, left, from, end
+        .sreg   at, left
+        .alias  from, sa2
+        .alias  end, sa5
         attend_own_blocks at, left, Hkv, blocks
 next:   attend_next_part head, from, end, at, left, blocks, done
         request_queries head, row, rows
@@ -215,9 +217,9 @@ next:   attend_next_part head, from, end, at, left, blocks, done
         describe_piece
         mov     sa0, job
         mov     sa1, RESULT_BITS
-        add     sa2, first_block, from
+        add     from, from, first_block
         pass_digests
-        add     sa5, first_block, end
+        add     end, end, first_block
         call    epu_attend_part
         br      next
 done:

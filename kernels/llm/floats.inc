@@ -2,7 +2,7 @@
 .once
 
 .equ    MAX_FRACTION, 62
-.equ    LEAST_BITS, -30                         ; the fraction bits that to_float can take
+.equ    LEAST_BITS, -30                         ; the fraction bits that lower_exponent can take
 .equ    MOST_BITS, 100
 
 ; bits = how many fraction bits give the FP32 number x 30 bits in all, from 0 to MAX_FRACTION.
@@ -12,11 +12,15 @@
         min     bits, bits, MAX_FRACTION
 .endm
 
-; x = x / 2^bits as FP32. The bits come off the exponent, which 0 lacks, so x is first made odd.
-.macro  to_float x, bits
-        or      x, x, 1
-        cvt.f32.fx x, x, 0
-        mad     x, bits, -(1 << 23), x
+; These two make x / 2^bits as FP32, and each leaves a cycle free before its result can be used.
+; The bits come off the exponent, which 0 lacks, so x is first made odd.
+.macro  odd_float y, x
+        or      y, x, 1
+        cvt.f32.fx y, y, 0
+.endm
+
+.macro  lower_exponent y, bits
+        mad     y, bits, -(1 << 23), y
 .endm
 
 ; x += y, in FP32. y is destroyed.

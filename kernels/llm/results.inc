@@ -18,6 +18,8 @@
         mul     channel, channel, %core
         mov     from, result_bits
         bcast.i8 lrm[RESULT_BITS], ocm[from], count
+        fill_places TOTALS, fresh_total
+        fill_places PARTNERS, fresh_total
         br.eq   ending, ADDED, added
         ld.i32  staged, ocm[the_plan + plan.outputs]
         shl     staged_bytes, lanes, 2
@@ -27,7 +29,6 @@
         br      done
 added:  ld.i32  staged, ocm[the_plan + plan.residual]
         ld.i32  staged_bytes, ocm[the_plan + plan.residual_bytes]
-        fill_places PARTNERS, 0
 done:
 .endm
 
@@ -52,28 +53,31 @@ done:
 done:
 .endm
 
-; The three endings. Each turns `total`, with `bits` of fraction, into the result.
+; The three endings. Each turns `total`, with `bits` of fraction, into the result, and starts the
+; token's totals afresh for the next tile.
 .macro  end_posted total, bits, at
-        to_float total, bits
+        odd_float total, total
+        st.i32  lrm[at + TOTALS], fresh_total
+        lower_exponent total, bits
 .endm
 
 .macro  end_added total, bits, at
         .vreg   old
+        end_posted total, bits, at
         ld.i32  old, lrm[at + PARTNERS]
-        to_float total, bits
         add_floats total, old
 .endm
 
 ; SwiGLU: gate * sigmoid(gate) * up. The gate is first given all 31 bits, for the product's sake.
 .macro  end_gated gate, bits, at
         .vreg   real, sigmoid, zeros, up
-        mov     real, gate
-        to_float real, bits
+        odd_float real, gate
         abs     zeros, gate
-        cvt.fx.f32 real, real, SIGMOID_BITS
+        lower_exponent real, bits
         clz     zeros, zeros
-        look_up_sigmoid sigmoid, real, SIGMOIDS
+        cvt.fx.f32 real, real, SIGMOID_BITS
         sub     zeros, zeros, 1
+        look_up_sigmoid sigmoid, real, SIGMOIDS
         shl     gate, gate, zeros
         fxmul   gate, gate, sigmoid, 30
         ld.i32  up, lrm[at + PARTNERS]
@@ -81,7 +85,10 @@ done:
         fxmul   gate, gate, up, 31
         sub     bits, bits, 31
         min     bits, bits, MOST_BITS
-        to_float gate, bits
+        odd_float gate, gate
+        st.i32  lrm[at + TOTALS], fresh_total
+        lower_exponent gate, bits
+        st.i32  lrm[at + PARTNERS], fresh_total
 .endm
 
 ; Stores the results of `tokens` tokens from the `first` on at ocm[start], made by the macro `end`.

@@ -2,7 +2,7 @@
 ;
 ; The tokens' int16 operands stay in OCM and are broadcast, so a unit in LRM serves all of them. A
 ; token's total is a word of LRM. The host chooses `total_shift` so that no total can overflow; each
-; share is rounded down by it, so a total starts at half the number of groups.
+; share is rounded down by it, so a total starts at `fresh_total`, half the number of groups.
 ;
 ; A broadcast takes 20 cycles to arrive, so tokens go in turns of IN_FLIGHT, and each turn adds up
 ; the dot products that the turn before started. That goes on from one unit to the next. If the
@@ -10,7 +10,7 @@
 
         .equ    IN_FLIGHT, 4
 
-        .sreg   bits, group, groups, columns, total_shift
+        .sreg   bits, group, groups, columns, total_shift, fresh_total
         .sreg   operands, operand_bytes         ; of the first place, and from one to the next
         .sreg   padding, later_turns
         .sreg   spare, unit_shape[4]            ; the LRM buffer that is being filled, and how
@@ -27,6 +27,7 @@
         recall_matrix bits, group, groups, columns, total_shift
         recall  operands
         cmp.lt  live, %pe, lanes
+        shr     fresh_total, groups, 1
         mov     padding, 0
         sub     later_turns, count, 1
         branch_if_few counted
@@ -123,13 +124,8 @@ singly: sum_units totals, type, 1
 done:
 .endm
 
-; Fills the totals at lrm[totals] with the tile's next pass. Token t's is word `padding` + t.
+; Adds the tile's next pass to the totals at lrm[totals]. Token t's is word `padding` + t.
 .macro  sum_pass totals
-        .scope
-        .sreg   half
-        shr     half, groups, 1
-        fill_places totals, half
-        .endscope
         br.eq   bits, 4, narrow
         sum_units_of i8, totals
         br      done

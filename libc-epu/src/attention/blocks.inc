@@ -116,22 +116,24 @@ done:   mad     to, row_bytes, BLOCK, to
 
 ; present = how many rows of K the block `requested` has from a prefetch, which counts only once.
 .macro  claim_prefetch present
-        .sreg   is_here
-        ld.i32  present, ocm[job + ATTEND_RESIDENT]
+        .sreg   state
+        ld.i32  state, ocm[job + ATTEND_RESIDENT]
+        mov     present, 0
+        br.ge   state, 0, done
         st.i32  ocm[job + ATTEND_RESIDENT], %zero
-        shl     is_here, requested, BLOCK_BITS
-        sub     present, present, is_here
-        xor     present, present, PREFETCHED
-        cmp.leu is_here, present, BLOCK
-        sel     present, is_here, present, 0
+        xor     state, state, PREFETCHED
+        mad     state, requested, -BLOCK, state
+        br.gtu  state, BLOCK, done
+        mov     present, state
+done:
 .endm
 
 .macro  request_block
         .sreg   to, keys
-        locate  to, keys, requested
         .scope
         .sreg   present
         claim_prefetch present
+        locate  to, keys, requested
         request_rows to, keys, depth, ATTEND_K_BUFFER, ATTEND_K_OFFSET, present
         .endscope
         .if     ATTEND_SCALED
