@@ -3,6 +3,7 @@
 #define ISA_PROGRAM_H
 
 #include "isa/forms.h"
+#include "isa/source.h"
 #include "isa/support/error.h"
 
 enum { ISA_FORMAT_VERSION = 2, ISA_MAX_RANK = 8, ISA_NO_INDEX = -1 };
@@ -53,12 +54,13 @@ struct isa_symbol {
     int32_t kernel;   // the kernel it was declared in (kernels' LRM buffers overlap), or none
 };
 
-// One expansion of a macro.
+// One expansion of a macro, or one call of a function that a compiler has inlined.
 struct isa_expansion {
     const char *macro;
     const char *file; // where it was called
     uint32_t line;
     int32_t parent; // the expansion that called it, or ISA_NO_INDEX
+    bool is_inlined;
 };
 
 // The source of the code from `address` up to the next row's.
@@ -106,6 +108,7 @@ struct isa_program {
     size_t register_name_count;
     struct isa_reference *references; // by address
     size_t reference_count;
+    struct isa_source source;
 };
 
 // Reads a linked ELF file, and keeps no pointer into `bytes`. `name` is for messages.

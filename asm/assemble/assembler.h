@@ -44,6 +44,7 @@ struct asm_binding {
     const struct asm_statement *definition; // of a macro
     struct asm_site site;
     uint32_t last_use;              // the order of that statement, or 0
+    uint32_t start;                 // the offset of the code that followed it
     uint32_t size, alignment;       // of a struct or field
     uint32_t first_record, records; // its entries among the object's register names
     uint16_t depth;
@@ -150,6 +151,24 @@ struct constant {
     bool weak;
 };
 
+enum debug_table { DEBUG_TYPES, DEBUG_SCOPES, DEBUG_VARIABLES, DEBUG_MARKERS };
+
+// The address in a variable's home or a marker's place.
+struct debug_address {
+    struct asm_term term;
+    enum debug_table table;
+    uint32_t index, site;
+};
+
+struct debug_notes {
+    struct {
+        uint32_t number, site;
+    } highest[DEBUG_MARKERS]; // that refers to each table
+    ISA_VECTOR(struct debug_address) addresses;
+    size_t markers_before_label; // the last label
+    uint32_t label_end;          // its pc + 1
+};
+
 // ---- Blocks in progress
 
 struct conditional {
@@ -219,6 +238,7 @@ struct assembler {
     ISA_VECTOR(struct open_end) open_ends;
     ISA_VECTOR(uint32_t) call_sites; // beside the object's calls
     ISA_VECTOR(struct constant) constants, exports;
+    struct debug_notes debug;
 };
 
 // ---- Keywords
@@ -396,6 +416,8 @@ directive_handler as_inst;
 uint32_t as_file_index(struct assembler *as, uint16_t source);
 // What the line table says of a statement in the current scope.
 struct isa_object_line as_line_of(struct assembler *as, struct asm_location location);
+// The source that a `.file` has given the number, or 0 after an error.
+uint16_t as_numbered_file(struct assembler *as, const struct asm_expression *node);
 directive_handler as_file, as_loc;
 
 // regions.c

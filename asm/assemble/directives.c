@@ -1,5 +1,5 @@
 // The table of directives, the small ones that belong nowhere else, and the keywords of a session.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/debug.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -172,6 +172,18 @@ static const struct directive later_directives[] = {
     {".weak",      "NAME...",                 as_global,        1, ANY, true,               PLAIN},
     {".file",      "NUMBER \"PATH\"",         as_file,          2, 2,   0,                  PLAIN},
     {".loc",       "FILE LINE [COLUMN]",      as_loc,           2, 3,   0,                  PLAIN},
+
+    {".debug_scope",      "SCOPE",                                   as_debug_scope,       1, 1, 0,                 PLAIN},
+    {".debug_mask",       "PREDICATE",                               as_debug_mask,        1, 1, 0,                 PLAIN},
+    {".debug_value",      "VARIABLE, PLACE[, OFFSET[, BYTES]]",      as_debug_value,       2, 4, 0,                 PLAIN},
+    {".debug_type",       "NUMBER, KIND, \"NAME\", BYTES[, TYPE]",   as_debug_type,        4, 5, 0,                 PLAIN},
+    {".debug_member",     "\"NAME\", TYPE, OFFSET[, BITS[, FIRST]]", as_debug_member,      3, 5, 0,                 PLAIN},
+    {".debug_enumerator", "\"NAME\", VALUE",                         as_debug_enumerator,  2, 2, 0,                 PLAIN},
+    {".debug_function",   "NUMBER, \"NAME\"",                        as_debug_function,    2, 2, 0,                 PLAIN},
+    {".debug_block",      "NUMBER, SCOPE",                           as_debug_inner_scope, 2, 2, ISA_SCOPE_BLOCK,   PLAIN},
+    {".debug_inlined",    "NUMBER, SCOPE, \"NAME\", FILE, LINE",     as_debug_inner_scope, 5, 5, ISA_SCOPE_INLINED, PLAIN},
+    {".debug_variable",   "NUMBER, SCOPE, \"NAME\", TYPE[, HOME]",   as_debug_variable,    4, 5, false,             PLAIN},
+    {".debug_parameter",  "NUMBER, SCOPE, \"NAME\", TYPE[, HOME]",   as_debug_variable,    4, 5, true,              PLAIN},
 };
 // clang-format on
 

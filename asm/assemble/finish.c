@@ -1,6 +1,6 @@
 // The end of a file: everything that waited for a later declaration is filled in, or turned into
 // symbols and relocations for the linker.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/debug.h"
 #include "isa/match.h"
 
 #include <elf.h>
@@ -268,6 +268,7 @@ void as_finish(struct assembler *as) {
         settle(&finisher, fixup);
     isa_clear(as->pool, &as->fixups);
     list_constants(as);
+    as_debug_finish(as);
     if (!as->session->faults)
         as_check_flow(as);
     drop_empty_register_names(as->object);

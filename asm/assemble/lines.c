@@ -80,20 +80,22 @@ void as_file(struct assembler *as, const struct asm_statement *statement, int un
         *known = source;
 }
 
+uint16_t as_numbered_file(struct assembler *as, const struct asm_expression *node) {
+    const struct asm_name *key = file_key(as, node);
+    uint16_t source = key ? (uint16_t)asm_map_get(&as->numbered_files, key) : 0;
+    if (key && !source)
+        asm_error(as->session, node->location, "no .file has the number %s", key->text);
+    return source;
+}
+
 void as_loc(struct assembler *as, const struct asm_statement *statement, int unused) {
     (void)unused;
     struct asm_session *session = as->session;
     const struct asm_expression *file = statement->operands, *column = file->next->next;
-    const struct asm_name *key = file_key(as, file);
-    struct asm_location origin = {0};
-    if (!key || !number_of(as, file->next, "the line", &origin.line) ||
+    struct asm_location origin = {.source = as_numbered_file(as, file)};
+    if (!origin.source || !number_of(as, file->next, "the line", &origin.line) ||
         (column && !number_of(as, column, "the column", &origin.column)))
         return;
-    origin.source = (uint16_t)asm_map_get(&as->numbered_files, key);
-    if (!origin.source) {
-        asm_error(session, file->location, "no .file has the number %s", key->text);
-        return;
-    }
     origin.column = origin.line ? origin.column : 0;
     session->origin = (uint32_t)session->origins.count;
     isa_push(as->pool, &session->origins, origin);

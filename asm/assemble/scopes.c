@@ -3,7 +3,7 @@
 //
 // Using a label makes a forward symbol in the current scope. If the scope ends without declaring
 // it, it becomes the same as the enclosing scope's label of that name, and so on outwards.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/debug.h"
 #include "asm/common/index.h"
 
 static const char *const openers[] = {"", ".kernel", ".func", ".scope"};
@@ -82,6 +82,7 @@ void as_close_scope(struct assembler *as) {
     for (struct asm_binding *binding = scope->bindings, *next; binding; binding = next) {
         next = binding->next;
         warn_if_unused(as, binding);
+        as_debug_end_binding(as, binding);
         if (binding->records)
             as_release(as, binding);
         *(binding->kind == BINDING_MACRO ? &binding->name->macro : &binding->name->value) =
@@ -224,6 +225,7 @@ struct asm_binding *as_bind(struct assembler *as, struct scoped_name name, enum 
                                     .next = as->scopes[name.depth].bindings,
                                     .value = value,
                                     .site = asm_here(as->session, location),
+                                    .start = code_offset(as),
                                     .depth = name.depth,
                                     .kind = (uint8_t)kind,
                                     .author = (uint8_t)as->scopes[name.depth].author};

@@ -1,5 +1,5 @@
 // Labels, constants, variables and buffers.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/debug.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -66,8 +66,10 @@ static void numbered_label(struct assembler *as, const struct asm_statement *sta
 void as_label(struct assembler *as, const struct asm_statement *statement) {
     uint32_t offset = as->object->sections.items[as->section].size;
     struct scoped_name name;
-    if (as->section == ISA_SECTION_TEXT)
+    if (as->section == ISA_SECTION_TEXT) {
         as->unit.last_label = offset;
+        as_debug_label(as);
+    }
     if (statement->head->text[0] >= '0' && statement->head->text[0] <= '9') {
         numbered_label(as, statement);
         return;

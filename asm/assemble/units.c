@@ -1,5 +1,5 @@
 // Where kernels and functions begin and end.
-#include "asm/assemble/assembler.h"
+#include "asm/assemble/debug.h"
 
 #include <elf.h>
 #include <string.h>
@@ -48,6 +48,7 @@ void as_end_unit(struct assembler *as) {
     struct unit *unit = &as->unit;
     unit->emitted.end = code_offset(as);
     close_openings(as);
+    as_debug_end_unit(as);
     if (unit->emitted.kind != ISA_UNIT_LOOSE) {
         check_ending(as);
         as->session->origin = 0;

@@ -60,4 +60,20 @@ void asm_allocate_registers(struct asm_linker *linker);
 struct asm_location asm_location_of_code(struct asm_session *session,
                                          const struct isa_object *object, uint32_t offset);
 
+// How far the object's offsets and indices move.
+struct asm_shift {
+    uint32_t offsets[ISA_SECTION_KERNEL_LRM];
+    int32_t kernels, expansions;
+    uint32_t symbols, assertions;
+    uint32_t *files;
+};
+
+static inline int32_t shift_index(int32_t index, int32_t by) {
+    return index == ISA_NO_INDEX ? index : index + by;
+}
+
+// Appends an object's tables of types, scopes and variables.
+void asm_merge_source(struct asm_linker *linker, const struct isa_source *from,
+                      const struct asm_shift *shift);
+
 #endif

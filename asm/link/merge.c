@@ -2,14 +2,6 @@
 // source copies nothing.
 #include "asm/link/link.h"
 
-// How far the object's offsets and indices move.
-struct shift {
-    uint32_t offsets[ISA_SECTION_KERNEL_LRM];
-    int32_t kernels, expansions;
-    uint32_t symbols, assertions;
-    uint32_t *files;
-};
-
 struct asm_location asm_location_of_code(struct asm_session *session,
                                          const struct isa_object *object, uint32_t offset) {
     struct isa_object_line line = object->lines.items[offset / ISA_WORD_BYTES];
@@ -97,7 +89,7 @@ static void index_strings(struct asm_linker *linker) {
 }
 
 static void append_relocations(struct asm_linker *linker, const struct isa_object *object,
-                               const struct shift *shift, int section) {
+                               const struct asm_shift *shift, int section) {
     ISA_EACH (entry, &object->sections.items[section].relocations) {
         struct isa_relocation relocation = *entry;
         const struct isa_object_symbol *symbol = &object->symbols.items[relocation.symbol];
@@ -114,12 +106,8 @@ static void append_relocations(struct asm_linker *linker, const struct isa_objec
     }
 }
 
-static int32_t shift_index(int32_t index, int32_t by) {
-    return index == ISA_NO_INDEX ? index : index + by;
-}
-
 static void append_symbols(struct asm_linker *linker, const struct isa_object *object,
-                           const struct shift *shift) {
+                           const struct asm_shift *shift) {
     for (size_t i = 1; i < object->symbols.count; i++) {
         struct isa_object_symbol symbol = object->symbols.items[i];
         if (symbol.section >= ISA_SECTION_KERNEL_LRM)
@@ -165,7 +153,7 @@ static uint32_t file_index(struct asm_linker *linker, const char *file) {
 }
 
 static void append_debug_tables(struct asm_linker *linker, struct isa_object *object,
-                                struct shift *shift) {
+                                struct asm_shift *shift) {
     struct isa_pool *pool = &linker->session->pool;
     struct isa_object *program = linker->program;
     uint32_t code = shift->offsets[ISA_SECTION_TEXT];
@@ -189,10 +177,10 @@ static void append_debug_tables(struct asm_linker *linker, struct isa_object *ob
 
 static void append(struct asm_linker *linker, struct isa_object *object) {
     const struct isa_object *program = linker->program;
-    struct shift shift = {.kernels = (int32_t)program->kernels.count,
-                          .expansions = (int32_t)program->expansions.count,
-                          .symbols = (uint32_t)program->symbols.count - 1,
-                          .assertions = (uint32_t)program->assertions.count};
+    struct asm_shift shift = {.kernels = (int32_t)program->kernels.count,
+                              .expansions = (int32_t)program->expansions.count,
+                              .symbols = (uint32_t)program->symbols.count - 1,
+                              .assertions = (uint32_t)program->assertions.count};
     for (size_t i = 0; i < ISA_SECTION_KERNEL_LRM; i++)
         if (i != ISA_SECTION_STRINGS)
             shift.offsets[i] = append_section(linker, object, i);
@@ -201,6 +189,7 @@ static void append(struct asm_linker *linker, struct isa_object *object) {
     append_symbols(linker, object, &shift);
     append_code_tables(linker, object, shift.offsets[ISA_SECTION_TEXT]);
     append_debug_tables(linker, object, &shift);
+    asm_merge_source(linker, &object->source, &shift);
 }
 
 void asm_merge(struct asm_linker *linker, struct isa_object *object, const char *wanted_for) {

@@ -137,6 +137,7 @@ struct isa_object {
     ISA_VECTOR(struct isa_object_expansion) expansions;
     ISA_VECTOR(struct isa_object_register) registers;
     ISA_VECTOR(struct isa_reference) references; // by offset; the linker makes them
+    struct isa_source source;
 };
 
 // An empty object with the fixed sections.
@@ -180,5 +181,11 @@ struct isa_expansion_cursor {
 
 int32_t isa_object_expansion_at(const struct isa_object *object,
                                 struct isa_expansion_cursor *cursor, uint32_t offset);
+
+// For isa_program_read, once the program has its macros' expansions and room for one for each
+// scope.
+void isa_load_source(const struct isa_object *object, struct isa_program *program);
+// The expansion of the innermost inlined call that holds an instruction, or ISA_NO_INDEX.
+int32_t isa_inlined_call_at(const struct isa_program *program, uint32_t pc);
 
 #endif

@@ -66,6 +66,8 @@ static void load_lines(struct loader *loader, const struct isa_object *object) {
         struct isa_line row = {ISA_CODE_BASE + i * ISA_WORD_BYTES, source.line,
                                object->files.items[source.file],
                                isa_object_expansion_at(object, &cursor, i * ISA_WORD_BYTES)};
+        if (row.expansion == ISA_NO_INDEX)
+            row.expansion = isa_inlined_call_at(program, i);
         if (row.line != last.line || row.file != last.file || row.expansion != last.expansion)
             program->lines[program->line_count++] = last = row;
     }
@@ -73,12 +75,12 @@ static void load_lines(struct loader *loader, const struct isa_object *object) {
 
 static void load_names(struct loader *loader, const struct isa_object *object) {
     struct isa_program *program = &loader->program;
-    program->expansions =
-        isa_pool_array(&loader->pool, struct isa_expansion, object->expansions.count);
+    program->expansions = isa_pool_array(&loader->pool, struct isa_expansion,
+                                         object->expansions.count + object->source.scopes.count);
     ISA_EACH (expansion, &object->expansions)
         program->expansions[program->expansion_count++] =
             (struct isa_expansion){expansion->macro, object->files.items[expansion->call.file],
-                                   expansion->call.line, expansion->parent};
+                                   expansion->call.line, expansion->parent, false};
     program->register_names =
         isa_pool_array(&loader->pool, struct isa_register_name, object->registers.count);
     ISA_EACH (name, &object->registers)
@@ -115,8 +117,9 @@ static void load(void *context) {
     load_symbols(loader, object);
     mark_compiled(loader, object);
     load_references(&loader->program, object);
-    load_lines(loader, object);
     load_names(loader, object);
+    isa_load_source(object, &loader->program);
+    load_lines(loader, object);
     loader->loaded = true;
 }
 

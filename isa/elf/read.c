@@ -195,7 +195,9 @@ static bool read_debug(struct reader *reader) {
         return true;
     if (!isa_dwarf_read_lines(reader->pool, reader->elf, object))
         return damaged(reader, ".debug_line");
-    return read_table(reader, ".debug_epu", isa_stream_debug);
+    return read_table(reader, ".debug_epu", isa_stream_debug) &&
+           (!find_section(reader, ".debug_epu_source") ||
+            read_table(reader, ".debug_epu_source", isa_stream_source));
 }
 
 static bool read_object(struct reader *reader) {

@@ -30,6 +30,7 @@ void isa_put_text(struct isa_stream *stream, const char *text);
 void isa_stream_kernels(struct isa_stream *stream, struct isa_object *object);
 void isa_stream_link(struct isa_stream *stream, struct isa_object *object);
 void isa_stream_debug(struct isa_stream *stream, struct isa_object *object);
+void isa_stream_source(struct isa_stream *stream, struct isa_object *object);
 
 void isa_dwarf_write_abbreviations(struct isa_stream *stream);
 void isa_dwarf_write_unit(struct isa_stream *stream, const struct isa_object *object);

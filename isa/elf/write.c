@@ -185,6 +185,10 @@ static void write_tables(struct writer *writer) {
         flush(writer, ".debug_line", &stream);
         isa_stream_debug(&stream, object);
         flush(writer, ".debug_epu", &stream);
+        if (!isa_source_is_empty(&object->source)) {
+            isa_stream_source(&stream, object);
+            flush(writer, ".debug_epu_source", &stream);
+        }
     }
     isa_clear(writer->pool, &stream.bytes);
 }

@@ -140,7 +140,9 @@ static void print_row(struct sources *sources, FILE *stream, const struct isa_pr
         const struct isa_expansion *call = &program->expansions[index];
         style_print(stream, STYLE_BOLD, "%s:%u: ", call->file, call->line);
         style_print(stream, STYLE_CYAN, "note: ");
-        fprintf(stream, "in the macro '%s', called here\n", call->macro);
+        fprintf(stream,
+                call->is_inlined ? "in '%s', inlined here\n" : "in the macro '%s', called here\n",
+                call->macro);
         print_excerpt(sources, stream, call->file, call->line);
         index = call->parent;
     }

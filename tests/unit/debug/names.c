@@ -30,6 +30,22 @@ Test(names, an_inner_declaration_hides_an_outer_one_of_any_shape) {
     expect_contains(debug("p.s", "until 6\np whole[2]\n").err, "too many indices");
 }
 
+Test(names, a_macros_constant_or_buffer_hides_the_callers_name) {
+    scratch_write("p.s",
+                  ".equ LIMIT, 9\n.macro inner size, LIMIT, same\n.ocm spot, 4\n"
+                  "mov same, spot + size + LIMIT\n.endm\n"
+                  ".kernel p\n.sreg size, spot, same\nmov size, 1\nmov spot, 2\nmov same, 3\n"
+                  "inner 40, 50, same\nhalt\n.endkernel\n");
+    expect_contains(debug("p.s", "until 4\np size\n").err,
+                    "`size` is a constant or parameter here");
+    expect_contains(debug("p.s", "until 4\np LIMIT\n").err,
+                    "`LIMIT` is a constant or parameter here");
+    const char *out =
+        debug_ok("p.s", "until 4\np same\np sizeof(spot) + spot\nup\np size + spot + LIMIT\n");
+    expect_contains(out, "same = 3\nsizeof(spot) + spot = 4\n");
+    expect_contains(out, "size + spot + LIMIT = 12\n");
+}
+
 Test(names, reductions_take_the_elements_of_tensors_and_buffers) {
     static const char *const cases[][2] = {{"sum(table)", "336"},
                                            {"sum(table[1])", "52"},

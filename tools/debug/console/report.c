@@ -3,6 +3,7 @@
 #include "emu/inspect.h"
 #include "tools/base/style.h"
 #include "tools/debug/console/commands/commands.h"
+#include "tools/debug/core/c/spell.h"
 #include "tools/debug/core/source/spelling.h"
 #include "tools/debug/core/values/format.h"
 
@@ -24,7 +25,9 @@ void report_pe(const struct debugger *debugger, int32_t pe) {
 
 void report_frame(const struct debugger *debugger, uint32_t pc, int32_t expansion) {
     struct statement statement = map_statement(debugger->code, pc, expansion);
-    printf("%s", expansion == ISA_NO_INDEX ? "" : "macro ");
+    if (expansion != ISA_NO_INDEX)
+        printf("%s ",
+               debugger->code->program->expansions[expansion].is_inlined ? "inlined" : "macro");
     style_print(stdout, STYLE_YELLOW, "%s", map_frame_name(debugger->code, pc, expansion));
     printf(" at ");
     if (statement.file)
@@ -77,19 +80,24 @@ void report_position(struct debugger *debugger) {
 static void print_access(const struct debugger *debugger, const struct point *point,
                          const struct access *access) {
     struct place element = place_element(&point->place, access->element, access->pe);
-    struct format format = format_for((struct format){0}, element.element);
+    const struct isa_type *type = c_name_place(&point->scope, &element, NULL);
+    struct format format =
+        format_for((struct format){.letter = type && c_is_pointer(type) ? 'x' : 0},
+                   type ? c_machine_type(type) : element.element);
     struct isa_buffer name = {0};
     place_print(&point->scope, &element, &name);
     printf("  %s: ", text_in(&name));
     isa_buffer_free(&name);
-    if (access->writes)
+    if (access->writes && access->was_lost)
+        printf("new ");
+    else if (access->writes)
         printf("old %s, new ", format_value(&format, access->change.old, false).text);
     printf("%s, %s by ", format_value(&format, access->change.new, false).text,
            access->writes ? "written" : "read");
     const struct isa_form *form = debugger->code->ops[point->accessor.pc].instruction.form;
-    if (form->cost == ISA_COST_DMA)
+    if (element.kind != PLACE_VARIABLE && form->cost == ISA_COST_DMA)
         printf("DMA");
-    else if (form->simd && access->pe == EMU_SCALAR_UNIT)
+    else if (access->pe == EMU_SCALAR_UNIT && form->simd)
         printf("the array");
     else
         report_pe(debugger, access->pe);
@@ -101,7 +109,7 @@ void report_accesses(const struct debugger *debugger, const struct point *point)
     size_t count = point->accesses.size / sizeof(struct access), listed = 0, changes = 0;
     for (int changed = 1; changed >= 0; changed--) {
         EACH_ITEM (const struct access, access, &point->accesses) {
-            if ((access->change.old != access->change.new) != changed)
+            if (access_changes(access) != changed)
                 continue;
             if (listed++ < LISTED_ACCESSES)
                 print_access(debugger, point, access);

@@ -17,23 +17,28 @@ struct survey {
     double low, high; // their magnitudes, of those that are finite
     int width;
     bool has_off;
+    enum value_state missing; // why some have no value
 };
 
 static struct survey survey(const struct scope *scope, const struct format *format,
-                            const int64_t *values) {
-    int64_t first = values[selection_pe(scope->pes, scope->core->n, 0)];
-    struct survey found = {first, first, INFINITY, -INFINITY, scope->pes.columns.end > 10 ? 2 : 1,
-                           false};
+                            const struct values *values) {
+    int64_t first = values->each[selection_pe(scope->pes, scope->core->n, 0)];
+    struct survey found = {
+        first, first, INFINITY, -INFINITY, scope->pes.columns.end > 10 ? 2 : 1, false, VALUE_KNOWN};
     for (uint32_t i = 0; i < selection_count(scope->pes); i++) {
         uint32_t pe = selection_pe(scope->pes, scope->core->n, i);
-        double magnitude = format_magnitude(format, values[pe]);
-        if (isfinite(magnitude) && magnitude < found.low)
-            found.low = magnitude, found.least = values[pe];
-        if (isfinite(magnitude) && magnitude > found.high)
-            found.high = magnitude, found.greatest = values[pe];
-        int width = (int)strlen(format_value(format, values[pe], format->letter == 'q').text);
-        found.width = width > found.width ? width : found.width;
         found.has_off |= !pe_is_on(scope->core, pe);
+        if (values->states[pe]) {
+            found.missing = values->states[pe];
+            continue;
+        }
+        double magnitude = format_magnitude(format, values->each[pe]);
+        if (isfinite(magnitude) && magnitude < found.low)
+            found.low = magnitude, found.least = values->each[pe];
+        if (isfinite(magnitude) && magnitude > found.high)
+            found.high = magnitude, found.greatest = values->each[pe];
+        int width = (int)strlen(format_value(format, values->each[pe], format->letter == 'q').text);
+        found.width = width > found.width ? width : found.width;
     }
     return found;
 }
@@ -55,14 +60,25 @@ static void end_colour(void) {
 static void explain_off(const struct scope *scope, const char *mark) {
     const struct emu_core *core = scope->core;
     struct isa_buffer guard = {0};
-    names_print_register(scope, core->code->ops[core->state.pc].instruction.guard, &guard);
-    printf("%s is off in the next instruction, under @%s\n", mark, guard.data ? guard.data : "");
+    names_print_register(scope, pe_mask(core), &guard);
+    if (map_is_c(core->code, core->state.pc))
+        printf("%s is off here\n", mark);
+    else
+        printf("%s is off in the next instruction, under @%s\n", mark,
+               guard.data ? guard.data : "");
     isa_buffer_free(&guard);
 }
 
-static void show_cell(const struct survey *found, const struct format *format, int64_t value,
+static void explain_missing(const struct survey *found) {
+    if (found->missing)
+        printf("? is %s\n", value_state_text(found->missing));
+}
+
+// `value` is NULL if there is none.
+static void show_cell(const struct survey *found, const struct format *format, const int64_t *value,
                       bool is_on, bool is_last) {
-    struct value_text text = format_value(format, value, format->letter == 'q');
+    struct value_text text =
+        value ? format_value(format, *value, format->letter == 'q') : (struct value_text){"?"};
     int padding = found->width - (int)strlen(text.text);
     if (is_on)
         printf("%*s%s%s", padding + 1, "", text.text, found->has_off && !is_last ? " " : "");
@@ -70,7 +86,7 @@ static void show_cell(const struct survey *found, const struct format *format, i
         printf("%*s(%s)", padding, "", text.text);
 }
 
-void show_grid(const struct scope *scope, const struct format *format, const int64_t *values,
+void show_grid(const struct scope *scope, const struct format *format, const struct values *values,
                bool is_coloured) {
     struct survey found = survey(scope, format, values);
     struct range rows = scope->pes.rows, columns = scope->pes.columns;
@@ -86,14 +102,16 @@ void show_grid(const struct scope *scope, const struct format *format, const int
             if (!is_on)
                 fputs(style_code(stdout, STYLE_DIM), stdout);
             else if (is_coloured)
-                begin_colour(shade_of(&found, format, values[pe]));
-            show_cell(&found, format, values[pe], is_on, column + 1 == columns.end);
+                begin_colour(shade_of(&found, format, values->each[pe]));
+            show_cell(&found, format, values->states[pe] ? NULL : &values->each[pe], is_on,
+                      column + 1 == columns.end);
             end_colour();
         }
         putchar('\n');
     }
     if (found.has_off)
         explain_off(scope, "( )");
+    explain_missing(&found);
 }
 
 static void show_shade(int shade) {
@@ -103,7 +121,8 @@ static void show_shade(int shade) {
     end_colour();
 }
 
-void show_heat_map(const struct scope *scope, const struct format *format, const int64_t *values) {
+void show_heat_map(const struct scope *scope, const struct format *format,
+                   const struct values *values) {
     struct survey found = survey(scope, format, values);
     struct range rows = scope->pes.rows, columns = scope->pes.columns;
     printf("%s    ", style_code(stdout, STYLE_DIM));
@@ -114,8 +133,10 @@ void show_heat_map(const struct scope *scope, const struct format *format, const
         style_print(stdout, STYLE_DIM, "%2u |", row);
         for (uint32_t column = columns.first; column < columns.end; column++) {
             uint32_t pe = row * scope->core->n + column;
-            if (pe_is_on(scope->core, pe))
-                show_shade(shade_of(&found, format, values[pe]));
+            if (pe_is_on(scope->core, pe) && values->states[pe])
+                printf("??");
+            else if (pe_is_on(scope->core, pe))
+                show_shade(shade_of(&found, format, values->each[pe]));
             else
                 printf("()");
         }
@@ -127,17 +148,18 @@ void show_heat_map(const struct scope *scope, const struct format *format, const
     printf(" %s\n", format_value(format, found.greatest, false).text);
     if (found.has_off)
         explain_off(scope, "()");
+    explain_missing(&found);
 }
 
 void show_summary(const struct scope *scope, const struct place *place, struct format format) {
-    int64_t values[EMU_MAX_PES] = {0};
+    struct values all = {0}, *values = &all;
     struct scope own = *scope;
     own.pes = place_pes(scope, place);
     uint32_t count = selection_count(own.pes), set = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t pe = selection_pe(own.pes, scope->core->n, i);
-        values[pe] = place_read(scope->core, place, pe);
-        set += values[pe] != 0;
+        values->each[pe] = place_read(scope->core, place, pe);
+        set += values->each[pe] != 0;
     }
     format = format_for(format, place->element);
     struct survey found = survey(&own, &format, values);
@@ -150,6 +172,16 @@ void show_summary(const struct scope *scope, const struct place *place, struct f
         printf("%s in all %u PEs\n", least.text, count);
     else
         printf("%s to %s\n", least.text, format_value(&format, found.greatest, false).text);
+}
+
+void show_range(const struct scope *scope, const struct format *format,
+                const struct values *values) {
+    struct values on = *values;
+    for (uint32_t pe = 0; pe < scope->core->pes && pe_is_any_on(scope); pe++)
+        on.states[pe] = pe_is_on(scope->core, pe) ? on.states[pe] : VALUE_LOST;
+    struct survey found = survey(scope, format, &on);
+    printf("%s to %s\n", format_value(format, found.least, false).text,
+           format_value(format, found.greatest, false).text);
 }
 
 static struct value_text element_text(const struct scope *scope, const struct place *place,

@@ -11,6 +11,7 @@ void debugger_release(struct debugger *debugger) {
 
 bool debugger_begin_launch(struct debugger *debugger, epu_kernel *kernel) {
     epu_device *device = epu_kernel_device(kernel);
+    debugger->scope.debugger = debugger;
     debugger->device = device;
     debugger->kernel = kernel;
     debugger->code = &kernel->program->code;

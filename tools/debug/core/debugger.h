@@ -3,6 +3,7 @@
 //
 //   source/     from instructions to lines, macros and names, and back
 //   values/     expressions, the places that they name, and how a value is spelled
+//   c/          the same for compiled code: its variables and types, and C expressions
 //   run/        breakpoints, watchpoints, and moving through the launch (emu/history/)
 #ifndef TOOLS_DEBUG_CORE_DEBUGGER_H
 #define TOOLS_DEBUG_CORE_DEBUGGER_H
@@ -14,7 +15,7 @@
 
 // Start from debugger_make.
 struct debugger {
-    struct isa_error error; // why the last call failed
+    epu_error error; // why the last call failed
     struct sources sources;
     size_t history_budget;
 
@@ -27,6 +28,8 @@ struct debugger {
     epu_kernel *kernel;
     const struct emu_code *code;
     struct emu_history history;
+    struct tracker *trackers; // see run/tracker.h
+    bool is_tracking;
 
     // What the user is looking at
     struct scope scope;    // the selected core, frame and PEs

@@ -46,8 +46,8 @@ command_function command_break, command_tbreak, command_watch, command_rwatch, c
     command_delete, command_clear, command_enable, command_disable, command_condition,
     command_ignore, command_commands, command_info_breakpoints;
 // printing.c
-command_function command_print, command_x, command_heatmap, command_display, command_undisplay,
-    command_info_display;
+command_function command_print, command_ptype, command_x, command_heatmap, command_display,
+    command_undisplay, command_info_display;
 // selecting.c
 command_function command_pe;
 // writing.c

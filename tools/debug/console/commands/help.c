@@ -1,6 +1,7 @@
 // `help`, and completion.
 #include "tools/base/style.h"
 #include "tools/debug/console/commands/commands.h"
+#include "tools/debug/core/c/variables.h"
 #include "tools/debug/core/text.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ static const struct {
      "  any(x < 0)            also all, none, count and sum, over the array or a tensor's "
      "elements\n"
      "  $pc $cycle $steps     of the selected core; $on is 1 where the next instruction acts\n"
+     "In compiled code, one that names a variable is C: p->x, a[i].y, *p@4, (float)n, x[29].\n"
      "A PLACE is a register, an element, a buffer, a tensor or a row of one, or ELEMENT@COUNT.\n"
      "A condition with a value in each PE holds if it does in any of those selected."},
     {"formats", "  /d /u        signed and unsigned decimal\n"
@@ -90,6 +92,11 @@ static void offer_table(struct isa_buffer *words, const struct command *table) {
 static void offer_values(const struct debugger *debugger, struct isa_buffer *words) {
     const struct isa_program *program = debugger->code->program;
     const struct isa_kernel *kernel = debugger->kernel->declared;
+    struct isa_buffer variables = {0};
+    c_list_variables(&debugger->scope, &variables);
+    EACH_ITEM (const struct isa_variable *, variable, &variables)
+        offer(words, (*variable)->name);
+    isa_buffer_free(&variables);
     for (size_t i = 0; i < program->register_name_count; i++)
         if (names_can_see(&debugger->scope, &program->register_names[i]))
             offer(words, program->register_names[i].name);

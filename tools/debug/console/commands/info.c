@@ -3,6 +3,8 @@
 #include "tools/debug/console/commands/commands.h"
 #include "tools/debug/console/report.h"
 #include "tools/debug/console/show.h"
+#include "tools/debug/console/show_c.h"
+#include "tools/debug/core/c/variables.h"
 #include "tools/debug/core/run/frames.h"
 #include "tools/debug/core/run/waits.h"
 #include "tools/debug/core/text.h"
@@ -83,13 +85,26 @@ static bool info_registers(struct debugger *debugger, char *arguments) {
 static bool info_locals(struct debugger *debugger, char *arguments) {
     (void)arguments;
     bool is_shown[ISA_REGISTER_CODES] = {false};
-    print_named(debugger, is_shown);
+    if (c_scope_of(&debugger->scope) != ISA_NO_INDEX)
+        show_c_variables(debugger, VARIABLES_LOCAL);
+    else
+        print_named(debugger, is_shown);
+    return true;
+}
+
+static bool info_globals(struct debugger *debugger, char *arguments) {
+    (void)arguments;
+    show_c_variables(debugger, VARIABLES_GLOBAL);
     return true;
 }
 
 static bool info_args(struct debugger *debugger, char *arguments) {
     static const char *const kinds[] = {".in", ".out", ".inout", ".param", "size"};
     (void)arguments;
+    if (c_scope_of(&debugger->scope) != ISA_NO_INDEX) {
+        show_c_variables(debugger, VARIABLES_PARAMETER);
+        return true;
+    }
     const struct isa_kernel *kernel = debugger->kernel->declared;
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const struct isa_argument *argument = &kernel->arguments[i];
@@ -254,8 +269,9 @@ static bool info_history(struct debugger *debugger, char *arguments) {
 const struct command info_commands[] = {
     {"registers", "r reg", info_registers, "[all | NAME...]",
      "Named registers in scope, and the others that are not 0", false},
-    {"locals", "l", info_locals, "", "Named registers in scope", false},
-    {"args", "arguments", info_args, "", "The kernel's arguments", false},
+    {"locals", "l", info_locals, "", "Named registers in scope, or C's local variables", false},
+    {"args", "arguments", info_args, "", "The kernel's arguments, or a C function's", false},
+    {"globals", "variables", info_globals, "", "C's global variables", false},
     {"buffers", "", info_buffers, "", "Named buffers in OCM and LRM", false},
     {"breakpoints", "b watchpoints watch", command_info_breakpoints, "",
      "Breakpoints and watchpoints", false},

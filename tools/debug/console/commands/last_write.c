@@ -3,6 +3,7 @@
 #include "tools/base/style.h"
 #include "tools/debug/console/commands/commands.h"
 #include "tools/debug/console/report.h"
+#include "tools/debug/console/show_c.h"
 #include "tools/debug/core/values/format.h"
 
 static void print_value(const struct debugger *debugger, const struct place *place) {
@@ -35,15 +36,29 @@ static void print_operands(const struct debugger *debugger, int32_t pe, const ch
         putchar('\n');
 }
 
+// Registers mean nothing in C, so the line's variables stand in their place.
+static void print_c_sources(struct debugger *debugger, int32_t pe) {
+    if (debugger->origin.count && debugger->origin.kind != PLACE_REGISTER) {
+        printf("  from ");
+        print_value(debugger, &debugger->origin);
+        putchar('\n');
+    }
+    show_c_operands(debugger, pe == EMU_SCALAR_UNIT ? 0 : (uint32_t)pe);
+}
+
 static void report_write(struct debugger *debugger, const struct last_write *found) {
     style_print(stdout, STYLE_BOLD, "Before the last write:");
     putchar('\n');
     report_accesses(debugger, &found->watch);
-    if (debugger->origin.count) {
-        printf("  from ");
-        print_value(debugger, &debugger->origin);
+    if (map_is_c(debugger->code, current_pc(debugger))) {
+        print_c_sources(debugger, found->pe);
+    } else {
+        if (debugger->origin.count) {
+            printf("  from ");
+            print_value(debugger, &debugger->origin);
+        }
+        print_operands(debugger, found->pe, debugger->origin.count ? ", with " : "  from ");
     }
-    print_operands(debugger, found->pe, debugger->origin.count ? ", with " : "  from ");
     report_position(debugger);
     command_show_displays(debugger);
 }

@@ -1,6 +1,8 @@
 // The commands that show values.
 #include "tools/debug/console/commands/commands.h"
 #include "tools/debug/console/show.h"
+#include "tools/debug/console/show_c.h"
+#include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/source/location.h"
 #include "tools/debug/core/text.h"
 #include "tools/debug/core/values/expression.h"
@@ -11,7 +13,7 @@
 
 enum { ELEMENTS_OF_A_WHOLE = 256, LONGEST_STRING = 1024 };
 
-static const struct value_type word_type = {EPU_I32, 0};
+static const struct value_type word_type = {.type = EPU_I32};
 
 static void print_label(int number, const char *text) {
     if (number)
@@ -50,9 +52,9 @@ static void show_values(const struct debugger *debugger, const struct format *fo
     }
     putchar('\n');
     if (format->is_heat_map)
-        show_heat_map(scope, format, values->each);
+        show_heat_map(scope, format, values);
     else
-        show_grid(scope, format, values->each, console_of(debugger)->shows_heat);
+        show_grid(scope, format, values, console_of(debugger)->shows_heat);
 }
 
 static bool print_values(struct debugger *debugger, int number, const char *text,
@@ -116,6 +118,8 @@ static bool print(struct debugger *debugger, int number, char *arguments, bool i
     format.is_heat_map |= is_heat_map;
     if (format.count || format.letter == 'i' || format.letter == 's')
         return examine(debugger, arguments, format);
+    if (c_applies(&debugger->scope, arguments))
+        return show_c_value(debugger, number, arguments, format);
     if (print_register_array(debugger, number, arguments, format))
         return true;
     struct place place;
@@ -138,12 +142,30 @@ bool command_heatmap(struct debugger *debugger, char *arguments) {
     return print(debugger, 0, arguments, true);
 }
 
+bool command_ptype(struct debugger *debugger, char *arguments) {
+    if (!text_take(&arguments, "struct") && !text_take(&arguments, "union"))
+        text_take(&arguments, "enum");
+    if (c_scope_of(&debugger->scope) == ISA_NO_INDEX)
+        return debug_fail(debugger, "only C has types, and this frame is not in a line of C");
+    return show_c_type(debugger, arguments);
+}
+
 // ---- x
+
+static bool find_c_memory(struct debugger *debugger, const char *pointer, struct place *place) {
+    struct isa_buffer text = {0};
+    isa_buffer_printf(&text, "*(uint8_t *)(%s)", pointer);
+    bool found = expression_place(&debugger->scope, text_in(&text), place, &debugger->error);
+    isa_buffer_free(&text);
+    return found;
+}
 
 // A place in memory stands for its own address. Any other value is an address in OCM, unless it
 // was computed from an LRM buffer's.
 static bool find_memory(struct debugger *debugger, const char *text, struct place *place) {
     const struct scope *scope = &debugger->scope;
+    if (c_applies(scope, text))
+        return find_c_memory(debugger, text, place);
     if (expression_is_place(scope, text)) {
         if (!expression_place(scope, text, place, &debugger->error))
             return false;
@@ -211,12 +233,13 @@ static bool examine(struct debugger *debugger, const char *text, struct format f
     if (!find_memory(debugger, text, &place))
         return false;
     // The elements of a named buffer have no type of their own.
-    if (!format.bytes && place.kind != PLACE_DDR && !strpbrk(text, ".["))
+    if (!format.bytes &&
+        (c_applies(scope, text) || (place.kind != PLACE_DDR && !strpbrk(text, ".["))))
         format.bytes = sizeof(uint32_t);
     if (format.letter == 's' || format.letter == 'c')
         format.bytes = 1;
     if (format.bytes && format.bytes != place_element_bytes(&place))
-        place.element = (struct value_type){types[format.bytes][format.bytes == 4], 0};
+        place.element = (struct value_type){.type = types[format.bytes][format.bytes == 4]};
     place.count = count;
     if (!place_check(scope->core, &place, &debugger->error))
         return false;
@@ -246,7 +269,7 @@ static bool show_display(struct debugger *debugger, int number, const char *argu
 }
 
 void command_show_displays(struct debugger *debugger) {
-    struct isa_error earlier = debugger->error;
+    epu_error earlier = debugger->error;
     for (const struct display *display = console_of(debugger)->displays; display;
          display = display->next)
         show_display(debugger, display->number, display->arguments);

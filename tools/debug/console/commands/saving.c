@@ -36,10 +36,14 @@ static bool parse_shape(struct debugger *debugger, char *text, struct place *pla
     return place_check(debugger->scope.core, place, &debugger->error);
 }
 
-// A tensor, or a row of one, keeps the last of the tensor's dimensions.
-static bool infer_shape(struct debugger *debugger, const struct place *place, epu_layout *layout) {
-    if (place->kind == PLACE_DDR) {
-        const epu_layout *whole = &debugger->device->bindings[place->slot].buffer->layout;
+// A tensor, or a row of one, keeps the last of the tensor's dimensions. So does the copy that a C
+// kernel has in OCM.
+static bool infer_shape(struct debugger *debugger, const struct place *place,
+                        const struct isa_argument *named, epu_layout *layout) {
+    bool is_copy = place->kind == PLACE_OCM && named && named->kind <= ISA_ARGUMENT_INOUT;
+    if (place->kind == PLACE_DDR || is_copy) {
+        const epu_layout *whole =
+            &debugger->device->bindings[is_copy ? named->slot : place->slot].buffer->layout;
         epu_layout part = *whole;
         while (part.rank > 1 && epu_layout_elements(&part) != place->count)
             memmove(part.shape, part.shape + 1, --part.rank * sizeof *part.shape);
@@ -73,10 +77,16 @@ static bool save_place(struct debugger *debugger, const char *text, const char *
     struct place place;
     if (!expression_place(scope, text, &place, &debugger->error))
         return false;
+    if (place.element.is_wide && !*shape)
+        return debug_fail(debugger,
+                          "a tensor cannot hold 64-bit elements; give a shape such as u32[%" PRIu64
+                          ", 2]",
+                          place.count);
+    const struct isa_argument *tensor = names_find_argument(scope, text);
     struct selection pes = place_pes(scope, &place);
     epu_layout layout = selection_count(pes) > 1 ? layout_of_selection(pes) : (epu_layout){0};
     if (!(*shape ? parse_shape(debugger, shape, &place, &layout)
-                 : infer_shape(debugger, &place, &layout)))
+                 : infer_shape(debugger, &place, tensor, &layout)))
         return false;
     layout.type = place.element.type;
     layout.fraction_bits = place.element.fraction_bits;

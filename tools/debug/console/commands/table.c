@@ -104,6 +104,8 @@ const struct command debugger_commands[] = {
      "See `help expressions` and `help formats`.\n"
      "  print count     print/f depth     print/x lrm.u8[texels + 3]     print gray[2]",
      false},
+    {"ptype", "whatis", command_ptype, "EXPRESSION | TYPE", "Print a C type, with its members",
+     false},
     {"heatmap", "", command_heatmap, "[/FORMAT] EXPRESSION",
      "Print a grid as shades; the same as /m", false},
     {"x", "", command_x, "[/COUNT FORMAT SIZE] ADDRESS",

@@ -1,6 +1,7 @@
 // The commands that print a script's own text.
 #include "isa/format.h"
 #include "tools/debug/console/commands/commands.h"
+#include "tools/debug/core/c/spell.h"
 #include "tools/debug/core/text.h"
 #include "tools/debug/core/values/expression.h"
 
@@ -33,6 +34,28 @@ bool command_echo(struct debugger *debugger, char *arguments) {
     return true;
 }
 
+// A floating-point value of C has its own type, which the format need not give.
+static bool take_real(struct debugger *debugger, char **expressions,
+                      const struct isa_conversion *conversion, struct isa_buffer *text) {
+    const struct scope *scope = &debugger->scope;
+    struct values values;
+    int64_t bits;
+    char expression[256];
+    snprintf(expression, sizeof expression, "%s", *expressions ? *expressions : "");
+    text_split(expression, ",");
+    if (!c_applies(scope, expression) ||
+        !expression_values(scope, expression, &values, &debugger->error) ||
+        (values.type.type != EPU_F32 && values.type.type != EPU_F16) ||
+        !values_agree(scope, &values, "", &bits, &debugger->error))
+        return false;
+    struct format format = format_for((struct format){0}, values.type);
+    int width = conversion->left_aligned ? -conversion->width : conversion->width;
+    isa_buffer_printf(text, conversion->letter == 'q' ? "%*.*f" : "%*.*g", width,
+                      conversion->precision, format_magnitude(&format, bits));
+    *expressions = text_split(*expressions, ",");
+    return true;
+}
+
 static bool take_value(struct debugger *debugger, char **values, int64_t *value) {
     const char *expression = *values;
     if (!expression)
@@ -48,13 +71,17 @@ static bool fill_in(struct debugger *debugger, const char *format, char *values,
     while (*format) {
         struct isa_conversion conversion;
         int64_t value = 0;
-        if (*format != '%')
+        if (*format != '%') {
             isa_buffer_append(text, format++, 1);
-        else if (isa_conversion_parse(&format, &conversion, &debugger->error) &&
-                 (conversion.letter == '%' || take_value(debugger, &values, &value)))
-            isa_conversion_print(&conversion, (uint32_t)value, text);
-        else
+            continue;
+        }
+        if (!isa_conversion_parse(&format, &conversion, &debugger->error))
             return false;
+        if (strchr("qgh", conversion.letter) && take_real(debugger, &values, &conversion, text))
+            continue;
+        if (conversion.letter != '%' && !take_value(debugger, &values, &value))
+            return false;
+        isa_conversion_print(&conversion, (uint32_t)value, text);
     }
     return !values || debug_fail(debugger, "the format has no place for `%s`", values);
 }

@@ -24,7 +24,7 @@ static void pop(struct input *input) {
 
 // Takes over the text.
 static bool push(struct input *input, const char *name, struct isa_buffer *text, bool is_file,
-                 struct isa_error *error) {
+                 epu_error *error) {
     // A breakpoint's commands usually end in `continue`, and may do so any number of times.
     while (input->depth && !input_script(input)->is_file && is_finished(input_script(input)))
         pop(input);
@@ -39,14 +39,14 @@ static bool push(struct input *input, const char *name, struct isa_buffer *text,
     return isa_fail(error, "scripts nest more than %d deep", INPUT_MAX_DEPTH);
 }
 
-static bool read_script(const char *path, struct isa_buffer *text, struct isa_error *error) {
+static bool read_script(const char *path, struct isa_buffer *text, epu_error *error) {
     if (!isa_text_read(text, path, MAX_SCRIPT_BYTES, error))
         return false;
     return !text->size || !memchr(text->data, 0, text->size) ||
            isa_fail(error, "%s: this is not a text file of commands", path);
 }
 
-bool input_push_file(struct input *input, const char *path, struct isa_error *error) {
+bool input_push_file(struct input *input, const char *path, epu_error *error) {
     struct isa_buffer text = {0};
     if (read_script(path, &text, error))
         return push(input, path, &text, true, error);
@@ -54,8 +54,7 @@ bool input_push_file(struct input *input, const char *path, struct isa_error *er
     return false;
 }
 
-bool input_push_text(struct input *input, const char *name, const char *text,
-                     struct isa_error *error) {
+bool input_push_text(struct input *input, const char *name, const char *text, epu_error *error) {
     struct isa_buffer copy = {0};
     isa_buffer_printf(&copy, "%s", text);
     return push(input, name, &copy, false, error);
@@ -104,8 +103,7 @@ static enum input_result read_standard_input(struct input *input, const char *pr
     return result;
 }
 
-static enum input_result read_line(struct input *input, const char *prompt,
-                                   struct isa_error *error) {
+static enum input_result read_line(struct input *input, const char *prompt, epu_error *error) {
     for (;;) {
         while (input->depth && is_finished(input_script(input)))
             pop(input);
@@ -125,7 +123,7 @@ static enum input_result read_line(struct input *input, const char *prompt,
     }
 }
 
-enum input_result input_next(struct input *input, const char *prompt, struct isa_error *error) {
+enum input_result input_next(struct input *input, const char *prompt, epu_error *error) {
     isa_buffer_free(&input->line);
     input->was_typed = false;
     enum input_result result = read_line(input, prompt, error);

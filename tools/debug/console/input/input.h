@@ -34,11 +34,10 @@ struct input {
 enum input_result { INPUT_LINE, INPUT_FAILED, INPUT_ENDED };
 
 // Puts the next command in input->line, with tidy spaces and quotes and perhaps empty.
-enum input_result input_next(struct input *input, const char *prompt, struct isa_error *error);
+enum input_result input_next(struct input *input, const char *prompt, epu_error *error);
 
-bool input_push_file(struct input *input, const char *path, struct isa_error *error);
-bool input_push_text(struct input *input, const char *name, const char *text,
-                     struct isa_error *error);
+bool input_push_file(struct input *input, const char *path, epu_error *error);
+bool input_push_text(struct input *input, const char *name, const char *text, epu_error *error);
 
 // The script that the last line came from, or NULL.
 const struct script *input_script(const struct input *input);

@@ -2,6 +2,9 @@
 
 #include "emu/inspect.h"
 #include "tools/base/items.h"
+#include "tools/debug/core/c/value.h"
+
+#include <stdlib.h>
 
 static unsigned register_kinds(const struct emu_op *op, unsigned code) {
     struct isa_register_use use = isa_register_use(&op->instruction);
@@ -109,4 +112,44 @@ void access_finish(const struct emu_core *core, const struct place *place,
                    struct isa_buffer *accesses) {
     EACH_ITEM (struct access, access, accesses)
         access->change.new = read_element(core, place, access);
+}
+
+// ---- Variables without a home
+
+// False if a byte of the element is not known.
+static bool read_tracked(const struct place *place, const tracked_byte *bytes, int64_t *value) {
+    uint32_t size = place_element_bytes(place);
+    uint64_t bits = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        if (bytes[i] >= BYTE_LOST)
+            return false;
+        bits |= (uint64_t)bytes[i] << 8 * i;
+    }
+    *value = place_extend(place, bits);
+    return true;
+}
+
+bool access_list_changes(const struct scope *scope, const struct place *place,
+                         struct isa_buffer *accesses) {
+    size_t size = c_type_of(scope, &c_source_of(scope)->variables.items[place->slot])->bytes;
+    tracked_byte *before = calloc(2 * size * scope->core->pes, sizeof *before);
+    if (!before)
+        return false;
+    tracked_byte *now = before + size * scope->core->pes;
+    struct selection pes = place_pes(scope, place);
+    bool is_sound = tracker_read(scope, (int32_t)place->slot, before, now);
+    for (uint32_t i = 0; is_sound && i < selection_count(pes) * place->count; i++) {
+        struct access access = {
+            (int32_t)selection_pe(pes, scope->core->n, i / (uint32_t)place->count), true,
+            .element = i % (uint32_t)place->count};
+        size_t address = place_element(place, access.element, access.pe).address,
+               at = (size_t)access.pe * size + address;
+        if (address + place_element_bytes(place) > size)
+            continue;
+        access.was_lost = !read_tracked(place, before + at, &access.change.old);
+        if (read_tracked(place, now + at, &access.change.new) && access_changes(&access))
+            isa_buffer_append(accesses, &access, sizeof access);
+    }
+    free(before);
+    return is_sound && !accesses->failed;
 }

@@ -10,10 +10,15 @@ enum { ACCESS_READ = 1, ACCESS_WRITE = 2 };
 struct access {
     int32_t pe; // or EMU_SCALAR_UNIT
     bool writes;
+    bool was_lost; // so the old value means nothing
     uint32_t element;
     uint32_t address; // of the first byte touched
     struct change change;
 };
+
+static inline bool access_changes(const struct access *access) {
+    return access->was_lost || access->change.old != access->change.new;
+}
 
 static inline const struct emu_op *access_next_op(const struct emu_core *core) {
     return &core->code->ops[core->state.pc];
@@ -29,5 +34,10 @@ void access_list(const struct emu_core *core, const struct place *place, struct 
 // Fills in the new values, once it has run.
 void access_finish(const struct emu_core *core, const struct place *place,
                    struct isa_buffer *accesses);
+
+// Lists the changes that the markers of the core's next instruction make to a PLACE_VARIABLE. False
+// when memory runs out.
+bool access_list_changes(const struct scope *scope, const struct place *place,
+                         struct isa_buffer *accesses);
 
 #endif

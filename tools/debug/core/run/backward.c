@@ -2,6 +2,7 @@
 // the marked instructions in it, and reads the notes from the last to the first. Windows grow as
 // the search goes on, so its cost is in step with the distance.
 #include "tools/debug/core/run/search.h"
+#include "tools/debug/core/run/tracker.h"
 
 enum { FIRST_WINDOW = 1 << 10, LARGEST_WINDOW = 1 << 18 };
 
@@ -20,7 +21,10 @@ static bool take_notes(struct debugger *debugger, struct point *points, uint64_t
             emu_history_run(history, end - history->position);
             continue;
         }
-        struct note note = {history->position, core->state.pc, core == debugger->scope.core, false};
+        struct note note = {{core->state.pc, core->state.scalars[ISA_STACK_REGISTER],
+                             core->state.scalars[ISA_SP], history->position},
+                            core == debugger->scope.core,
+                            false};
         if (!examine(debugger, points, &note.fired))
             return false;
         isa_buffer_append(notes, &note, sizeof note);
@@ -37,7 +41,10 @@ static enum outcome search_windows(struct debugger *debugger, const struct searc
         emu_history_seek(history, end - search->floor > window ? end - window : search->floor);
         uint64_t start = history->position;
         notes->size = 0;
-        if (!take_notes(debugger, search->points, end, notes))
+        tracker_begin(debugger);
+        bool is_sound = take_notes(debugger, search->points, end, notes);
+        tracker_end(debugger);
+        if (!is_sound)
             return OUTCOME_FAILED;
         if (travel_is_interrupted(debugger))
             return OUTCOME_INTERRUPTED;
@@ -88,8 +95,10 @@ static bool ends_journey(void *context, const struct note *note) {
     struct goal *goal = &journey->goal;
     if (note->fired || !note->is_selected || !goal->follows_calls)
         return note->fired;
-    goal->depth -= map_call_depth_change(journey->code, note->pc);
-    return goal->depth < 0 || (goal->depth == 0 && !range_holds(goal->range, note->pc));
+    goal->depth -= map_call_depth_change(journey->code, note->at.pc);
+    if (goal->has_returned)
+        *goal->has_returned = goal->depth < 0;
+    return goal->depth < 0 || (goal->depth == 0 && !goal_holds(goal, note->at.pc));
 }
 
 // Goes back the goal's number of steps, and says whether the history had that many.
@@ -114,13 +123,13 @@ static bool has_enabled(const struct point *list) {
 static enum outcome stop_at(struct debugger *debugger, struct point *points,
                             const struct note *note) {
     bool fired = false;
-    emu_history_seek(&debugger->history, note->position);
-    if (debugger->history.position != note->position)
+    emu_history_seek(&debugger->history, note->at.position);
+    if (debugger->history.position != note->at.position)
         return OUTCOME_AT_START;
     if (!note->fired)
         return OUTCOME_ARRIVED;
     bool is_sound = examine(debugger, points, &fired);
-    emu_history_seek(&debugger->history, note->position);
+    emu_history_seek(&debugger->history, note->at.position);
     return is_sound ? OUTCOME_FIRED : OUTCOME_FAILED;
 }
 

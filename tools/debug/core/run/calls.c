@@ -50,13 +50,13 @@ static bool find_called_code(const struct unwinding *unwinding) {
 
 static bool unwind(void *context, const struct note *note) {
     struct unwinding *unwinding = context;
-    int change = note->is_selected ? map_call_depth_change(unwinding->code, note->pc) : 0;
+    int change = note->is_selected ? map_call_depth_change(unwinding->code, note->at.pc) : 0;
     if (change <= 0 || unwinding->returns) {
         unwinding->returns -= (uint64_t)change;
         return false;
     }
-    isa_buffer_append(unwinding->calls, &note->pc, sizeof note->pc);
-    return !unwinding->is_called[note->pc];
+    isa_buffer_append(unwinding->calls, &note->at, sizeof note->at);
+    return !unwinding->is_called[note->at.pc];
 }
 
 static bool search_for_calls(struct debugger *debugger, struct unwinding *unwinding) {
@@ -74,9 +74,12 @@ static bool search_for_calls(struct debugger *debugger, struct unwinding *unwind
 
 bool travel_find_calls(struct debugger *debugger, struct isa_buffer *calls) {
     const struct emu_code *code = debugger->code;
+    uint32_t entry = emu_code_index(debugger->kernel->declared->entry);
     struct unwinding unwinding = {code, calloc(code->count + 1, sizeof(bool)), 0, calls};
     bool is_sound =
         (unwinding.is_called && find_called_code(&unwinding)) || debug_fail_for_memory(debugger);
+    if (is_sound && map_is_compiled(code, entry)) // C cannot call a kernel
+        memset(unwinding.is_called + entry, false, map_routine_range(code, entry).end - entry);
     if (is_sound &&
         unwinding.is_called[current_pc(debugger) - (current_pc(debugger) == code->count)])
         is_sound = search_for_calls(debugger, &unwinding);

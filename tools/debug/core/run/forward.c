@@ -1,4 +1,5 @@
 #include "emu/inspect.h"
+#include "tools/debug/core/run/tracker.h"
 #include "tools/debug/core/run/travel.h"
 
 struct goal travel_goal_to_leave(struct debugger *debugger, uint32_t pc, struct range range,
@@ -11,10 +12,9 @@ struct goal travel_goal_to_leave(struct debugger *debugger, uint32_t pc, struct 
 }
 
 static bool could_end(const struct emu_code *code, const struct goal *goal, uint32_t pc) {
-    return goal->follows_calls &&
-           (map_call_depth_change(code, pc) ||
-            (range_holds(goal->routine, pc) && !range_holds(goal->range, pc)) ||
-            (goal->sites && location_site_at(goal->sites, pc)));
+    return goal->follows_calls && (map_call_depth_change(code, pc) ||
+                                   (range_holds(goal->routine, pc) && !goal_holds(goal, pc)) ||
+                                   (goal->sites && location_site_at(goal->sites, pc)));
 }
 
 void travel_mark(struct debugger *debugger, const struct goal *goal) {
@@ -33,7 +33,7 @@ static bool has_arrived(const struct goal *goal, uint32_t pc, uint64_t steps_don
         return true;
     if (!goal->follows_calls || !steps_done)
         return false;
-    return goal->depth < 0 || (goal->depth == 0 && !range_holds(goal->range, pc)) ||
+    return goal->depth < 0 || (goal->depth == 0 && !goal_holds(goal, pc)) ||
            (goal->sites && location_site_at(goal->sites, pc));
 }
 
@@ -79,7 +79,11 @@ enum outcome travel_forward(struct debugger *debugger, struct goal goal) {
     if (!debugger->history.next)
         return OUTCOME_ENDED;
     travel_mark(debugger, &goal);
+    tracker_begin(debugger);
     enum outcome outcome = go(debugger, &goal);
+    tracker_end(debugger);
+    if (goal.has_returned)
+        *goal.has_returned = goal.depth < 0;
     travel_unmark(debugger);
     return outcome;
 }

@@ -18,12 +18,14 @@ static void add_chain(const struct emu_code *code, struct frame frame, struct is
 
 bool frames_list(struct debugger *debugger, uint32_t last_number, struct isa_buffer *frames) {
     const struct emu_code *code = debugger->code;
-    add_chain(code, (struct frame){debugger->scope.core->state.pc, debugger->entered, 0}, frames);
+    add_chain(code, (struct frame){debugger->scope.core->state.pc, debugger->entered, .depth = 0},
+              frames);
     struct isa_buffer calls = {0};
     bool found = frame_count(frames) > last_number || travel_find_calls(debugger, &calls);
     uint32_t depth = 0;
-    EACH_ITEM (const uint32_t, call, &calls)
-        add_chain(code, (struct frame){*call, map_expansion(code, *call), ++depth}, frames);
+    EACH_ITEM (const struct call_site, call, &calls)
+        add_chain(code, (struct frame){call->pc, map_expansion(code, call->pc), ++depth, *call},
+                  frames);
     isa_buffer_free(&calls);
     if (frame_count(frames) > last_number)
         frames->size = ((size_t)last_number + 1) * sizeof(struct frame);
@@ -45,13 +47,15 @@ void frames_select(struct debugger *debugger, uint32_t number, struct frame fram
     debugger->frame_number = number;
     debugger->scope.pc = frame.pc;
     debugger->scope.expansion = frame.expansion;
+    debugger->scope.is_caller = debugger->scope.has_stacks = frame.depth > 0;
+    debugger->scope.call = frame.call;
     debugger->selections++;
 }
 
 void frames_enter(struct debugger *debugger, const struct emu_core *core, int32_t expansion) {
     debugger->scope.core = core;
     debugger->entered = expansion;
-    frames_select(debugger, 0, (struct frame){core->state.pc, expansion, 0});
+    frames_select(debugger, 0, (struct frame){core->state.pc, expansion, .depth = 0});
 }
 
 bool frames_select_core(struct debugger *debugger, int64_t index) {

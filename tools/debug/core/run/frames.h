@@ -7,7 +7,8 @@
 struct frame {
     uint32_t pc;
     int32_t expansion;
-    uint32_t depth; // how many calls lie inside it
+    uint32_t depth;        // how many calls lie inside it
+    struct call_site call; // the outermost of those
 };
 
 // Appends the frames up to that number, or as many as there are.

@@ -2,6 +2,7 @@
 #include "tools/debug/core/run/moves.h"
 
 #include "emu/inspect.h"
+#include "tools/debug/core/run/lines.h"
 
 void move_arrive(struct debugger *debugger, int32_t from) {
     frames_enter(debugger, debugger->scope.core,
@@ -42,6 +43,8 @@ static enum outcome travel_and_arrive(struct debugger *debugger, struct goal goa
 // ---- Steps
 
 static enum outcome step(struct debugger *debugger) {
+    if (lines_apply(debugger))
+        return lines_step(debugger);
     const struct emu_code *code = debugger->code;
     uint32_t pc = current_pc(debugger);
     int32_t from = debugger->entered, callee = map_statement(code, pc, from).callee;
@@ -66,6 +69,8 @@ static struct goal goal_of_next(struct debugger *debugger) {
 }
 
 static enum outcome next(struct debugger *debugger) {
+    if (lines_apply(debugger))
+        return lines_next(debugger);
     return travel_and_arrive(debugger, goal_of_next(debugger), debugger->entered);
 }
 
@@ -93,6 +98,11 @@ enum outcome move_forward(struct debugger *debugger, enum stride stride, uint64_
 
 // ---- Longer runs
 
+bool move_is_inlined(const struct debugger *debugger) {
+    int32_t expansion = debugger->scope.expansion;
+    return expansion != ISA_NO_INDEX && debugger->code->program->expansions[expansion].is_inlined;
+}
+
 bool move_goal_to_finish(struct debugger *debugger, struct goal *goal, struct frame *caller) {
     struct frame frame;
     if (!frames_find(debugger, debugger->frame_number + 1, caller) ||
@@ -110,6 +120,8 @@ enum outcome move_finish(struct debugger *debugger) {
     struct frame caller;
     if (!can_step(debugger) || !move_goal_to_finish(debugger, &goal, &caller))
         return OUTCOME_REFUSED;
+    if (move_is_inlined(debugger))
+        return lines_leave(debugger, caller, debugger->scope.expansion, false);
     return travel_and_arrive(debugger, goal, caller.expansion);
 }
 
@@ -127,6 +139,8 @@ static enum outcome run_until(struct debugger *debugger, const struct isa_buffer
 enum outcome move_until(struct debugger *debugger, const char *location) {
     if (!can_step(debugger))
         return OUTCOME_REFUSED;
+    if (!*location && lines_apply(debugger))
+        return lines_until(debugger);
     if (!*location) {
         struct goal goal = goal_of_next(debugger);
         goal.range.first = goal.routine.first;

@@ -50,6 +50,8 @@ void move_arrive(struct debugger *debugger, int32_t from);
 // Enters the innermost frame of its instruction.
 void move_arrive_at_instruction(struct debugger *debugger);
 
+// Whether the selected frame is an inlined call.
+bool move_is_inlined(const struct debugger *debugger);
 // The goal of leaving the selected frame. `caller` gets the frame around it.
 bool move_goal_to_finish(struct debugger *debugger, struct goal *goal, struct frame *caller);
 

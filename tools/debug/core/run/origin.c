@@ -11,7 +11,7 @@ static struct place memory_place(enum place_kind kind, uint32_t address, struct 
 static struct value_type type_of(enum isa_element element) {
     static const epu_type types[] = {[ISA_U8] = EPU_U8,   [ISA_I8] = EPU_I8,   [ISA_U16] = EPU_U16,
                                      [ISA_I16] = EPU_I16, [ISA_U32] = EPU_U32, [ISA_I32] = EPU_I32};
-    return (struct value_type){types[element], 0};
+    return (struct value_type){.type = types[element]};
 }
 
 // A copy between memories keeps the place's type, if it moves the whole element in one piece.

@@ -1,5 +1,7 @@
 #include "tools/debug/core/run/points.h"
 
+#include "tools/debug/core/c/spell.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,9 +14,9 @@ static void free_point(struct point *point) {
     free(point);
 }
 
-static struct scope scope_at(const struct point *point, const struct emu_core *core,
-                             const struct site *site) {
-    return (struct scope){core, site->pc, site->expansion, point->scope.pes};
+static struct scope scope_of_site(const struct point *point, const struct emu_core *core,
+                                  const struct site *site) {
+    return scope_at(&point->scope, core, site->pc, site->expansion);
 }
 
 static bool check_condition(struct debugger *debugger, const struct point *point,
@@ -23,8 +25,9 @@ static bool check_condition(struct debugger *debugger, const struct point *point
     if (point->program != debugger->kernel->program)
         return debug_fail(debugger, "number %d belongs to another program", point->number);
     if (!point->kinds)
-        scope = scope_at(point, scope.core, (const struct site *)point->sites.data);
-    return expression_check(&scope, condition, point->kinds ? &(struct change){0} : NULL,
+        scope = scope_of_site(point, scope.core, (const struct site *)point->sites.data);
+    return expression_check(&scope, condition,
+                            point->kinds ? &(struct change){.type = point->type} : NULL,
                             &debugger->error);
 }
 
@@ -48,6 +51,12 @@ struct point points_make_watch(const struct debugger *debugger, struct place pla
     struct point point = make_point(debugger);
     point.place = place;
     point.kinds = kinds;
+    // Its names keep their meaning while the core is in other functions.
+    point.scope.call.lrm_stack = scope_stack_pointer(&debugger->scope, ISA_STACK_REGISTER);
+    point.scope.call.ocm_stack = scope_stack_pointer(&debugger->scope, ISA_SP);
+    point.scope.has_stacks = true;
+    point.scope.is_caller = false;
+    point.type = c_name_place(&debugger->scope, &place, NULL);
     return point;
 }
 
@@ -83,6 +92,11 @@ struct point *points_add_watch(struct debugger *debugger, const char *place, uns
     struct place found;
     if (!expression_writable_place(&debugger->scope, place, &found, &debugger->error))
         return NULL;
+    if (found.kind == PLACE_VARIABLE && kinds != ACCESS_WRITE) {
+        isa_error_set(&debugger->error, "`%s` is not in memory, so only its changes can be watched",
+                      place);
+        return NULL;
+    }
     return add(debugger, points_make_watch(debugger, found, kinds), place, condition);
 }
 
@@ -116,6 +130,8 @@ static bool wants(const struct debugger *debugger, const struct point *point, ui
         return false;
     if (!point->kinds)
         return location_site_at(&point->sites, pc);
+    if (point->place.kind == PLACE_VARIABLE)
+        return tracker_next_marker(debugger->code, pc, (int32_t)point->place.slot, NULL);
     return is_watched_at(point, pc) &&
            access_is_possible(&debugger->code->ops[pc], &point->place, point->kinds);
 }
@@ -128,7 +144,7 @@ bool points_want(const struct debugger *debugger, const struct point *list, uint
 
 static bool test(struct debugger *debugger, struct point *point, const struct scope *scope,
                  const struct change *change) {
-    struct isa_error cause;
+    epu_error cause;
     point->verdict = (struct verdict){true, PLACE_ANY_PE};
     return !point->condition ||
            expression_test(scope, point->condition, change, &point->verdict, &cause) ||
@@ -136,37 +152,68 @@ static bool test(struct debugger *debugger, struct point *point, const struct sc
                       point->kinds ? "watchpoint" : "breakpoint", point->number, cause.message);
 }
 
-bool points_test_breaks(struct debugger *debugger, struct point *list, bool *fired) {
-    const struct emu_core *core = debugger->history.next;
-    for (struct point *point = list; point; point = point->next) {
-        if (point->kinds || !wants(debugger, point, core->state.pc))
-            continue;
-        struct scope scope = scope_at(point, core, location_site_at(&point->sites, core->state.pc));
-        if (!test(debugger, point, &scope, NULL))
-            return false;
-        point->has_fired = point->verdict.holds;
-        *fired |= point->has_fired;
-    }
-    return true;
-}
-
 // Keeps the accesses that satisfy the point, each tested in the PE that made it.
 static bool filter_accesses(struct debugger *debugger, struct point *point) {
     struct scope scope = point->scope;
     scope.core = point->accessor.core;
+    scope.has_own_pes = true;
     struct access *kept = (struct access *)point->accesses.data;
     EACH_ITEM (const struct access, access, &point->accesses) {
-        if (point->needs_change && access->change.old == access->change.new)
+        if (point->needs_change && !access_changes(access))
             continue;
         scope.pes = access->pe == EMU_SCALAR_UNIT
                         ? point->scope.pes
                         : selection_of_one(scope.core->n, (uint32_t)access->pe);
-        if (!test(debugger, point, &scope, &access->change))
+        struct change change = {access->change.old, access->change.new, point->type};
+        if (!test(debugger, point, &scope, &change))
             return false;
         if (point->verdict.holds)
             *kept++ = *access;
     }
     point->accesses.size = (size_t)((char *)kept - point->accesses.data);
+    return true;
+}
+
+// In C, a line that the selected PEs do not come to is not run, as far as the user can tell.
+static bool test_break(struct debugger *debugger, struct point *point,
+                       const struct emu_core *core) {
+    struct scope scope =
+        scope_of_site(point, core, location_site_at(&point->sites, core->state.pc));
+    if (map_is_c(core->code, scope.pc) && !pe_is_any_on(&scope))
+        return true;
+    if (!test(debugger, point, &scope, NULL))
+        return false;
+    point->has_fired = point->verdict.holds;
+    return true;
+}
+
+// A variable without a home changes on coming to a marker, and not by any instruction.
+static bool test_variable(struct debugger *debugger, struct point *point,
+                          const struct emu_core *core) {
+    uint32_t pc = core->state.pc;
+    point->accesses.size = 0;
+    if (core != point->scope.core)
+        return true;
+    point->accessor = scope_at(&point->scope, core, pc, map_expansion(core->code, pc));
+    point->accessor_steps = core->state.steps;
+    if (!access_list_changes(&point->accessor, &point->place, &point->accesses))
+        return debug_fail_for_memory(debugger);
+    if (point->accesses.size && !filter_accesses(debugger, point))
+        return false;
+    point->has_fired = point->accesses.size;
+    return true;
+}
+
+bool points_test_breaks(struct debugger *debugger, struct point *list, bool *fired) {
+    const struct emu_core *core = debugger->history.next;
+    for (struct point *point = list; point; point = point->next) {
+        if ((point->kinds && point->place.kind != PLACE_VARIABLE) ||
+            !wants(debugger, point, core->state.pc))
+            continue;
+        if (!(point->kinds ? test_variable : test_break)(debugger, point, core))
+            return false;
+        *fired |= point->has_fired;
+    }
     return true;
 }
 
@@ -180,22 +227,23 @@ static void prepare_watch(const struct debugger *debugger, struct point *point) 
     access_list(core, &point->place, point->scope.pes, point->kinds, &point->accesses);
     point->accessor_steps = core->state.steps;
     if (point->accesses.size)
-        point->accessor = (struct scope){core, pc, map_expansion(core->code, pc), point->scope.pes};
+        point->accessor = scope_at(&point->scope, core, pc, map_expansion(core->code, pc));
 }
 
 bool points_test_watches(struct debugger *debugger, struct point *list, bool *fired) {
     const struct emu_core *core = debugger->history.next;
     uint64_t steps = core->state.steps;
     for (struct point *point = list; point; point = point->next)
-        if (point->kinds)
+        if (point->kinds && point->place.kind != PLACE_VARIABLE)
             prepare_watch(debugger, point);
+    tracker_pass(debugger);
     emu_history_run(&debugger->history, 1);
     for (struct point *point = list; point && core->state.steps > steps; point = point->next) {
         if (point->accesses.failed) {
             isa_buffer_free(&point->accesses);
             return debug_fail_for_memory(debugger);
         }
-        if (!point->accesses.size)
+        if (!point->accesses.size || point->place.kind == PLACE_VARIABLE)
             continue;
         access_finish(core, &point->place, &point->accesses);
         if (!filter_accesses(debugger, point))

@@ -23,6 +23,7 @@ struct point {
     unsigned kinds; // the accesses that a watchpoint waits for; 0 for a breakpoint
     bool needs_change;
     struct place place;
+    const struct isa_type *type; // of its first element, if that is a number in C
 
     // About the last instruction that was examined
     bool has_fired;

@@ -1,5 +1,5 @@
 // The moves that go backwards. Each stops before an instruction, with its effect undone.
-#include "tools/debug/core/run/moves.h"
+#include "tools/debug/core/run/lines.h"
 
 // Takes back the hit of one point, and says whether no other has fired.
 static bool pass_hit(struct debugger *debugger, int number) {
@@ -55,6 +55,8 @@ static enum outcome back_to_statement(struct debugger *debugger, int32_t expansi
 
 // The exact opposite of `step`, which enters a macro without running anything.
 static enum outcome reverse_step(struct debugger *debugger) {
+    if (lines_apply(debugger))
+        return lines_reverse_step(debugger);
     const struct emu_code *code = debugger->code;
     const struct emu_core *core = debugger->scope.core;
     int32_t entered = debugger->entered;
@@ -77,6 +79,8 @@ static enum outcome reverse_next_instruction(struct debugger *debugger) {
 }
 
 static enum outcome reverse_next(struct debugger *debugger) {
+    if (lines_apply(debugger))
+        return lines_reverse_next(debugger);
     const struct emu_code *code = debugger->code;
     int32_t from = debugger->entered;
     const struct isa_symbol *routine = map_routine(code, current_pc(debugger));
@@ -102,6 +106,8 @@ enum outcome move_finish_back(struct debugger *debugger) {
     struct frame caller;
     if (!move_goal_to_finish(debugger, &goal, &caller))
         return OUTCOME_REFUSED;
+    if (move_is_inlined(debugger))
+        return lines_leave(debugger, caller, debugger->scope.expansion, true);
     bool is_macro = debugger->scope.expansion != ISA_NO_INDEX;
     enum outcome outcome = is_macro ? back_to_entry(debugger, goal) : travel_back(debugger, goal);
     move_arrive(debugger, caller.expansion);

@@ -6,9 +6,8 @@
 
 // A marked instruction that ran.
 struct note {
-    uint64_t position; // before it
-    uint32_t pc;
-    bool is_selected; // the core that ran it
+    struct call_site at; // whether it is a call or not
+    bool is_selected;    // the core that ran it
     bool fired;
 };
 

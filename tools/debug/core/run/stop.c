@@ -67,8 +67,11 @@ void stop_describe_core(const struct debugger *debugger, const struct emu_core *
     }
     int32_t expansion =
         core == debugger->scope.core ? debugger->entered : map_expansion(core->code, pc);
-    waits_describe(&(struct scope){core, pc, expansion, debugger->scope.pes}, text);
-    const struct emu_op *op = &core->code->ops[pc];
-    if (op->instruction.form && op->instruction.guard != ISA_ALWAYS)
-        isa_buffer_printf(text, ", %u of %u PEs on", emu_active_pes(core, op), core->pes);
+    struct scope scope = scope_at(&debugger->scope, core, pc, expansion);
+    waits_describe(&scope, text);
+    uint32_t on = 0;
+    for (uint32_t pe = 0; pe < core->pes; pe++)
+        on += pe_is_on(core, pe);
+    if (pe_mask(core) != ISA_ALWAYS)
+        isa_buffer_printf(text, ", %u of %u PEs on", on, core->pes);
 }

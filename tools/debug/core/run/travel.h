@@ -28,7 +28,13 @@ struct goal {
     struct range range;
     struct range routine;           // that holds the range
     const struct isa_buffer *sites; // it also ends at these, if it is not NULL
+    const bool *stays;  // if it is not NULL, the range holds only the instructions that it marks
+    bool *has_returned; // if it is not NULL, learns whether the journey left the function
 };
+
+static inline bool goal_holds(const struct goal *goal, uint32_t pc) {
+    return range_holds(goal->range, pc) && (!goal->stays || goal->stays[pc - goal->range.first]);
+}
 
 // The goal of leaving a range of instructions around `pc`, `depth` calls out from the core.
 struct goal travel_goal_to_leave(struct debugger *debugger, uint32_t pc, struct range range,
@@ -53,7 +59,7 @@ enum outcome travel_from_start(struct debugger *debugger);
 // follows calls, that is the last one that the frame ran outside the range, or else its call.
 enum outcome travel_back(struct debugger *debugger, struct goal goal);
 
-// Appends the pc (uint32_t) of each call that the selected core is inside, innermost first.
+// Appends each call (struct call_site) that the selected core is inside, innermost first.
 bool travel_find_calls(struct debugger *debugger, struct isa_buffer *calls);
 
 // Goes from a trap to just before it, where the machine is the same but can run.

@@ -15,7 +15,9 @@ struct trial {
 
 static bool begin_trial(struct trial *trial, const struct emu_core *core,
                         struct emu_observer *observer) {
-    *trial = (struct trial){.device = {.config = core->device->config, .observers = observer},
+    *trial = (struct trial){.device = {.machine = core->device->machine,
+                                       .config = core->device->config,
+                                       .observers = observer},
                             .core = *core};
     trial->core.device = &trial->device;
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++) {

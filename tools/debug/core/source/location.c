@@ -83,6 +83,37 @@ static bool parse_lines(struct debugger *debugger, const char *text, struct isa_
     return !lines->failed || debug_fail_for_memory(debugger);
 }
 
+// A compiler scatters a line among its neighbours, so a line of C gets one site in each stretch of
+// code that runs straight through.
+static bool is_in_same_stretch(const struct emu_code *code, uint32_t earlier, uint32_t pc) {
+    struct range routine = map_routine_range(code, pc), between = {earlier + 1, pc + 1};
+    for (uint32_t at = routine.first; at < routine.end && earlier >= routine.first; at++) {
+        enum isa_action action = map_action(code, at);
+        bool leaves =
+            action >= ISA_ACTION_JUMP && action <= ISA_ACTION_END_LOOP && action != ISA_ACTION_CALL;
+        if (leaves && (range_holds(between, at + 1) || range_holds(between, map_target(code, at))))
+            return false;
+    }
+    return earlier >= routine.first;
+}
+
+static void add_source_site(const struct emu_code *code, struct isa_buffer *sites, uint32_t pc,
+                            int32_t expansion) {
+    const struct site *latest = NULL;
+    EACH_ITEM (const struct site, site, sites)
+        latest = site->expansion == expansion && site->pc < pc ? site : latest;
+    if (!map_is_compiled(code, pc) || !latest || !is_in_same_stretch(code, latest->pc, pc))
+        add_site(sites, pc, expansion);
+}
+
+static bool starts_line(const struct emu_code *code, uint32_t pc, int32_t expansion) {
+    if (!map_is_compiled(code, pc) || !code->program->source.spans.count)
+        return map_starts_statement(code, pc, expansion);
+    return map_is_c(code, pc) &&
+           (!pc || !map_is_c(code, pc - 1) ||
+            !map_is_on_line(code, pc - 1, expansion, map_statement(code, pc, expansion)));
+}
+
 // Takes the first line from `wanted` on that has code.
 static bool find_line(struct debugger *debugger, struct statement wanted,
                       struct isa_buffer *sites) {
@@ -90,14 +121,14 @@ static bool find_line(struct debugger *debugger, struct statement wanted,
     uint32_t best = UINT32_MAX;
     size_t earlier = sites->size;
     for (uint32_t pc = 0; pc < code->count; pc++) {
-        for (int32_t link = map_expansion(code, pc); map_starts_statement(code, pc, link);
+        for (int32_t link = map_expansion(code, pc); starts_line(code, pc, link);
              link = code->program->expansions[link].parent) {
             struct statement here = map_statement(code, pc, link);
             if (here.file && here.line >= wanted.line && here.line <= best &&
                 strcmp(here.file, wanted.file) == 0) {
                 sites->size = here.line < best ? earlier : sites->size;
                 best = here.line;
-                add_site(sites, pc, link);
+                add_source_site(code, sites, pc, link);
             }
             if (link == ISA_NO_INDEX)
                 break;
@@ -145,7 +176,28 @@ static void find_macro(const struct emu_code *code, const char *name, struct isa
              link != ISA_NO_INDEX && map_starts_statement(code, pc, expansions[link].parent);
              link = expansions[link].parent)
             if (strcmp(expansions[link].macro, name) == 0)
-                add_site(sites, pc, link);
+                add_source_site(code, sites, pc, link);
+}
+
+// A function may be compiled several times, and inlined too. A stop in it comes after the prologue.
+static void find_c_function(const struct emu_code *code, const char *name,
+                            struct isa_buffer *sites) {
+    const struct isa_program *program = code->program;
+    for (size_t i = 0; i < program->symbol_count; i++) {
+        const struct isa_symbol *symbol = &program->symbols[i];
+        uint32_t body = symbol->space == ISA_SPACE_CODE && symbol->size
+                            ? map_c_body(code, emu_code_index(symbol->address))
+                            : UINT32_MAX;
+        if (body != UINT32_MAX && strcmp(map_frame_name(code, body, ISA_NO_INDEX), name) == 0)
+            add_site(sites, body, ISA_NO_INDEX);
+    }
+}
+
+static bool is_inlined(const struct isa_program *program, const char *name) {
+    for (size_t i = 0; i < program->expansion_count; i++)
+        if (program->expansions[i].is_inlined && strcmp(program->expansions[i].macro, name) == 0)
+            return true;
+    return false;
 }
 
 // The first line after `after` that starts with the label, or 0.
@@ -185,10 +237,15 @@ static bool find_address(struct debugger *debugger, const char *text, struct isa
 }
 
 static bool find_name(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
+    // C++ functions go by their last names.
+    while (strstr(text, "::"))
+        text = strstr(text, "::") + 2;
     if (text[text_name_length(text)] || strchr("$%0123456789", *text) || strcmp(text, ".") == 0)
         return find_address(debugger, text, sites);
-    find_labels(debugger, text, sites);
-    if (!sites->size)
+    find_c_function(debugger->code, text, sites);
+    if (!sites->size && !is_inlined(debugger->code->program, text))
+        find_labels(debugger, text, sites);
+    if (!sites->size || is_inlined(debugger->code->program, text))
         find_macro(debugger->code, text, sites);
     if (!sites->size)
         find_label_in_macro(debugger, text, sites);

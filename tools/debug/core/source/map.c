@@ -105,6 +105,12 @@ struct range map_routine_range(const struct emu_code *code, uint32_t pc) {
 const char *map_frame_name(const struct emu_code *code, uint32_t pc, int32_t expansion) {
     if (expansion != ISA_NO_INDEX)
         return code->program->expansions[expansion].macro;
+    const struct isa_scope *scopes = code->program->source.scopes.items;
+    uint32_t body = map_c_body(code, pc);
+    for (int32_t i = body == UINT32_MAX ? ISA_NO_INDEX : map_span(code, body)->scope;
+         i != ISA_NO_INDEX; i = scopes[i].parent)
+        if (scopes[i].kind == ISA_SCOPE_FUNCTION)
+            return scopes[i].name;
     const struct isa_symbol *routine = map_routine(code, pc);
     return routine ? routine->name : "??";
 }
@@ -116,4 +122,29 @@ uint32_t map_target(const struct emu_code *code, uint32_t pc) {
             return emu_code_index(instruction->operands[i].part[0].constant);
     enum isa_action action = map_action(code, pc);
     return action == ISA_ACTION_JUMP || action == ISA_ACTION_CALL ? MAP_ANY_TARGET : MAP_NO_TARGET;
+}
+
+const struct isa_span *map_span(const struct emu_code *code, uint32_t pc) {
+    return isa_source_span(&code->program->source, emu_code_index(address_of(code, pc)));
+}
+
+bool map_is_c(const struct emu_code *code, uint32_t pc) {
+    return map_span(code, pc)->scope != ISA_NO_INDEX &&
+           isa_program_line(code->program, address_of(code, pc));
+}
+
+uint32_t map_c_body(const struct emu_code *code, uint32_t pc) {
+    struct range routine =
+        map_is_compiled(code, pc) ? map_routine_range(code, pc) : (struct range){0};
+    for (pc = routine.first; pc < routine.end; pc++)
+        if (map_is_c(code, pc))
+            return pc;
+    return UINT32_MAX;
+}
+
+bool map_is_on_line(const struct emu_code *code, uint32_t pc, int32_t expansion,
+                    struct statement line) {
+    struct statement here = map_statement(code, pc, expansion);
+    return here.line == line.line && here.file && line.file && strcmp(here.file, line.file) == 0 &&
+           map_is_within(code, map_expansion(code, pc), expansion);
 }

@@ -46,6 +46,21 @@ struct range map_routine_range(const struct emu_code *code, uint32_t pc);
 // The name of the macro, or else of the routine.
 const char *map_frame_name(const struct emu_code *code, uint32_t pc, int32_t expansion);
 
+// What the compiler has said about the instruction.
+const struct isa_span *map_span(const struct emu_code *code, uint32_t pc);
+
+static inline bool map_is_compiled(const struct emu_code *code, uint32_t pc) {
+    return pc < code->count && code->program->is_compiled[pc];
+}
+
+// Whether it is compiled from a line of C, and is not part of a prologue or the like.
+bool map_is_c(const struct emu_code *code, uint32_t pc);
+// The first such instruction of the routine at `pc`, or UINT32_MAX.
+uint32_t map_c_body(const struct emu_code *code, uint32_t pc);
+// Whether the expansion sees the instruction as part of that line.
+bool map_is_on_line(const struct emu_code *code, uint32_t pc, int32_t expansion,
+                    struct statement line);
+
 // The action of an instruction. An illegal word does nothing.
 static inline enum isa_action map_action(const struct emu_code *code, uint32_t pc) {
     const struct isa_form *form = code->ops[pc].instruction.form;

@@ -22,6 +22,27 @@ static bool is_further_in(const struct scope *scope, const struct isa_register_n
     return named->end - named->start < other->end - other->start;
 }
 
+static const struct isa_hider *find_hider(const struct scope *scope, const char *name) {
+    size_t length = strcspn(name, "[");
+    // Inner scopes end first, and so are listed first.
+    ISA_EACH (hider, &program_of(scope)->source.hiders)
+        if (scope->pc >= hider->start && scope->pc < hider->end &&
+            !strncmp(hider->name, name, length) && !hider->name[length] &&
+            map_is_within(scope->core->code, scope->expansion, hider->expansion))
+            return hider;
+    return NULL;
+}
+
+static bool is_hidden(const struct scope *scope, const struct isa_register_name *named) {
+    const struct isa_hider *hider = find_hider(scope, named->name);
+    return hider &&
+           is_further_in(scope,
+                         &(struct isa_register_name){.start = emu_code_address(hider->start),
+                                                     .end = emu_code_address(hider->end),
+                                                     .expansion = hider->expansion},
+                         named);
+}
+
 static bool has_stem(const char *name, const char *stem, size_t length) {
     return *name == *stem && strncmp(name, stem, length) == 0 &&
            (!name[length] || name[length] == '[');
@@ -38,7 +59,12 @@ const struct isa_register_name *names_find_declaration(const struct scope *scope
             (!best || !is_further_in(scope, best, named)))
             best = named;
     }
-    return best;
+    return best && is_hidden(scope, best) ? NULL : best;
+}
+
+bool names_is_nameless(const struct scope *scope, const char *name) {
+    const struct isa_hider *hider = find_hider(scope, name);
+    return hider && !hider->is_listed && !names_find_declaration(scope, name);
 }
 
 // The registers of an array are listed one after another, and the last stands for the declaration.

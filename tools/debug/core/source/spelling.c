@@ -70,7 +70,8 @@ void spell_instruction(const struct debugger *debugger, uint32_t pc, bool is_raw
             isa_buffer_printf(text, ".inst 0x%016llx", (unsigned long long)code->program->code[pc]);
         return;
     }
-    struct scope scope = {debugger->scope.core, pc, map_expansion(code, pc), debugger->scope.pes};
+    struct scope scope =
+        scope_at(&debugger->scope, debugger->scope.core, pc, map_expansion(code, pc));
     struct isa_buffer raw = {0};
     isa_print(instruction, &(struct isa_namer){name_label, name_string, &scope},
               is_raw ? text : &raw);

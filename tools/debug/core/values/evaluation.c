@@ -29,7 +29,7 @@ static bool find_variable(struct evaluation *evaluation, const char *name, int64
     return true;
 }
 
-bool evaluation_fail_for_run(const char *name, struct isa_error *error) {
+bool evaluation_fail_for_run(const char *name, epu_error *error) {
     return isa_fail(error, "`%s` has several elements here; an index is missing", name);
 }
 
@@ -41,7 +41,7 @@ static int64_t read_one(struct evaluation *evaluation, const struct place *place
 }
 
 static bool read_place(void *context, const char *name, const int64_t *indices, size_t count,
-                       int64_t *value, struct isa_error *error) {
+                       int64_t *value, epu_error *error) {
     static const int64_t zeros[EPU_MAX_RANK + 1];
     struct evaluation *evaluation = context;
     struct place *place = &evaluation->last_place;
@@ -72,12 +72,12 @@ static bool read_known(struct evaluation *evaluation, const char *name, int64_t 
 }
 
 // As in the source, a buffer's name is its address and a tensor's is its number.
-static bool read_name(void *context, const char *name, int64_t *value, struct isa_error *error) {
+static bool read_name(void *context, const char *name, int64_t *value, epu_error *error) {
     struct evaluation *evaluation = context;
     const struct scope *scope = evaluation->scope;
     if (read_known(evaluation, name, value) || find_variable(evaluation, name, value))
         return true;
-    if (names_find_declaration(scope, name)) {
+    if (names_find_declaration(scope, name) || names_is_nameless(scope, name)) {
         if (!read_place(context, name, NULL, 0, value, error))
             return false;
         evaluation->last_name = name;
@@ -101,7 +101,7 @@ static bool read_name(void *context, const char *name, int64_t *value, struct is
     return true;
 }
 
-static bool read_size(void *context, const char *name, int64_t *value, struct isa_error *error) {
+static bool read_size(void *context, const char *name, int64_t *value, epu_error *error) {
     const struct evaluation *evaluation = context;
     const struct isa_symbol *symbol = names_find_symbol(evaluation->scope, name);
     struct place place = {.count = 1};
@@ -121,7 +121,7 @@ static bool again(void *context, int64_t value) {
 }
 
 bool evaluation_run(struct evaluation *evaluation, uint32_t pe, const char *text, int64_t *value,
-                    struct isa_error *error) {
+                    epu_error *error) {
     const struct asm_names names = {read_name, read_place, read_size, evaluation, again};
     evaluation->pe = pe;
     evaluation->used_pe = false;
@@ -129,7 +129,7 @@ bool evaluation_run(struct evaluation *evaluation, uint32_t pe, const char *text
     if (asm_evaluate(text, &names, value, error))
         return true;
     if (evaluation->used_pe && evaluation->pe > 0) {
-        struct isa_error cause = *error;
+        epu_error cause = *error;
         isa_error_set(error, "in PE %u: %s", evaluation->pe, cause.message);
     }
     return false;

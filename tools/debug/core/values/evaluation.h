@@ -37,14 +37,14 @@ struct evaluation {
 
 // Evaluates a text that has no reductions.
 bool evaluation_run(struct evaluation *evaluation, uint32_t pe, const char *text, int64_t *value,
-                    struct isa_error *error);
-bool evaluation_fail_for_run(const char *name, struct isa_error *error);
+                    epu_error *error);
+bool evaluation_fail_for_run(const char *name, epu_error *error);
 
 // Appends the text with its values in place of any(...), sum(...) and the like.
 bool reductions_replace(struct evaluation *evaluation, const char *text, size_t length,
-                        struct isa_buffer *plain, struct isa_error *error);
+                        struct isa_buffer *plain, epu_error *error);
 // Whether a condition holds in any of the selected PEs.
 bool reductions_test(struct evaluation *evaluation, const char *text, bool *holds,
-                     struct isa_error *error);
+                     epu_error *error);
 
 #endif

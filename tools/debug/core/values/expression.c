@@ -1,5 +1,6 @@
 #include "tools/debug/core/values/expression.h"
 
+#include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/text.h"
 #include "tools/debug/core/values/evaluation.h"
 
@@ -14,18 +15,18 @@ static struct evaluation begin(const struct scope *scope, const struct change *c
                                .change = change,
                                .witness = PLACE_ANY_PE,
                                .space = ISA_SPACE_CONSTANT,
-                               .type = {EPU_I32, 0}};
+                               .type = {.type = EPU_I32}};
 }
 
 static bool make_plain(struct evaluation *evaluation, const char *text, struct isa_buffer *plain,
-                       struct isa_error *error) {
+                       epu_error *error) {
     if (!*text)
         return isa_fail(error, "an expression is missing");
     return reductions_replace(evaluation, text, strlen(text), plain, error);
 }
 
-bool expression_values(const struct scope *scope, const char *text, struct values *values,
-                       struct isa_error *error) {
+bool expression_machine_values(const struct scope *scope, const char *text, struct values *values,
+                               epu_error *error) {
     struct evaluation evaluation = begin(scope, NULL);
     struct isa_buffer plain = {0};
     bool is_sound = make_plain(&evaluation, text, &plain, error);
@@ -35,6 +36,7 @@ bool expression_values(const struct scope *scope, const char *text, struct value
         if (i == 0 || evaluation.used_pe)
             is_sound = evaluation_run(&evaluation, pe, plain.data, &value, error);
         values->each[pe] = value;
+        values->states[pe] = VALUE_KNOWN;
     }
     values->is_per_pe = evaluation.used_pe;
     values->space = evaluation.space;
@@ -43,21 +45,50 @@ bool expression_values(const struct scope *scope, const char *text, struct value
     return is_sound;
 }
 
-bool expression_scalar(const struct scope *scope, const char *text, int64_t *value,
-                       struct isa_error *error) {
-    struct values values = {0};
-    if (!expression_values(scope, text, &values, error))
-        return false;
-    *value = values.each[selection_pe(scope->pes, scope->core->n, 0)];
-    for (uint32_t i = 1; i < selection_count(scope->pes); i++)
-        if (values.each[selection_pe(scope->pes, scope->core->n, i)] != *value)
-            return isa_fail(error, "`%s` differs from PE to PE; select one with `pe`", text);
+bool expression_values(const struct scope *scope, const char *text, struct values *values,
+                       epu_error *error) {
+    return (c_applies(scope, text) ? c_values : expression_machine_values)(scope, text, values,
+                                                                           error);
+}
+
+const char *value_state_text(enum value_state state) {
+    static const char *const texts[] = {"known", "optimised out", "outside memory",
+                                        "divided by zero"};
+    return texts[state];
+}
+
+bool values_agree(const struct scope *scope, const struct values *values, const char *what,
+                  int64_t *value, epu_error *error) {
+    bool skips_off = map_is_c(scope->core->code, scope->pc) && pe_is_any_on(scope),
+         has_value = false;
+    for (uint32_t i = 0; i < selection_count(scope->pes); i++) {
+        uint32_t pe = selection_pe(scope->pes, scope->core->n, i);
+        if (skips_off && !pe_is_on(scope->core, pe))
+            continue;
+        if (values->states[pe])
+            return isa_fail(error, "%s is %s", what, value_state_text(values->states[pe]));
+        if (has_value && values->each[pe] != *value)
+            return isa_fail(error, "%s differs from PE to PE; select one with `pe`", what);
+        *value = values->each[pe];
+        has_value = true;
+    }
     return true;
+}
+
+bool expression_scalar(const struct scope *scope, const char *text, int64_t *value,
+                       epu_error *error) {
+    struct values values = {0};
+    char what[256];
+    snprintf(what, sizeof what, "`%.250s`", text);
+    return expression_values(scope, text, &values, error) &&
+           values_agree(scope, &values, what, value, error) &&
+           ((values.type.type != EPU_F16 && values.type.type != EPU_F32) ||
+            isa_fail(error, "%s is not an integer", what));
 }
 
 // The indices, if any, are evaluated in the given PE.
 static bool find_place_in(struct evaluation *evaluation, uint32_t pe, char *text,
-                          struct isa_error *error) {
+                          epu_error *error) {
     if (!strchr(text, '['))
         return place_find(evaluation->scope, text_trim(text), NULL, 0, &evaluation->last_place,
                           error);
@@ -71,7 +102,7 @@ static bool find_place_in(struct evaluation *evaluation, uint32_t pe, char *text
 
 // `is_common` says whether all the selected PEs mean the same place.
 static bool find_place(const struct scope *scope, const char *text, struct place *place,
-                       bool *is_common, struct isa_error *error) {
+                       bool *is_common, epu_error *error) {
     struct evaluation evaluation = begin(scope, NULL);
     struct isa_buffer plain = {0};
     bool found = reductions_replace(&evaluation, text, text_reference_length(text), &plain, error);
@@ -97,7 +128,7 @@ static bool has_form_of_place(const char *text) {
 
 bool expression_is_place(const struct scope *scope, const char *text) {
     struct place place;
-    struct isa_error ignored;
+    epu_error ignored;
     bool is_common;
     return has_form_of_place(text) &&
            (text[text_reference_length(text)] == '@' ||
@@ -105,7 +136,10 @@ bool expression_is_place(const struct scope *scope, const char *text) {
 }
 
 bool expression_place(const struct scope *scope, const char *text, struct place *place,
-                      struct isa_error *error) {
+                      epu_error *error) {
+    if (c_applies(scope, text))
+        return c_place(scope, text, place, error) &&
+               (place->kind != PLACE_VARIABLE || isa_fail(error, "`%s` is not in memory", text));
     if (!has_form_of_place(text))
         return isa_fail(error, "`%s` is not a register, a buffer or an element of memory", text);
     bool is_common;
@@ -126,7 +160,9 @@ bool expression_place(const struct scope *scope, const char *text, struct place 
 }
 
 bool expression_writable_place(const struct scope *scope, const char *text, struct place *place,
-                               struct isa_error *error) {
+                               epu_error *error) {
+    if (c_applies(scope, text))
+        return c_place(scope, text, place, error);
     if (!expression_place(scope, text, place, error))
         return false;
     return place->kind != PLACE_REGISTER || place_is_ordinary_register(place) ||
@@ -134,7 +170,7 @@ bool expression_writable_place(const struct scope *scope, const char *text, stru
 }
 
 static bool test(struct evaluation *evaluation, const char *text, struct verdict *verdict,
-                 struct isa_error *error) {
+                 epu_error *error) {
     bool holds;
     if (!*text)
         return isa_fail(error, "a condition is missing");
@@ -144,16 +180,25 @@ static bool test(struct evaluation *evaluation, const char *text, struct verdict
     return true;
 }
 
+static bool is_c_condition(const struct scope *scope, const char *text,
+                           const struct change *change) {
+    return (change && change->type) || c_applies(scope, text);
+}
+
 bool expression_test(const struct scope *scope, const char *text, const struct change *change,
-                     struct verdict *verdict, struct isa_error *error) {
+                     struct verdict *verdict, epu_error *error) {
+    if (is_c_condition(scope, text, change))
+        return c_test(scope, text, change, true, verdict, error);
     struct evaluation evaluation = begin(scope, change);
     return test(&evaluation, text, verdict, error);
 }
 
 // A fault that comes both with the present values and with stand-ins is the text's own.
 bool expression_check(const struct scope *scope, const char *text, const struct change *change,
-                      struct isa_error *error) {
+                      epu_error *error) {
     struct verdict verdict;
+    if (is_c_condition(scope, text, change))
+        return c_test(scope, text, change, false, &verdict, error);
     struct evaluation dry = begin(scope, change);
     dry.is_dry = true;
     return expression_test(scope, text, change, &verdict, error) ||

@@ -11,7 +11,7 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-static bool parse_letter(char **cursor, struct format *format, struct isa_error *error) {
+static bool parse_letter(char **cursor, struct format *format, epu_error *error) {
     static const char sizes[] = "bhw";
     char letter = *(*cursor)++;
     if (strchr(sizes, letter)) {
@@ -35,7 +35,7 @@ static bool parse_letter(char **cursor, struct format *format, struct isa_error 
     return true;
 }
 
-bool format_parse(char **text, struct format *format, struct isa_error *error) {
+bool format_parse(char **text, struct format *format, epu_error *error) {
     *format = (struct format){0};
     if (**text != '/')
         return true;
@@ -54,16 +54,20 @@ bool format_parse(char **text, struct format *format, struct isa_error *error) {
 
 struct format format_for(struct format format, struct value_type type) {
     if (!format.bytes)
-        format.bytes = (uint32_t)epu_type_bytes(type.type);
+        format.bytes = (uint32_t)epu_type_bytes(type.type) << type.is_wide;
     if (format.letter)
         return format;
     format.letter = type.type == EPU_FX ? 'q' : type.type >= EPU_F16 ? 'g' : 'n';
+    if (type.is_wide && type.type == EPU_U32)
+        format.letter = 'u';
     format.fraction_bits = type.fraction_bits;
     return format;
 }
 
 // A value that needs more bits than the format has keeps all 64.
 static bool fits(const struct format *format, int64_t value) {
+    if (format->bytes == sizeof value)
+        return false;
     int64_t span = INT64_C(1) << 8 * format->bytes;
     return value >= -span / 2 && value < span;
 }
@@ -74,11 +78,15 @@ static uint64_t as_unsigned(const struct format *format, int64_t value) {
 }
 
 static int64_t as_signed(const struct format *format, int64_t value) {
+    if (!fits(format, value))
+        return value;
     int64_t span = INT64_C(1) << 8 * format->bytes;
-    return fits(format, value) && value >= span / 2 ? value - span : value;
+    return value >= span / 2 ? value - span : value;
 }
 
 double format_magnitude(const struct format *format, int64_t value) {
+    double real;
+    memcpy(&real, &value, sizeof real);
     switch (format->letter) {
     case 'n':
         return (double)value;
@@ -87,6 +95,8 @@ double format_magnitude(const struct format *format, int64_t value) {
     case 'q':
         return ldexp((double)as_signed(format, value), -(int)format->fraction_bits);
     case 'g':
+        if (format->bytes == sizeof real)
+            return real;
         return format->bytes == 2 ? isa_f16_value((uint16_t)value) : isa_f32_value((uint32_t)value);
     default:
         return (double)as_unsigned(format, value);
@@ -136,7 +146,8 @@ struct value_text format_value(const struct format *format, int64_t value, bool 
         spell_fixed(format, value, is_in_table, &out);
         break;
     case 'g':
-        snprintf(out.text, sizeof out.text, "%.7g", format_magnitude(format, value));
+        snprintf(out.text, sizeof out.text, "%.*g", format->bytes == 8 ? 16 : 7,
+                 format_magnitude(format, value));
         break;
     default:
         snprintf(out.text, sizeof out.text, "%" PRId64,

@@ -9,13 +9,13 @@ struct format {
     // become n: decimal, as they are.
     char letter;
     uint32_t fraction_bits;
-    uint32_t bytes; // 1, 2 or 4; 0 for the type's own
+    uint32_t bytes; // 1, 2, 4 or 8; 0 for the type's own
     uint64_t count; // 0 if none was given
     bool is_heat_map;
 };
 
 // Takes a /FORMAT off the front of the text, if there is one.
-bool format_parse(char **text, struct format *format, struct isa_error *error);
+bool format_parse(char **text, struct format *format, epu_error *error);
 
 // Fills in what the format leaves to the type.
 struct format format_for(struct format format, struct value_type type);

@@ -1,6 +1,7 @@
 #include "tools/debug/core/values/place.h"
 
 #include "emu/inspect.h"
+#include "tools/debug/core/c/spell.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,8 +29,9 @@ bool place_parse_type(const char *name, struct value_type *type) {
     char spelling[TYPE_NAME_BYTES];
     for (epu_type each = EPU_U8; each <= EPU_FX; each++) {
         for (uint32_t bits = 0; bits < (each == EPU_FX ? 32 : 1); bits++) {
-            if (strcasecmp(name, type_name((struct value_type){each, bits}, spelling)) == 0) {
-                *type = (struct value_type){each, bits};
+            if (strcasecmp(name, type_name((struct value_type){each, bits, false}, spelling)) ==
+                0) {
+                *type = (struct value_type){each, bits, false};
                 return true;
             }
         }
@@ -44,7 +46,7 @@ static const epu_layout *layout_of(const struct emu_core *core, const struct pla
 // ---- From names to places
 
 static bool take_pe(const struct emu_core *core, const char *name, struct indices *indices,
-                    struct place *place, struct isa_error *error) {
+                    struct place *place, epu_error *error) {
     if (indices->count == 0)
         return true;
     if (!place_is_per_pe(place) || indices->count > 2)
@@ -89,7 +91,7 @@ static bool find_register(const struct scope *scope, const char *name, struct in
         const epu_layout *declared =
             &kernel->settings[argument - kernel->declared->arguments].description.layout;
         if (epu_type_bytes(declared->type) == sizeof(uint32_t))
-            place->element = (struct value_type){declared->type, declared->fraction_bits};
+            place->element = (struct value_type){declared->type, declared->fraction_bits, false};
     }
     return true;
 }
@@ -98,12 +100,12 @@ static bool find_register(const struct scope *scope, const char *name, struct in
 static bool find_memory(const struct scope *scope, const char *name, struct place *place) {
     const struct isa_argument *argument = names_find_argument(scope, name);
     const struct isa_symbol *symbol = names_find_symbol(scope, name);
-    *place = (struct place){.element = {EPU_U8, 0}, .pe = PLACE_ANY_PE};
+    *place = (struct place){.element = {.type = EPU_U8}, .pe = PLACE_ANY_PE};
     if (argument && argument->kind <= ISA_ARGUMENT_INOUT) {
         place->kind = PLACE_DDR;
         place->slot = argument->slot;
         const epu_layout *layout = layout_of(scope->core, place);
-        place->element = (struct value_type){layout->type, layout->fraction_bits};
+        place->element = (struct value_type){layout->type, layout->fraction_bits, false};
     } else if (symbol && (symbol->space == ISA_SPACE_OCM || symbol->space == ISA_SPACE_LRM)) {
         place->kind = symbol->space == ISA_SPACE_OCM ? PLACE_OCM : PLACE_LRM;
         place->address = symbol->address;
@@ -136,7 +138,7 @@ static bool find_typed_memory(const struct scope *scope, const char *name, struc
 }
 
 static bool take_offset(const char *name, struct indices *indices, struct place *place,
-                        struct isa_error *error) {
+                        epu_error *error) {
     if (indices->count == 0)
         return true;
     int64_t offset = take_index(indices);
@@ -148,7 +150,7 @@ static bool take_offset(const char *name, struct indices *indices, struct place 
 }
 
 static bool take_coordinates(const struct emu_core *core, const char *name, struct indices *indices,
-                             struct place *place, struct isa_error *error) {
+                             struct place *place, epu_error *error) {
     const epu_layout *layout = layout_of(core, place);
     for (uint32_t axis = 0; axis < layout->rank && indices->count; axis++) {
         int64_t index = take_index(indices);
@@ -162,7 +164,7 @@ static bool take_coordinates(const struct emu_core *core, const char *name, stru
     return true;
 }
 
-static bool fail_to_find(const struct scope *scope, const char *name, struct isa_error *error) {
+static bool fail_to_find(const struct scope *scope, const char *name, epu_error *error) {
     size_t length = 0;
     while (find_array_element(scope, name, (int64_t)length))
         length++;
@@ -179,9 +181,13 @@ static bool fail_to_find(const struct scope *scope, const char *name, struct isa
 }
 
 bool place_find(const struct scope *scope, const char *name, const int64_t *indices, size_t count,
-                struct place *place, struct isa_error *error) {
+                struct place *place, epu_error *error) {
     const struct emu_core *core = scope->core;
     struct indices rest = {indices, count};
+    if (names_is_nameless(scope, name))
+        return isa_fail(
+            error, "`%s` is a constant or parameter here, and the program does not keep its value",
+            name);
     if (find_register(scope, name, &rest, place))
         return take_pe(core, name, &rest, place, error);
     if (names_find_declaration(scope, name))
@@ -211,9 +217,9 @@ uint64_t place_room(const struct emu_core *core, const struct place *place) {
     return place->address < bytes ? (bytes - place->address) / place_element_bytes(place) : 0;
 }
 
-bool place_check(const struct emu_core *core, const struct place *place, struct isa_error *error) {
+bool place_check(const struct emu_core *core, const struct place *place, epu_error *error) {
     static const char *const names[] = {"a register", "LRM", "OCM"};
-    if (place->count <= place_room(core, place))
+    if (place->kind == PLACE_VARIABLE || place->count <= place_room(core, place))
         return true;
     return isa_fail(error, "%" PRIu64 " bytes from 0x%x do not fit in %s, which has %" PRIu64,
                     place->count * place_element_bytes(place), place->address,
@@ -253,11 +259,15 @@ void place_read_bytes(const struct emu_core *core, const struct place *place, ui
 
 int64_t place_read(const struct emu_core *core, const struct place *place, uint32_t pe) {
     struct place first = place_element(place, 0, PLACE_ANY_PE);
-    uint32_t bits = 0;
+    uint64_t bits = 0;
     place_read_bytes(core, &first, pe, &bits);
+    return place_extend(place, bits);
+}
+
+int64_t place_extend(const struct place *place, uint64_t bits) {
     epu_type type = place->element.type;
-    if (type == EPU_F16 || type == EPU_F32)
-        return bits;
+    if (type == EPU_F16 || type == EPU_F32 || place->element.is_wide)
+        return (int64_t)bits;
     return (int64_t)epu_element_value(&(epu_layout){.type = type == EPU_FX ? EPU_I32 : type}, &bits,
                                       0);
 }
@@ -297,7 +307,12 @@ static void print_tensor_element(const struct emu_core *core, const struct place
 }
 
 void place_print(const struct scope *scope, const struct place *place, struct isa_buffer *text) {
-    if (place->kind == PLACE_REGISTER) {
+    if (c_name_place(scope, place, text))
+        return;
+    if (place->kind == PLACE_VARIABLE) {
+        isa_buffer_printf(text, "byte %u of %s", place->address,
+                          c_source_of(scope)->variables.items[place->slot].name);
+    } else if (place->kind == PLACE_REGISTER) {
         print_register(scope, place, text);
     } else if (place->kind == PLACE_DDR) {
         print_tensor_element(scope->core, place, text);
@@ -314,7 +329,26 @@ void place_print(const struct scope *scope, const struct place *place, struct is
 
 // ---- Selections
 
+unsigned pe_mask(const struct emu_core *core) {
+    const struct isa_instruction *instruction = &core->code->ops[core->state.pc].instruction;
+    const struct isa_span *span = map_span(core->code, core->state.pc);
+    if (span->scope != ISA_NO_INDEX && span->mask != ISA_MASK_UNKNOWN)
+        return span->mask;
+    return instruction->form ? instruction->guard : ISA_ALWAYS;
+}
+
+bool pe_is_in_mask(const struct emu_core *core, unsigned mask, uint32_t pe) {
+    return mask == ISA_ALWAYS || emu_register(core, mask, pe);
+}
+
 bool pe_is_on(const struct emu_core *core, uint32_t pe) {
-    const struct emu_op *op = &core->code->ops[core->state.pc];
-    return !op->instruction.form || emu_is_on(core, op, pe);
+    return pe_is_in_mask(core, pe_mask(core), pe);
+}
+
+bool pe_is_any_on(const struct scope *scope) {
+    unsigned mask = pe_mask(scope->core);
+    for (uint32_t i = 0; i < selection_count(scope->pes); i++)
+        if (pe_is_in_mask(scope->core, mask, selection_pe(scope->pes, scope->core->n, i)))
+            return true;
+    return false;
 }

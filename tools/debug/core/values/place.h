@@ -4,19 +4,21 @@
 
 #include "tools/debug/core/source/names.h"
 
-enum place_kind { PLACE_REGISTER, PLACE_LRM, PLACE_OCM, PLACE_DDR };
+// A PLACE_VARIABLE is part of a C variable that has no home. It can only be watched.
+enum place_kind { PLACE_REGISTER, PLACE_LRM, PLACE_OCM, PLACE_DDR, PLACE_VARIABLE };
 
 enum { PLACE_ANY_PE = -1 };
 
 struct value_type {
     epu_type type;
     uint32_t fraction_bits;
+    bool is_wide; // has 64 bits, where the type has 32
 };
 
 struct place {
     enum place_kind kind;
     struct value_type element;
-    uint32_t slot; // a register's code, or a buffer's number
+    uint32_t slot; // a register's code, or the number of a buffer or variable
     uint32_t address;
     uint64_t count;
     int32_t pe; // of a place that each PE has: one of them, or PLACE_ANY_PE
@@ -24,11 +26,11 @@ struct place {
 };
 
 static inline uint32_t place_element_bytes(const struct place *place) {
-    return (uint32_t)epu_type_bytes(place->element.type);
+    return (uint32_t)epu_type_bytes(place->element.type) << place->element.is_wide;
 }
 
 static inline bool place_is_per_pe(const struct place *place) {
-    return place->kind == PLACE_LRM ||
+    return place->kind == PLACE_LRM || place->kind == PLACE_VARIABLE ||
            (place->kind == PLACE_REGISTER && isa_is_per_pe(place->slot));
 }
 
@@ -38,7 +40,7 @@ static inline bool place_is_grid(const struct place *place) {
 }
 
 static inline struct place place_of_register(unsigned code, int32_t pe) {
-    return (struct place){PLACE_REGISTER, {EPU_I32, 0}, .slot = code, .count = 1, .pe = pe};
+    return (struct place){PLACE_REGISTER, {.type = EPU_I32}, .slot = code, .count = 1, .pe = pe};
 }
 
 // Of a register: false for the special ones.
@@ -51,12 +53,12 @@ bool place_parse_type(const char *name, struct value_type *type);
 
 // Finds what `name` or `name[indices]` refers to.
 bool place_find(const struct scope *scope, const char *name, const int64_t *indices, size_t count,
-                struct place *place, struct isa_error *error);
+                struct place *place, epu_error *error);
 
 // How many elements lie between its start and the end of its memory.
 uint64_t place_room(const struct emu_core *core, const struct place *place);
 // Fails unless all of it lies in its memory.
-bool place_check(const struct emu_core *core, const struct place *place, struct isa_error *error);
+bool place_check(const struct emu_core *core, const struct place *place, epu_error *error);
 
 // One of its elements in one PE.
 struct place place_element(const struct place *place, uint64_t element, int32_t pe);
@@ -64,6 +66,8 @@ struct place place_element(const struct place *place, uint64_t element, int32_t 
 // The value of its first element, extended by its type. Floating-point types give their bits.
 // `pe` is for a grid.
 int64_t place_read(const struct emu_core *core, const struct place *place, uint32_t pe);
+// The same, from the bits of an element.
+int64_t place_extend(const struct place *place, uint64_t bits);
 // Copies out all of a place in memory.
 void place_read_bytes(const struct emu_core *core, const struct place *place, uint32_t pe,
                       void *to);
@@ -73,8 +77,13 @@ void place_print(const struct scope *scope, const struct place *place, struct is
 
 // ---- Selections
 
-// Whether the core's next instruction leaves the PE on.
+// The predicate that says which PEs are on: in compiled code those that are at this line, where
+// that is known, and otherwise the next instruction's guard.
+unsigned pe_mask(const struct emu_core *core);
+bool pe_is_in_mask(const struct emu_core *core, unsigned mask, uint32_t pe);
 bool pe_is_on(const struct emu_core *core, uint32_t pe);
+// Whether any of the selected PEs is.
+bool pe_is_any_on(const struct scope *scope);
 
 static inline uint32_t selection_count(struct selection selection) {
     return (selection.rows.end - selection.rows.first) *

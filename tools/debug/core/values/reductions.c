@@ -64,7 +64,7 @@ static bool take_turn(struct evaluation *evaluation, int64_t value) {
 }
 
 static bool fold_over(struct evaluation *evaluation, struct fold *fold, const char *text,
-                      struct isa_error *error) {
+                      epu_error *error) {
     int64_t last;
     fold->result = fold->reduction == REDUCTION_ALL || fold->reduction == REDUCTION_NONE;
     evaluation->again = take_turn;
@@ -97,8 +97,7 @@ static bool is_run(const struct scope *scope, const char *text, size_t length, b
                    struct place *place) {
     char copy[LONGEST_PLACE];
     snprintf(copy, sizeof copy, "%.*s", (int)length, text);
-    if (text[length] == '(' ||
-        !expression_place(scope, text_trim(copy), place, &(struct isa_error){0}) ||
+    if (text[length] == '(' || !expression_place(scope, text_trim(copy), place, &(epu_error){0}) ||
         place->kind == PLACE_REGISTER)
         return false;
     if (strchr(copy, '['))
@@ -107,7 +106,7 @@ static bool is_run(const struct scope *scope, const char *text, size_t length, b
 }
 
 static bool add_run(struct evaluation *evaluation, struct fold *fold, const struct place *run,
-                    struct isa_error *error) {
+                    epu_error *error) {
     if (evaluation->walked_count == EVALUATION_MAX_RUNS)
         return isa_fail(error, "a reduction takes at most %d tensors or buffers",
                         EVALUATION_MAX_RUNS);
@@ -121,7 +120,7 @@ static bool add_run(struct evaluation *evaluation, struct fold *fold, const stru
 
 // Appends the text with $0, $1... in place of its runs. What stands in an index is never one.
 static bool name_runs(struct evaluation *evaluation, struct fold *fold, const char *text,
-                      bool walks_buffers, struct isa_buffer *named, struct isa_error *error) {
+                      bool walks_buffers, struct isa_buffer *named, epu_error *error) {
     for (size_t length; *text; text += length) {
         struct place run;
         length = place_length(text);
@@ -142,7 +141,7 @@ static bool name_runs(struct evaluation *evaluation, struct fold *fold, const ch
 
 // Floating-point elements read as their bits, so arithmetic on them would be silently wrong.
 static bool find_type(const struct evaluation *evaluation, struct fold *fold, const char *named,
-                      struct isa_error *error) {
+                      epu_error *error) {
     const char *first = named + strspn(named, "( \t");
     bool is_alone = strncmp(first, "$0", 2) == 0 && !first[2 + strspn(first + 2, ") \t")];
     for (unsigned i = 0; i < evaluation->walked_count; i++) {
@@ -157,13 +156,13 @@ static bool find_type(const struct evaluation *evaluation, struct fold *fold, co
 
 static bool is_per_pe(struct evaluation *evaluation, const char *text) {
     int64_t value;
-    evaluation_run(evaluation, 0, text, &value, &(struct isa_error){0});
+    evaluation_run(evaluation, 0, text, &value, &(epu_error){0});
     return evaluation->used_pe;
 }
 
 // Beside a value of each PE, as in any(to >= tile + 64), a buffer's name is its address.
 static bool fold_operand(struct evaluation *evaluation, struct fold *fold, const char *text,
-                         struct isa_error *error) {
+                         epu_error *error) {
     struct isa_buffer named = {0};
     bool is_sound =
         name_runs(evaluation, fold, text, !is_per_pe(evaluation, text), &named, error) &&
@@ -186,7 +185,7 @@ enum reduction reduction_named(const char *text, size_t length) {
 }
 
 static bool reduce(struct evaluation *evaluation, struct fold *fold, const char *text,
-                   size_t length, struct isa_error *error) {
+                   size_t length, epu_error *error) {
     if (evaluation->nesting == MAX_NESTING)
         return isa_fail(error, "reductions nest more than %d deep", MAX_NESTING);
     struct isa_buffer plain = {0};
@@ -215,7 +214,7 @@ static size_t operand_length(enum reduction reduction, const char *rest, size_t 
 
 // A sum that is the whole expression keeps the type of its elements.
 static bool give_type(struct evaluation *evaluation, struct fold *fold, bool is_whole,
-                      struct isa_error *error) {
+                      epu_error *error) {
     if (fold->reduction != REDUCTION_SUM)
         return true;
     if (is_real(fold->type)) {
@@ -231,13 +230,13 @@ static bool give_type(struct evaluation *evaluation, struct fold *fold, bool is_
 }
 
 bool reductions_replace(struct evaluation *evaluation, const char *text, size_t length,
-                        struct isa_buffer *plain, struct isa_error *error) {
+                        struct isa_buffer *plain, epu_error *error) {
     isa_buffer_append(plain, "", 0);
     for (size_t at = 0; at < length;) {
         size_t name = text_name_length(text + at);
         struct fold fold = {reduction_named(text + at, name),
                             selection_of_all(evaluation->scope->core->n), .elements = 1,
-                            .type = {EPU_I32, 0}};
+                            .type = {.type = EPU_I32}};
         size_t operand = operand_length(fold.reduction, text + at + name, length - at - name, !at);
         if (!operand)
             isa_buffer_append(plain, text + at, name ? name : 1);
@@ -253,8 +252,9 @@ bool reductions_replace(struct evaluation *evaluation, const char *text, size_t 
 }
 
 bool reductions_test(struct evaluation *evaluation, const char *text, bool *holds,
-                     struct isa_error *error) {
-    struct fold fold = {REDUCTION_ANY, evaluation->scope->pes, .elements = 1, .type = {EPU_I32, 0}};
+                     epu_error *error) {
+    struct fold fold = {REDUCTION_ANY, evaluation->scope->pes, .elements = 1,
+                        .type = {.type = EPU_I32}};
     struct isa_buffer plain = {0};
     evaluation->nesting++;
     bool is_sound = reductions_replace(evaluation, text, strlen(text), &plain, error) &&
