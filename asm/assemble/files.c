@@ -70,13 +70,13 @@ static void on_line_end(struct asm_parser *parser) {
 }
 
 static bool is_text(struct assembler *as, const struct asm_parser *parser) {
-    char head[64];
+    char head[64] = "";
     size_t size = parser->left < sizeof head ? parser->left : sizeof head;
     struct asm_location whole = {.source = parser->source};
     if (parser->file) {
         size = fread(head, 1, sizeof head, parser->file);
         fseek(parser->file, 0, SEEK_SET);
-    } else {
+    } else if (parser->text) {
         memcpy(head, parser->text, size);
     }
     const char *zero = memchr(head, 0, size);

@@ -21,10 +21,10 @@ static void close_handles(void *context) {
     elf_end(handles->archive);
 }
 
-struct isa_object *asm_read_object(struct asm_session *session, const char *name, const char *bytes,
-                                   size_t size) {
+static struct isa_object *read_with(__typeof__(isa_object_read) *read, struct asm_session *session,
+                                    const char *name, const char *bytes, size_t size) {
     epu_error error;
-    struct isa_object *object = isa_object_read(&session->pool, bytes, size, name, &error);
+    struct isa_object *object = read(&session->pool, bytes, size, name, &error);
     if (!object)
         asm_fatal(session, ASM_NOWHERE, "%s", error.message);
     if (object->linked)
@@ -32,13 +32,18 @@ struct isa_object *asm_read_object(struct asm_session *session, const char *name
     return object;
 }
 
+struct isa_object *asm_read_object(struct asm_session *session, const char *name, const char *bytes,
+                                   size_t size) {
+    return read_with(isa_object_read, session, name, bytes, size);
+}
+
 // libc-epu comes last, and keeps to itself any name that the program or its archives define. So a
 // member can be taken for one function although the program has its own version of another.
 static void offer(struct asm_linker *linker, const char *name, const char *bytes, size_t size,
                   bool is_libc) {
     struct asm_session *session = linker->session;
-    struct isa_object *object = asm_read_object(session, name, bytes, size);
-    isa_push(&session->pool, &linker->members, object);
+    struct isa_object *object = read_with(isa_object_read_symbols, session, name, bytes, size);
+    isa_push(&session->pool, &linker->members, {object, bytes, size});
     ISA_EACH (symbol, &object->symbols) {
         if (!symbol->global || symbol->section == ISA_SECTION_UNDEFINED)
             continue;
@@ -100,7 +105,16 @@ struct isa_object *asm_take_member(struct asm_linker *linker, const struct asm_n
     uint32_t index = asm_map_get(&linker->offered, name);
     if (!index)
         return NULL;
-    struct isa_object *member = linker->members.items[index - 1];
-    linker->members.items[index - 1] = NULL;
-    return member;
+    struct asm_member *member = &linker->members.items[index - 1];
+    const struct isa_object *outline = member->outline;
+    if (!outline)
+        return NULL;
+    member->outline = NULL;
+    struct isa_object *object =
+        asm_read_object(linker->session, outline->name, member->bytes, member->size);
+    for (size_t i = 0; i < object->symbols.count; i++) {
+        object->symbols.items[i].global = outline->symbols.items[i].global;
+        object->symbols.items[i].weak = outline->symbols.items[i].weak;
+    }
+    return object;
 }

@@ -122,8 +122,8 @@ static void report_undefined(struct asm_linker *linker, uint32_t site,
     if (!linker->hints_ready) {
         mark_exported(session, linker->program);
         ISA_EACH (member, &linker->members)
-            if (*member)
-                mark_exported(session, *member);
+            if (member->outline)
+                mark_exported(session, member->outline);
     }
     linker->hints_ready = true;
     // The name is missing from what the code was generated from, so that is the place to show.

@@ -11,6 +11,13 @@ struct asm_archive {
     bool is_libc;
 };
 
+// A member of an archive. It is read whole only if it is taken.
+struct asm_member {
+    struct isa_object *outline; // its symbols; NULL once it has been taken
+    const char *bytes;
+    size_t size;
+};
+
 // Where one input went, for the map.
 struct asm_part {
     const char *name;
@@ -31,7 +38,7 @@ struct asm_linker {
     ISA_VECTOR(struct asm_part) parts;
     struct asm_map globals;        // to the program's symbols
     struct asm_map strings, files; // to their offsets and indices, plus 1
-    ISA_VECTOR(struct isa_object *) members;
+    ISA_VECTOR(struct asm_member) members;
     struct asm_map offered; // to the members, plus 1
     size_t archives_read;
     bool hints_ready;

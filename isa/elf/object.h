@@ -173,6 +173,10 @@ isa_bytes isa_object_write(struct isa_pool *pool, const struct isa_object *objec
 struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
                                    const char *name, epu_error *error);
 
+// The same, but much faster, as it leaves out the tables for linking and debugging.
+struct isa_object *isa_object_read_symbols(struct isa_pool *pool, const void *bytes, size_t size,
+                                           const char *name, epu_error *error);
+
 // The innermost expansion at a code offset, or ISA_NO_INDEX. Offsets must come in rising order.
 struct isa_expansion_cursor {
     size_t next;

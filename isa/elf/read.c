@@ -10,6 +10,7 @@ struct reader {
     Elf *elf;
     size_t section_names;
     struct isa_arena names;
+    bool stops_at_symbols;
 };
 
 static bool damaged(struct reader *reader, const char *part) {
@@ -212,6 +213,8 @@ static bool read_object(struct reader *reader) {
         if (!read_program_section(reader, i) ||
             (i == ISA_SECTION_TEXT && !read_table(reader, ".epu.kernels", isa_stream_kernels)))
             return false;
+    if (reader->stops_at_symbols)
+        return read_symbols(reader);
     if (!read_symbols(reader) || !read_debug(reader))
         return false;
     return object->linked || (read_table(reader, ".epu.link", isa_stream_link) &&
@@ -225,12 +228,15 @@ static void end_elf(void *context) {
     reader->elf = NULL;
 }
 
-struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
-                                   const char *name, epu_error *error) {
+static struct isa_object *read_file(struct isa_pool *pool, const void *bytes, size_t size,
+                                    const char *name, bool stops_at_symbols, epu_error *error) {
     if (!check_header(bytes, size, name, error))
         return NULL;
     struct reader *reader = isa_pool_array(pool, struct reader, 1);
-    *reader = (struct reader){.pool = pool, .object = isa_object_new(pool, name), .error = error};
+    *reader = (struct reader){.pool = pool,
+                              .object = isa_object_new(pool, name),
+                              .error = error,
+                              .stops_at_symbols = stops_at_symbols};
     isa_pool_defer(pool, end_elf, reader);
     // libelf writes to the image when it decompresses a section.
     char *image = memcpy(isa_pool_resize(pool, NULL, size), bytes, size);
@@ -240,4 +246,14 @@ struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, siz
     end_elf(reader);
     isa_pool_release(pool, image);
     return ok ? reader->object : NULL;
+}
+
+struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
+                                   const char *name, epu_error *error) {
+    return read_file(pool, bytes, size, name, false, error);
+}
+
+struct isa_object *isa_object_read_symbols(struct isa_pool *pool, const void *bytes, size_t size,
+                                           const char *name, epu_error *error) {
+    return read_file(pool, bytes, size, name, true, error);
 }

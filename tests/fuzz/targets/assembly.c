@@ -13,6 +13,7 @@ static bool build(const void *text, size_t size, bool with_reports, struct asm_o
         .no_libc = true,
         .want_listing = with_reports,
         .want_map = with_reports,
+        .want_index = with_reports,
     };
     struct asm_input input = {"fuzz.s", size ? text : "", size};
     bool built = asm_build(&input, 1, &options, output);

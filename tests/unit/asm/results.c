@@ -214,7 +214,7 @@ Test(index, of_a_real_kernel_points_at_names_and_changes_no_byte) {
               memcmp(plain.binary.data, indexed.binary.data, plain.binary.size) == 0);
     cr_expect_gt(indexed.index.reference_count, 1000);
     struct isa_buffer text = {0};
-    const char *path = NULL, *line = NULL;
+    const char *path = NULL, *line = "";
     for (size_t i = 0, number = 0; i < indexed.index.reference_count; i++) {
         const struct asm_reference *use = &indexed.index.references[i];
         if (use->span.path != path) {
