@@ -22,7 +22,7 @@ $(MODELS_DIR)/python/installed: tests/models/requirements.txt
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
-.PHONY: test-model-folders test-models bench-llm
+.PHONY: test-model-folders test-models bench-llm bench-prefill
 test-all: test-model-folders
 test-model-folders: $(BUILD)/bin/epu-llm
 	python3 -B tests/models/check_folders.py $<
@@ -35,3 +35,8 @@ BENCHES += bench-llm
 bench-llm: $(BUILD)/bin/epu-llm
 	$< bench kernels/llm/shapes/qwen3-8b.json --weights int4 --context 1024 --target perform --cores 4
 	$< bench kernels/llm/shapes/deepseek-r1-distill-qwen-1.5b.json --weights int8 --context 128
+
+bench-prefill: $(BUILD)/bin/epu-llm
+	for target in nano perform ultra; do \
+	    $< bench kernels/llm/shapes/smollm2-135m.json --prefill 600 --target $$target || exit; done
+	$< bench kernels/llm/shapes/qwen3-8b.json --weights int4 --prefill 512 --target perform --cores 4

@@ -10,7 +10,7 @@
         .equ    GAINS, 2048                     ; in LRM
 
         .sreg   log_lanes                       ; of the PEs to a vector
-        .sreg   normed, gain_bits
+        .sreg   normed, gain_bits, total_fraction, row_bytes, operands
         .sreg   token                           ; the first of those in the array
         .sreg   arrived, arriving               ; the two halves of the plan's inputs
         .vreg   lane, neighbour                 ; a PE's place in its vector, and that in the array
@@ -70,8 +70,7 @@ done:
 
 ; Asks for the vectors from token `from` on, not counting the launch's first `skipped`.
 .macro  request_vectors from, skipped
-        .sreg   row_bytes, bytes, tokens, offset
-        recall  row_bytes
+        .sreg   bytes, tokens, offset
         shl     bytes, length, 2
         sub     tokens, count, from
         min     tokens, tokens, together
@@ -101,9 +100,8 @@ done:
 
 ; Notes in `result_bits` the fraction bits that each vector's totals will have.
 .macro  note_fractions busy
-        .sreg   total_fraction, to
+        .sreg   to
         .preg   leader
-        recall_matrix total_fraction
         cmp.eq  leader, lane, 0
         add     to, token, result_bits
         and     leader, leader, busy
@@ -114,9 +112,8 @@ done:
 .endm
 
 .macro  quantise_vectors
-        .sreg   left, bytes, operands
+        .sreg   left, bytes, to
         .preg   busy
-        recall  operands
         sub     left, count, token
         cmp.lt  busy, neighbour, left
         shl     bytes, length, 2
@@ -129,8 +126,8 @@ done:
 plain:  floats_to_int16
 store:  note_fractions busy
         shl     bytes, length, 1
-        mad     operands, token, bytes, operands
-        move_vectors st, i16, busy, VECTOR, operands, bytes
+        mad     to, token, bytes, operands
+        move_vectors st, i16, busy, VECTOR, to, bytes
 .endm
 
 ; Makes the operands of `count` tokens, after the launch's first `skipped`. Once the last vectors
@@ -139,7 +136,8 @@ store:  note_fractions busy
 .macro  make_operands skipped, use_channel
         .sreg   next, newer
         ld.i32  length, ocm[record + matrix.columns]
-        recall_matrix normed
+        recall_matrix normed, total_fraction
+        recall  row_bytes, operands, finest, epsilon
         ld.i32  arriving, ocm[the_plan + plan.inputs]
         choose_layout
         mul     arrived, length, together

@@ -66,7 +66,7 @@
 .macro  open_pairs
         .sreg   from
         ld.i32  length, ocm[the_plan + plan.head_size]
-        recall  sharers, qk_norm, biased, vectors, head_inputs
+        recall  sharers, qk_norm, biased, vectors, head_inputs, finest, epsilon
         mov     together, %n
         shr     half, length, 1
         sub     pairs, half, 1

@@ -12,6 +12,7 @@
 
         .sreg   length, pairs
         .sreg   together                        ; vectors in the array: N or 1
+        .sreg   finest, epsilon                 ; the plan's, for rms_norm
         .vreg   fraction                        ; the elements' fraction bits
         .vreg   peak                            ; their greatest magnitude, where a macro says so
 
@@ -172,9 +173,7 @@ done:
 ; `bits` of fraction. Finds the peak. Epsilon is given for a vector of `finest` fraction bits. A
 ; fainter vector is measured as if it had only so many, or epsilon would overflow.
 .macro  rms_norm base, bits
-        .sreg   finest, epsilon
         .vreg   excess, shift, mean, inverse
-        recall  finest, epsilon
         sub     excess, fraction, finest
         max     excess, excess, 0
         add     shift, excess, 15

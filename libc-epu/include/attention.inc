@@ -84,18 +84,21 @@
 .endm
 
 ; Jumps to `label` unless `heads` heads of `blocks` blocks are done sooner if all cores share their
-; blocks than if each takes whole heads. Time is counted in eighths of a block: merging a block's
-; digests takes about one, and the barrier and a second start about eight.
+; blocks than if each takes whole heads. The estimate counts 8 for reading a block, 1 for merging
+; its digests, and 8 for the barrier and the second start. Past four cores a block takes longer,
+; since each core then has less of DDR's bandwidth than its port could carry.
 .macro  attend_unless_sharing heads, blocks, label
-        .sreg   rounds, whole, shared
+        .sreg   whole, shared, block_time
         br.eq   %cores, 1, label
         br.le   blocks, 1, label
         mul     shared, heads, blocks
-        divide_up rounds, heads, %cores
+        divide_up whole, heads, %cores
         divide_up shared, shared, %cores
-        mul     whole, rounds, blocks
-        mad     shared, shared, 8, whole
-        shl     whole, whole, 3
+        shl     block_time, %cores, 1
+        max     block_time, block_time, 8
+        mul     whole, whole, blocks            ; the most blocks that a core reads, or merges
+        mad     shared, shared, block_time, whole
+        mul     whole, whole, block_time
         add     shared, shared, 8
         br.ge   shared, whole, label
 .endm

@@ -72,9 +72,11 @@ more:   min     rows, count, %n
         request_digests current, from
         start_rows
         clear_digest_heads
+        .region "merge digests"
         loop    left
         merge_digests
         endloop
+        .endregion
         store_row_means busy
         pass_digests
         next_queries more

@@ -81,23 +81,28 @@ static uint32_t rest_of_ocm(const epu_config *machine, uint32_t start) {
     return start < machine->ocm_bytes ? (machine->ocm_bytes - start) & ~3u : 0;
 }
 
-static uint32_t longest_operand(const struct llm_config *config) {
-    return LLM_MAX(config->query_heads * config->head_size,
-                   LLM_MAX(config->width, config->feed_forward));
+// The longest of the matrices' operands that is no longer than `limit`, or 0.
+static uint32_t longest_operand(const struct llm_config *config, uint32_t limit) {
+    uint32_t lengths[] = {config->width, config->query_heads * config->head_size,
+                          config->feed_forward};
+    uint32_t longest = 0;
+    for (size_t i = 0; i < LLM_COUNT(lengths); i++)
+        if (lengths[i] <= limit)
+            longest = LLM_MAX(longest, lengths[i]);
+    return longest;
 }
 
-// With a row to each vector, N of them share the cost of starting and of combining. Past 32 words
-// in each PE that hardly counts. They must also fit in half of LRM, and twice over in an eighth of
-// OCM.
+// With a row to each vector, N of them share the cost of starting and of combining. That hardly
+// counts for one that would fill 32 words in every PE. They must also fit in half of LRM, and
+// twice over in an eighth of OCM.
 static uint32_t row_limit(const struct llm_config *config, const epu_config *machine) {
-    uint32_t worthwhile = LLM_MIN(longest_operand(config), 32 * machine->n * machine->n);
     uint32_t fitting = LLM_MIN(512 * machine->n, machine->ocm_bytes / 8 / (2 * 4 * machine->n));
-    return LLM_MIN(worthwhile, fitting);
+    return longest_operand(config, LLM_MIN(32 * machine->n * machine->n, fitting));
 }
 
 static void place_matrix_buffers(struct llm_plan *plan, const struct llm_config *config,
                                  const epu_config *machine, uint32_t count, uint32_t end) {
-    uint32_t longest = longest_operand(config);
+    uint32_t longest = longest_operand(config, UINT32_MAX);
     plan->inputs = take(&end, 2 * 4 * LLM_MAX(longest, machine->n * plan->row_limit));
     plan->operands = take(&end, count * 2 * longest);
     plan->outputs = take(&end, count * 4 * machine->n * machine->n);
@@ -137,7 +142,7 @@ struct llm_plan llm_plan_launch(const struct llm_model *model, const epu_config 
         .biased = config->qkv_bias,
         .finest = epsilon.finest,
         .epsilon = epsilon.value,
-        .row_bytes = 4 * LLM_MAX(qkv, longest_operand(config)),
+        .row_bytes = 4 * LLM_MAX(qkv, longest_operand(config, UINT32_MAX)),
         .residual_bytes = 4 * adder.tiles * adder.lanes,
         .row_limit = row_limit(config, machine),
     };

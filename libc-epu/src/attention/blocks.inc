@@ -114,17 +114,15 @@ done:
 done:   mad     to, row_bytes, BLOCK, to
 .endm
 
-; present = how many rows of K the block `requested` has from a prefetch, which counts only once.
+; Turns `present` from ATTEND_RESIDENT into how many rows of K the block `requested` has from a
+; prefetch, which counts only once.
 .macro  claim_prefetch present
-        .sreg   state
-        ld.i32  state, ocm[job + ATTEND_RESIDENT]
-        mov     present, 0
-        br.ge   state, 0, done
+        br.ge   present, 0, none
         st.i32  ocm[job + ATTEND_RESIDENT], %zero
-        xor     state, state, PREFETCHED
-        mad     state, requested, -BLOCK, state
-        br.gtu  state, BLOCK, done
-        mov     present, state
+        xor     present, present, PREFETCHED
+        mad     present, requested, -BLOCK, present
+        br.leu  present, BLOCK, done
+none:   mov     present, 0
 done:
 .endm
 
@@ -132,8 +130,9 @@ done:
         .sreg   to, keys
         .scope
         .sreg   present
-        claim_prefetch present
+        ld.i32  present, ocm[job + ATTEND_RESIDENT]
         locate  to, keys, requested
+        claim_prefetch present
         request_rows to, keys, depth, ATTEND_K_BUFFER, ATTEND_K_OFFSET, present
         .endscope
         .if     ATTEND_SCALED

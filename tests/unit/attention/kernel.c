@@ -142,10 +142,61 @@ Test(kernel, decode_keeps_up_with_dma) {
     epu_close(device);
 }
 
-Test(kernel, prefill_keeps_the_macs_busy) {
-    epu_device *device = open_device("nano", 1, EPU_ENGINE_FAST);
-    uint64_t cycles =
-        run_random(device, (struct shape){1, 1, 1024, 1024, 128, false, 0}, 2)->cycles;
-    cr_expect_leq(cycles, 786432 * 7 / 5);
+static uint64_t cycles_on(const char *target, uint32_t cores, struct shape shape) {
+    epu_device *device = open_device(target, cores, EPU_ENGINE_FAST);
+    uint64_t cycles = run_random(device, shape, 2)->cycles;
     epu_close(device);
+    return cycles;
+}
+
+Test(kernel, prefill_keeps_the_macs_busy) {
+    struct shape shape = {1, 1, 1024, 1024, 128, false, 0};
+    cr_expect_leq(cycles_on("nano", 1, shape), 786432 * 115 / 100);
+    cr_expect_leq(cycles_on("perform", 1, shape), 98304 * 14 / 10);
+}
+
+Test(kernel, decode_gains_from_more_cores_than_heads) {
+    struct shape shape = {9, 3, 1, 8000, 64, false, 0};
+    uint64_t four = cycles_on("perform", 4, shape), dma_cycles = 2 * 3 * 8000 * 64 / 96;
+    cr_expect_leq(cycles_on("perform", 8, shape), four * 102 / 100);
+    cr_expect_leq(four, dma_cycles * 3 / 2);
+}
+
+// Launches with the checker, and says whether the cores shared the keys.
+static bool shares_keys(const char *target, uint32_t cores, const struct attention_problem *problem,
+                        bool *fine) {
+    epu_device *device = open_device(target, cores, EPU_ENGINE_FAST);
+    struct emu_checker *checker = emu_checker_new(device);
+    run_against_model(device, problem);
+    finish_check(checker);
+    bool shared = find_region(device, "merge digests");
+    *fine = find_region(device, "fine blend");
+    epu_close(device);
+    return shared;
+}
+
+// More queries than rows of PEs, a window that hides blocks, and a block that only some queries
+// see.
+Test(kernel, cores_that_share_keys_give_the_same_bits) {
+    static const struct shape shapes[] = {{13, 1, 1, 1100, 24, false, 0},
+                                          {4, 2, 3, 2050, 40, true, 1400},
+                                          {1, 1, 1, 1025, 256, false, 0}};
+    for (size_t i = 0; i < ISA_COUNT(shapes) * TEST_TARGETS; i++) {
+        struct inputs inputs = random_inputs(shapes[i / TEST_TARGETS], 2, i);
+        bool fine;
+        cr_expect(shares_keys(test_targets[i % TEST_TARGETS], 5 + i, &inputs.problem, &fine));
+        free_inputs(&inputs);
+    }
+}
+
+Test(kernel, shared_keys_keep_their_fine_digits) {
+    for (int i = 0; i < TEST_TARGETS; i++) {
+        struct sink sink = {.key = 300, .gap = 9, .spread = 1};
+        struct inputs inputs = sink_inputs(10, 1280, 40, sink, i);
+        inputs.q[40] = 0; // the second query does not notice the sink
+        bool fine;
+        cr_expect(shares_keys(test_targets[i], 5, &inputs.problem, &fine));
+        cr_expect(fine);
+        free_inputs(&inputs);
+    }
 }

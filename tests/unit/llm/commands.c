@@ -80,13 +80,17 @@ Test(commands, score_writes_tokens_logits_and_their_perplexity) {
     llm_checkpoint_close(model.checkpoint);
 }
 
-// One layer of a benchmark's shape, with a small vocabulary, must keep to the benchmark's share of
-// the roofline. `make bench` runs the whole.
-static void expect_roofline(const char *shape, uint32_t bits, uint32_t context, const char *machine,
+// Writes config.json: a benchmark's shape with fewer layers and a smaller vocabulary.
+static void cut_down(const char *shape, int layers, int vocabulary) {
+    shell_ok("sed -E 's/(layers\": )[0-9]+/\\1%d/; s/(vocab_size\": )[0-9]+/\\1%d/' "
+             "$ROOT/kernels/llm/shapes/%s.json > config.json",
+             layers, vocabulary, shape);
+}
+
+// That part of a shape must keep to the benchmark's share of the roofline. `make bench` runs the
+// whole.
+static void expect_roofline(uint32_t bits, uint32_t context, const char *machine,
                             double bytes_a_cycle, double share) {
-    shell_ok("sed -E 's/(layers\": )[0-9]+/\\11/; s/151936/1024/' $ROOT/kernels/llm/shapes/%s.json "
-             "> config.json",
-             shape);
     const char *out =
         shell_ok("epu-llm bench config.json --weights int%u --context %u %s --stats s.json", bits,
                  context, machine)
@@ -105,11 +109,74 @@ static void expect_roofline(const char *shape, uint32_t bits, uint32_t context, 
 }
 
 Test(commands, a_layer_of_qwen3_8b_is_near_the_roofline) {
-    expect_roofline("qwen3-8b", 4, 1024, "--target perform --cores 4", 96, 23 / 24.1);
+    cut_down("qwen3-8b", 1, 1024);
+    expect_roofline(4, 1024, "--target perform --cores 4", 96, 23 / 24.1);
 }
 
 Test(commands, a_layer_of_deepseek_1_5b_is_near_the_roofline) {
-    expect_roofline("deepseek-r1-distill-qwen-1.5b", 8, 128, "--target nano", 16, 15 / 17.6);
+    cut_down("deepseek-r1-distill-qwen-1.5b", 1, 1024);
+    expect_roofline(8, 128, "--target nano", 16, 15 / 17.6);
+}
+
+// The cycles that a token spends in the layers of config.json.
+static double layer_cycles(const char *options) {
+    const char *out = shell_ok("epu-llm bench config.json %s | tr -d ,", options).out;
+    static const char *const operators[] = {"qkv", "attention", "out ", "gate and up", "down"};
+    double cycles = 0;
+    for (size_t i = 0; i < LLM_COUNT(operators); i++) {
+        const char *name = text_of("\n  %s", operators[i]), *line = strstr(out, name);
+        cr_assert(line, "%s", out);
+        cycles += strtod(line + strlen(name), NULL);
+    }
+    return cycles;
+}
+
+Test(commands, smollm2_reads_a_prompt_within_its_limits) {
+    static const double limits[TEST_TARGETS] = {620000, 130000, 100000};
+    cut_down("smollm2-135m", 1, 1024);
+    for (int i = 0; i < TEST_TARGETS; i++) {
+        const char *options = text_of("--prefill 600 --target %s", test_targets[i]);
+        cr_expect_leq(30 * layer_cycles(options), limits[i], "%s", options);
+    }
+}
+
+// One launch, from the middle of a prompt of 512.
+Test(commands, qwen3_8b_reads_a_prompt_near_the_macs_limit) {
+    double macs = 4096.0 * (6144 + 4096 + 3 * 12288) / (4 * 256 * 8);
+    cut_down("qwen3-8b", 1, 1024);
+    cr_expect_leq(
+        layer_cycles("--prefill 56 --context 228 --weights int4 --target perform --cores 4"),
+        1.35 * macs);
+}
+
+Test(commands, every_core_counts_in_a_long_context) {
+    cut_down("smollm2-135m", 3, 49152 / 10);
+    double four = layer_cycles("--context 8000 --target perform --cores 4");
+    cr_expect_leq(layer_cycles("--context 8000 --target perform --cores 8"), 1.02 * four);
+    for (int cores = 1; cores <= 8; cores++) {
+        expect_roofline(8, 8000, text_of("--target perform --cores %d", cores),
+                        fmin(32 * cores, 96), 0.75);
+        expect_roofline(8, 8000, text_of("--cores %d", cores), fmin(16 * cores, 128 / 1.7), 0.75);
+    }
+}
+
+Test(commands, bench_times_a_prompt) {
+    tiny_write("m", (struct tiny){"llama", .config = "{\"max_position_embeddings\": 24}"});
+    const char *out = shell_ok("epu-llm bench m --prefill 24 --batch-size 16").out;
+    expect_contains(out, "prefill  24 tokens in ");
+    expect_contains(out, " ms in all");
+    cr_expect_null(strstr(out, "decode"));
+    expect_contains(shell("epu-llm bench m --prefill 20 --context 5").err, "--prefill");
+}
+
+Test(commands, the_summary_points_to_an_int8_head) {
+    tiny_write("m", (struct tiny){.family = "llama"});
+    const char *command = "epu-llm generate m --raw --prompt Hi -n 1 --weights int4";
+    expect_contains(shell_ok("%s", command).err, "--head int8");
+    const char *summary = shell_ok("%s --head int8", command).err;
+    expect_contains(summary, "int4 weights and an int8 head");
+    cr_expect_null(strstr(summary, "--head"));
+    expect_contains(shell("%s --head int2", command).err, "--head takes int8 or int4");
 }
 
 Test(commands, the_roofline_counts_what_a_step_must_read) {

@@ -4,11 +4,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_TOKENS = 300 };
+enum { MOST_TOKENS = 514 };
 
 struct trial {
     struct llm_model model;
     uint32_t count, decoded; // the last `decoded` tokens have a launch each
+    bool shares_keys;        // and those must then share the keys among the cores
     struct llm_session_options options;
     int32_t tokens[MOST_TOKENS];
     float *expected;
@@ -29,6 +30,13 @@ static void finish(struct trial *trial) {
     llm_checkpoint_close(trial->model.checkpoint);
 }
 
+static bool entered(const epu_device *device, const char *region) {
+    size_t i = 0;
+    while (epu_last_region(device, i) && strcmp(epu_last_region(device, i)->name, region) != 0)
+        i++;
+    return epu_last_region(device, i);
+}
+
 // Launches of several tokens leave out the logits of their first. Closes the device.
 static void run(const struct trial *trial, epu_device *device) {
     struct llm_session session;
@@ -41,6 +49,8 @@ static void run(const struct trial *trial, epu_device *device) {
         uint32_t wanted = LLM_MAX(count - 1, 1);
         cr_assert(llm_session_prepare(&session, trial->tokens + at, count, at, wanted, &error));
         launch_ok(session.kernel);
+        if (trial->shares_keys && count == 1)
+            cr_assert(entered(device, "merge digests"));
         const float *expected = trial->expected + (at + count - wanted) * TINY_VOCABULARY;
         const epu_config *machine = epu_device_config(device);
         epu_comparison comparison;
@@ -105,6 +115,29 @@ Test(kernel, full_batches_and_a_second_block_of_keys) {
     finish(&trial);
 }
 
+// Decode crosses from the second block into the third.
+Test(kernel, cores_share_the_keys_of_a_long_context) {
+    for (size_t i = 0; i < TINY_FAMILIES; i++) {
+        struct tiny tiny = {tiny_families[i], .config = "{\"num_hidden_layers\": 1}"};
+        struct trial trial = start(tiny, 8, 0, MOST_TOKENS);
+        trial.decoded = 4;
+        trial.shares_keys = true;
+        run(&trial, open_device(test_targets[i], 8 + 3 * (uint32_t)i, EPU_ENGINE_FAST));
+        finish(&trial);
+    }
+}
+
+Test(kernel, an_int8_head_on_int4_weights) {
+    struct trial trial = start((struct tiny){.family = "llama"}, 4, 32, 9);
+    float *narrow = trial.expected;
+    trial.model.head_bits = 8;
+    trial.expected = reference_logits(&trial.model, trial.tokens, trial.count);
+    cr_expect_arr_neq(narrow, trial.expected, TINY_VOCABULARY * sizeof *narrow);
+    run(&trial, open_device("nano", 2, EPU_ENGINE_FAST));
+    free(narrow);
+    finish(&trial);
+}
+
 Test(kernel, the_widest_vectors_and_heads) {
     struct tiny tiny = {"qwen3", .config = "{\"hidden_size\": 16, \"intermediate_size\": 32768, "
                                            "\"head_dim\": 256, \"num_hidden_layers\": 1}"};
@@ -134,5 +167,7 @@ Test(kernel, passes_the_checker) {
     for (size_t i = 0; i < TINY_FAMILIES; i++) {
         tiny_write("m", (struct tiny){.family = tiny_families[i]});
         shell_ok("epu-llm score m --text t.txt --batch-size 5 --check %s", machines[i]);
+        shell_ok("epu-llm bench m --prefill 37 --context 250 --check %s", machines[i]);
+        shell_ok("epu-llm bench m --context 600 --check %s --cores 8", machines[i]);
     }
 }
