@@ -57,9 +57,10 @@ struct isa_scope {
     int32_t expansion;   // once loaded: that of the innermost inlined call that it lies in
 };
 
-enum isa_place_kind { ISA_PLACE_NONE, ISA_PLACE_VALUE, ISA_PLACE_OCM, ISA_PLACE_LRM };
+enum isa_place_kind { ISA_PLACE_NONE, ISA_PLACE_VALUE, ISA_PLACE_OCM, ISA_PLACE_LRM, ISA_PLACE_TENSOR };
 
-// A register plus a number, or the memory at that address.
+// A register plus a number, or the memory at that address. An ISA_PLACE_TENSOR is the home of a
+// kernel's parameter whose tensor stays in DDR.
 struct isa_place {
     enum isa_place_kind kind;
     uint8_t reg; // ISA_ZERO for none

@@ -47,6 +47,10 @@ bool as_debug_place(struct assembler *as, const struct asm_expression *node, enu
     *place = (struct isa_place){ISA_PLACE_NONE, ISA_ZERO, 0, ISA_NO_INDEX, ""};
     if (!node || as_debug_word(node, (const char *const[]){"none", NULL}) == 0)
         return true;
+    if (table == DEBUG_VARIABLES && as_debug_word(node, (const char *const[]){"tensor", NULL}) == 0) {
+        place->kind = ISA_PLACE_TENSOR;
+        return true;
+    }
     struct asm_value value = value_of(as, node);
     bool is_memory = value.kind == ASM_VALUE_ADDRESS && value.role != ISA_ROLE_DDR;
     if (value.kind == ASM_VALUE_ERROR)

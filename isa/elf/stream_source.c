@@ -16,7 +16,7 @@ static void transfer_mask(struct isa_stream *stream, uint8_t *mask) {
 
 static void transfer_place(struct isa_stream *stream, const struct isa_object *object,
                            struct isa_place *place) {
-    NUMBER(place->kind, ISA_PLACE_LRM);
+    NUMBER(place->kind, ISA_PLACE_TENSOR);
     transfer_register(stream, &place->reg);
     NUMBER(place->number, UINT32_MAX);
     transfer_index(stream, &place->section, object->sections.count);

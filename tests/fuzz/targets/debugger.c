@@ -23,27 +23,26 @@ bool fenced_command_execute(struct debugger *debugger, char *line, struct isa_bu
     return real_command_execute(debugger, line, again);
 }
 
-static epu_kernel *load_sample(epu_device *device) {
-    static struct asm_output sample;
-    struct asm_input input = {.name = "root/tests/unit/debug/sample.s"};
-    if (!sample.binary.size)
-        fuzz_require(asm_build(&input, 1, &(struct asm_options){.no_libc = true}, &sample), "%s",
-                     sample.messages.data);
-    epu_program *program = epu_load(device, sample.binary.data, sample.binary.size, "sample", NULL);
+static epu_kernel *load_sample(epu_device *device, bool is_c) {
+    static struct asm_output samples[2];
+    struct asm_output *sample = &samples[is_c];
+    struct asm_input input = {.name = is_c ? "root/tests/unit/debug/described.s" : "root/tests/unit/debug/sample.s"};
+    if (!sample->binary.size)
+        fuzz_require(asm_build(&input, 1, &(struct asm_options){.no_libc = true}, sample), "%s", sample->messages.data);
+    epu_program *program = epu_load(device, sample->binary.data, sample->binary.size, "sample", NULL);
     epu_kernel *kernel = program ? epu_find_kernel(program, NULL, NULL) : NULL;
-    fuzz_require(kernel && epu_alloc_argument(kernel, "table", NULL) &&
-                     epu_alloc_argument(kernel, "words", NULL),
+    fuzz_require(kernel && (is_c || (epu_alloc_argument(kernel, "table", NULL) && epu_alloc_argument(kernel, "words", NULL))),
                  "cannot set up the sample");
     return kernel;
 }
 
-static void debug(epu_device *device, const struct host_options *options) {
+static void debug(epu_device *device, const struct host_options *options, bool is_c) {
     epu_error error = {0};
     static const struct claims no_claims;
     struct debugger *debugger = debugger_new(options, &no_claims, true);
     fuzz_require(debugger, "out of memory");
     commands_left = MAX_COMMANDS;
-    fuzz_explained(debugger_launch(debugger, load_sample(device), &error), &error);
+    fuzz_explained(debugger_launch(debugger, load_sample(device, is_c), &error), &error);
     debugger_free(debugger);
 }
 
@@ -58,13 +57,14 @@ static void run(const uint8_t *bytes, size_t size) {
 
     fuzz_write("script", bytes, size);
     char *text = strndup((const char *)bytes, size), *rest = text;
+    bool is_c = strstr(text, "echo C") == text; // then the kernel is one with lines and variables of C
     if (*text == '#')
         options.debugger_input_count = 1;
     else
         while (rest && options.debugger_input_count < MAX_LINES)
             inputs[options.debugger_input_count++] =
                 (struct debugger_input){false, strsep(&rest, "\n")};
-    debug(device, &options);
+    debug(device, &options, is_c);
     fuzz_return_device(device);
     free(text);
 }

@@ -41,6 +41,15 @@ static struct c_value declared_value(struct c_machine *machine,
     return tracked_value(machine, variable);
 }
 
+// Then it need not point to the tensor's start any more.
+static bool is_assigned(const struct scope *scope, const struct isa_variable *variable) {
+    const struct isa_source *source = c_source_of(scope);
+    size_t markers = 0;
+    ISA_EACH (marker, &source->markers)
+        markers += &source->variables.items[marker->variable] == variable;
+    return markers > 1;
+}
+
 const struct isa_argument *c_tensor_of(const struct scope *scope,
                                        const struct isa_variable *variable) {
     const struct emu_code *code = scope->core->code;
@@ -49,7 +58,7 @@ const struct isa_argument *c_tensor_of(const struct scope *scope,
     uint32_t entry = emu_code_index(scope->core->device->kernel->declared->entry);
     bool is_kernels = variable->is_parameter && scope->expansion == ISA_NO_INDEX &&
                       map_routine_range(code, scope->pc).first == entry;
-    return is_kernels && argument && argument->kind <= ISA_ARGUMENT_INOUT && c_is_pointer(type) &&
+    return is_kernels && argument && !is_assigned(scope, variable) && argument->kind <= ISA_ARGUMENT_INOUT && c_is_pointer(type) &&
                    type->of
                ? argument
                : NULL;
@@ -66,6 +75,8 @@ static struct c_value tensor_value(struct c_machine *machine, const struct isa_v
         return declared_value(machine, variable);
     for (uint32_t axis = layout->rank; axis--;)
         type = c_array_of(machine, type, layout->shape[axis]);
+    if (variable->home.kind == ISA_PLACE_TENSOR)
+        return value_at(machine, type, C_MEMORY, (uint64_t)(tensor->slot + 1) << C_BUFFER_SHIFT);
     struct c_value value = c_dereference(machine, declared_value(machine, variable));
     value.part.type = type;
     return value;
