@@ -11,10 +11,6 @@ struct decimal {
     int count, scale;
 };
 
-__attribute__((weak)) bool __epu_passes_doubles(void) {
-    return true;
-}
-
 // Multiplies the pieces from `first` up by at most 2^16, and adds to the first of them.
 __attribute__((noinline)) static void multiply_add(struct decimal *decimal, int first,
                                                    uint32_t factor, uint32_t carry) {
