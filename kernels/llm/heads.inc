@@ -1,8 +1,9 @@
 ; Attention. rotate.inc makes a KV head's new keys, values and queries, this file keeps the cache,
 ; and libc-epu does the rest.
 ;
-; Each core takes every %cores-th KV head, with the query heads that share it. But in decode the time
-; goes into reading the cache, so if that is faster the cores share out the blocks of keys instead.
+; Each core takes every %cores-th KV head, with the query heads that share it. But in decode the
+; time goes into reading the cache, so if that is faster the cores share out the blocks of keys
+; instead.
 ;
 ; A head's cache is its int8 keys, its int8 values, a scale for each key and a scale for each value.
 .once
@@ -120,7 +121,7 @@
         append  arrays[3], new_scales + 4 * MAX_BATCH, 4
 .endm
 
-; Makes the job for KV head sa0, from block sa1 on. Unless sa2 is 0, it adds the new rows to the cache.
+; Makes the job for KV head sa0, from block sa1 on. Unless sa2 is 0, the new rows join the cache.
 .func   prepare_head
         .sreg   back, appends
         mov     back, lr

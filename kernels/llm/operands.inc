@@ -1,9 +1,9 @@
 ; A matrix's operands: each token's vector comes from the mailbox in FP32, is normalised if the
 ; matrix asks for that, and is left in OCM as int16. Every core does this for itself.
 ;
-; Short vectors take a row of PEs each, if there are enough of them. Otherwise each in turn takes the
-; whole array. Either way element i is word i / lanes of the vector's PE i % lanes. The next vectors
-; arrive while these are worked on.
+; Short vectors take a row of PEs each, if there are enough of them. Otherwise each in turn takes
+; the whole array. Either way element i is word i / lanes of the vector's PE i % lanes. The next
+; vectors arrive while these are worked on.
 
         .include "vector.inc"
 

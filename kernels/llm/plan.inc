@@ -35,7 +35,7 @@
         .field  ring, ring_bytes, i32           ; weights, as they stream
 
         ; These serve a KV head, in the same room.
-        .field  head_inputs, i32                ; FP32: all the keys, then the values, then the queries
+        .field  head_inputs, i32                ; FP32: the keys, the values, the queries
         .field  new_rows, i32                   ; int8: the keys, then the values
         .field  queries, views, results, i32    ; as attention.inc has them
         .field  work, work_bytes, i32
@@ -52,8 +52,9 @@
         .field  bits, group, groups, i32        ; 8 or 4; weights to a scale; scales to a channel
         .field  passes, i32                     ; 2 if GATED
         .field  tiles, lanes, i32               ; for each core; channels in each
-        .field  normed, ending, i32             ; whether RMSNorm comes first; POSTED, ADDED or GATED
-        .field  total_shift, i32                ; bits dropped from each product of a dot and a scale
+        .field  normed, i32                     ; whether RMSNorm comes first
+        .field  ending, i32                     ; POSTED, ADDED or GATED
+        .field  total_shift, i32                ; bits dropped from each dot times its scale
         .field  total_fraction, i32             ; the scales' fraction bits, less those
 .endstruct
 

@@ -129,7 +129,7 @@ again:  sub     tokens, count, first
 done:
 .endm
 
-; Sends each token's results to the buffer `destination`, `stride` apart, and goes on to the next tile.
+; Sends each token's results to buffer `destination`, `stride` apart, and goes on to the next tile.
 .macro  post_tile destination, stride
         dma.wait.out 0
         br.eq   ending, ADDED, added

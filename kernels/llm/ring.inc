@@ -3,7 +3,8 @@
 ;       DDR --DMA--> a ring of slots in OCM --tile load--> one of two LRM buffers --MAC--> totals
 ;
 ; A unit, which fills a slot, is one group of weights for every channel of a tile, word by word
-; across the PEs, and then their 16-bit scales. The host lays out each core's units in the order of use.
+; across the PEs, and then their 16-bit scales. The host lays out each core's units in the order of
+; use.
 
         .equ    MAX_SLOTS, 32
         .equ    MAX_GROUP, 512                  ; the LRM buffers are at 0 and here

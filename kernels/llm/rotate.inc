@@ -1,8 +1,8 @@
 ; A KV head's inputs become int8 keys and values for the cache, and int16 queries.
 ;
 ; Each row of PEs takes one key, value or query, so N are made at once. Rotation turns element i and
-; its partner, half a head away, as a point in a plane. So those two are a pair of vector.inc: column
-; c holds the pairs c, c + N, c + 2N and so on, and rotating needs nothing from another PE.
+; its partner, half a head away, as a point in a plane. So those two are a pair of vector.inc:
+; column c holds the pairs c, c + N, c + 2N and so on, and rotating needs nothing from another PE.
 .once
 .include "attention.inc"
 .include "floats.inc"

@@ -16,7 +16,7 @@
         .sreg   spare, unit_shape[4]            ; the LRM buffer that is being filled, and how
         .vreg   scale, next_scale, dots[IN_FLIGHT]
         .preg   live                            ; the PEs that have a channel
-        .preg   starts[IN_FLIGHT - 1]           ; the same, or none, for the places of the first turn
+        .preg   starts[IN_FLIGHT - 1]           ; the same or none, for the first turn's places
 
 ; So few tokens go one at a time: the weights cannot come fast enough to make that matter.
 .macro  branch_if_few label

@@ -10,10 +10,10 @@
 ;       epu_attend_merge job, options, first_block, buffer, offset
 ;                                                   all the parts' digests, to the results
 ;
-; `options` is the results' fraction bits, up to ATTEND_MEAN_BITS. Or it is ATTEND_FP32 + b, with b up
-; to 63, for FP32 results that are 2^(ATTEND_MEAN_BITS - b) times the true ones. ATTEND_FULL_ROWS may
-; be added if every row of V has been scaled to fill int8. No block can then be faint beside a sink,
-; and none is blended a second time.
+; `options` is the results' fraction bits, up to ATTEND_MEAN_BITS. Or it is ATTEND_FP32 + b, with b
+; up to 63, for FP32 results that are 2^(ATTEND_MEAN_BITS - b) times the true ones. ATTEND_FULL_ROWS
+; may be added if every row of V has been scaled to fill int8. No block can then be faint beside a
+; sink, and none is blended a second time.
 ;
 ; epu_attend_scaled and epu_attend_part_scaled take int16 queries, and multiply each row of K and V
 ; by its own scale, an fx31 that is not negative. Logits must then stay within 2^21.
@@ -24,9 +24,9 @@
 ; gets the bits that epu_attend gives. The digests take `attend_digest_bytes` in DDR, and both
 ; functions need ATTEND_DIGEST_HEAD + 8 D bytes for each query at the job's results.
 ;
-; epu_attend_prefetch job, block, rows (and epu_attend_prefetch_scaled) starts one transfer in, of the
-; first rows of K in the block that the next call will begin with. The queries, and the later rows,
-; may be made meanwhile. It needs no LRM, and takes the place of setting ATTEND_RESIDENT to 0.
+; epu_attend_prefetch job, block, rows (and epu_attend_prefetch_scaled) starts one transfer in, of
+; the first rows of K in the block that the next call will begin with. The queries, and the later
+; rows, may be made meanwhile. It needs no LRM, and takes the place of setting ATTEND_RESIDENT to 0.
 ;
 ; Each other function uses all of LRM and three levels of loops, and has no barrier. When it
 ; returns, all transfers in have been waited for. Only epu_attend_part starts transfers out.

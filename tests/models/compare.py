@@ -23,6 +23,7 @@ FAMILIES = {
     "Qwen/Qwen3-0.6B": "qwen3",
     "Qwen/Qwen2.5-0.5B-Instruct": "qwen2",
 }
+INT8_HEAD_LIMITS = {"HuggingFaceTB/SmolLM2-135M-Instruct": 25.5}  # of perplexity
 PROSE = Path(__file__).with_name("prose.txt")
 QUESTION, ANSWER = "What is the capital of France?", "Paris"
 MACHINES = [["--target", "nano"], ["--target", "perform", "--cores", "4"]]
@@ -88,9 +89,9 @@ class Checker:
             f"text and ids of {len(turns)} chat turns; wrong: {wrong or 'none'}",
         )
 
-    def score(self, model: Path, weights: str) -> tuple[Any, Any]:
+    def score(self, model: Path, weights: str, *options: str) -> tuple[Any, Any]:
         logits, tokens = self.folder / "logits.npy", self.folder / "tokens.npy"
-        outputs = ["--logits", logits, "--tokens", tokens]
+        outputs = ["--logits", logits, "--tokens", tokens, *options]
         self.run("score", model, "--text", PROSE, "--weights", weights, *outputs)
         return torch.from_numpy(numpy.load(logits)), torch.from_numpy(
             numpy.load(tokens)
@@ -109,7 +110,7 @@ class Checker:
         ratio = perplexity(ours, tokens) / perplexity(theirs, tokens)
         passed = (
             len(tokens) >= 500
-            and abs(ratio - 1) <= 0.05
+            and abs(ratio - 1) <= 0.01
             and agreement(ours, theirs) >= 0.9
         )
         self.expect(passed, f"{label}: {describe(ours, theirs, tokens)}")
@@ -129,6 +130,14 @@ class Checker:
         rounded = network(tokens[None]).logits[0]
         self.compare(f"{weights} and its weights in float", ours, rounded, tokens)
         print(f"       {weights} and the original: {describe(ours, original, tokens)}")
+
+    def check_int8_head(self, model: Path, limit: float) -> None:
+        ours, tokens = self.score(model, "int4", "--head", "int8", "--group", "32")
+        original = load(model)(tokens[None]).logits[0]
+        self.expect(
+            perplexity(ours, tokens) <= limit,
+            f"int4 with an int8 head: {describe(ours, original, tokens)}",
+        )
 
     def check_model(self, model: Path) -> None:
         print(model.name, flush=True)
@@ -201,6 +210,8 @@ def main() -> int:
         model = checker.folder / name.split("/")[-1]
         if "/" in name and fetch(name, model):
             checker.check_model(model)
+            if name in INT8_HEAD_LIMITS:
+                checker.check_int8_head(model, INT8_HEAD_LIMITS[name])
             checker.check_turns(model)
             checker.check_answers(model)
             real_models += 1

@@ -10,8 +10,8 @@
         .equ    SCALES_BYTES, 4 * BLOCK
         .equ    TRANSFERS, ATTEND_SCALED ? 4 : 2    ; for each block
 
-        ; Between calls, ATTEND_RESIDENT holds `oldest` and `requested` in its two halves. Or it holds
-        ; PREFETCHED + j: the ring is empty, but for K's rows in the block of key j - 1, up to that key.
+        ; Between calls, ATTEND_RESIDENT holds `oldest` and `requested` in its two halves. Or it
+        ; holds PREFETCHED + j: the ring has only K's rows from the start of a block up to key j.
         .equ    PREFETCHED, 1 << 31
 
         .sreg   slots, oldest, requested
@@ -152,7 +152,8 @@ done:
         .sreg   newer
         sub     newer, requested, block
         mul     newer, newer, TRANSFERS
-        sub     newer, newer, TRANSFERS - but
+        sub     newer, newer, TRANSFERS
+        add     newer, newer, but
         dma.wait.in newer
 .endm
 
@@ -173,8 +174,13 @@ again:  .scope
         request_block
         br      again
 wait:   locate  block_keys, per_row, block
+        .sreg   value_transfers             ; a second brings the padding
+        sub     value_transfers, %n, 1
+        and     value_transfers, value_transfers, per_row
+        min     value_transfers, value_transfers, 1
+        add     value_transfers, value_transfers, 1
         divide_by_n per_row, per_row
-        await_block but = 1
+        await_block but = value_transfers
         .endregion
 .endm
 

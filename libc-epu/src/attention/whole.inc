@@ -1,4 +1,4 @@
-; The body of epu_attend: takes the queries an array at a time, in the layout that suits their number.
+; The body of epu_attend: takes an array of queries at a time, in the layout that suits them.
 
         .include "job.inc"
         .include "softmax.inc"
