@@ -27,13 +27,31 @@ static const char source[] = ".kernel k\n"
                              " halt\n"
                              ".endkernel\n";
 
+static const char source_in_c[] =
+    "#include <epu/kernel.h>\n"
+    "EPU_KERNEL void k(int CORES, int WORDS, int RESULTS, EPU_IN(int32_t, x, [CORES][WORDS]),\n"
+    "                  EPU_OUT(int32_t, y, [CORES][RESULTS]),\n"
+    "                  EPU_SCRATCH(int32_t, meeting, [core_count()][WORDS])) {\n"
+    "    EPU_BUFFER int32_t own[5000];\n"
+    "    for (int turn = 0; turn < 2; turn++) {\n"
+    "        dma_in(own, x[core_index()], 4 * WORDS);\n"
+    "        dma_wait();\n"
+    "        %s\n"
+    "    }\n"
+    "    dma_out(y[core_index()], own, 4 * RESULTS);\n"
+    "}\n";
+
 static int32_t x[MOST_CORES * MOST_WORDS], expected[MOST_CORES * MOST_WORDS];
 
+// A call that ends in a semicolon is C.
 static void check(const char *call, uint32_t cores, uint32_t words, uint32_t results) {
     epu_device *device =
         open_device(test_targets[(cores + words) % TEST_TARGETS], cores, EPU_ENGINE_FAST);
     struct emu_checker *checker = emu_checker_new(device);
-    epu_kernel *kernel = load_source(device, text_of(source, call));
+    epu_kernel *kernel =
+        strchr(call, ';')
+            ? load_kernel(device, scratch_write("k.c", text_of(source_in_c, call)), NULL)
+            : load_source(device, text_of(source, call));
     set_input(kernel, "x", (uint32_t[]){cores, words}, x);
     set_scalar(kernel, "RESULTS", results);
     const int32_t *y = add_output(kernel, "y");
@@ -68,6 +86,10 @@ Test(cores, combine_each_element) {
         check(text_of("mov sa1, WORDS\nmov sa2, meeting\nmov sa3, bytes\ncall epu_cores_%s",
                       names[i % 3]),
               cores, words, words);
+        if (words == 70)
+            check(text_of("core_%s_each(own, WORDS, meeting);", names[i % 3]), cores, words, words);
+        if (words == 1)
+            check(text_of("own[0] = core_%s(own[0], meeting);", names[i % 3]), cores, words, words);
     }
 }
 
@@ -78,6 +100,8 @@ Test(cores, gather_in_order) {
             memcpy(expected + core * cores * words, x, sizeof *x * cores * words);
         check("mov sa1, own\nmov sa2, bytes\nmov sa3, meeting\nmov sa4, 8\ncall epu_cores_gather",
               cores, words, cores * words);
+        if (cores == 6)
+            check("core_gather(own, own, 4 * WORDS, meeting);", cores, words, cores * words);
     }
 }
 
@@ -90,5 +114,8 @@ Test(cores, exchange_with_the_core_before) {
         check("mov sa1, own\nmov sa2, bytes\nsub sa3, %core, 1\nmov sa4, meeting\nmov sa5, 8\n"
               "call epu_cores_exchange",
               cores, words, words);
+        if (cores == 6)
+            check("core_exchange(own, own, 4 * WORDS, core_index() - 1, meeting);", cores, words,
+                  words);
     }
 }

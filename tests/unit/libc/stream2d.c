@@ -106,3 +106,26 @@ Test(stream2d, hides_dma_behind_the_work) {
     cr_expect_leq(cycles, 64 * 2500 * 11 / 10, "%lu cycles", cycles);
     epu_close(device);
 }
+
+Test(stream2d, the_example_in_the_c_header_finds_edges) {
+    enum { H = 70, W = 300 };
+    static uint8_t image[H][W], expected[H][W];
+    random_fill(&(struct random){5}, image, sizeof image);
+    for (int y = 0; y < H; y++)
+        for (int x = 0; x < W; x++)
+            expected[y][x] = abs(image[y][clamp(x + 1, W)] - image[y][clamp(x - 1, W)]);
+    const char *source =
+        text_of("#include <epu/kernel.h>\n#include <stdlib.h>\nEPU_KERNEL void k(int H, int W, "
+                "EPU_IN(uint8_t, image, [H][W]), EPU_OUT(uint8_t, edges, [H][W])) {\n%s}\n",
+                shell_ok("sed -n 's|^//     ||p' $ROOT/libc-epu/c/include/epu/stream2d.h").out);
+    for (uint32_t cores = 1; cores <= 4; cores += 3) {
+        epu_device *device = open_device("nano", cores, EPU_ENGINE_FAST);
+        epu_kernel *kernel =
+            load_kernel(device, scratch_write(cores == 1 ? "k.c" : "k.cpp", source), NULL);
+        set_input(kernel, "image", (uint32_t[]){H, W}, image);
+        const uint8_t *edges = add_output(kernel, "edges");
+        launch_ok(kernel);
+        cr_expect(memcmp(edges, expected, sizeof expected) == 0);
+        epu_close(device);
+    }
+}

@@ -35,6 +35,17 @@ void epu_transpose16(void *to, const void *from, int rows, int columns)
 void epu_transpose32(void *to, const void *from, int rows, int columns)
     EPU_ASSEMBLY(epu_transpose32, ":ssss");
 
+// The value of the PE whose row and column are this one's exchanged. `scratch` has pe_count()
+// words.
+EPU_INTRINSIC int32_t pe_transpose(int32_t value, int32_t *scratch) {
+    int32_t mirrored;
+    __asm__ volatile(".include \"array.inc\"\n array_transpose %v0, %v1, %s2"
+                     : "=r"(mirrored)
+                     : "r"(value), "r"(scratch)
+                     : "memory");
+    return mirrored;
+}
+
 // The index of the first greatest, or -1 if there are none.
 int epu_argmax(const int32_t *from, int words) EPU_ASSEMBLY(epu_argmax, "s:ss");
 // The k greatest, greatest first, and where they are. Returns k, or `words` if that is less.

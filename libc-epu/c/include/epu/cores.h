@@ -12,13 +12,13 @@
 #include <epu/base.h>
 #include <epu/dma.h>
 
-struct core_share {
+typedef struct epu_share {
     int first, count;
-};
+} epu_share;
 
 // This core's even share of `total` items.
-EPU_INTRINSIC struct core_share core_share_of(int total) {
-    struct core_share share;
+EPU_INTRINSIC epu_share core_share(int total) {
+    epu_share share;
     __asm__(".include \"integer.inc\"\n core_share %s0, %s1, %s2"
             : "=r"(share.first), "=r"(share.count)
             : "r"(total));

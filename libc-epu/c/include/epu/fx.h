@@ -133,17 +133,4 @@ EPU_INTRINSIC uint32_t divide_by(uint32_t x, epu_inverse inverse) {
     return mulu_high(x << 1, inverse.multiplier) >> inverse.bits;
 }
 
-typedef struct epu_share {
-    int first, count;
-} epu_share;
-
-// This core's even share of `total` items. `total` is uniform.
-EPU_INTRINSIC epu_share core_share(int total) {
-    epu_share share;
-    __asm__(EPU_INTEGER_ "core_share %s0, %s1, %s2"
-            : "=r"(share.first), "=r"(share.count)
-            : "r"(total));
-    return share;
-}
-
 #endif

@@ -10,10 +10,14 @@
 
 #include <epu/arrays.h>
 #include <epu/base.h>
+#include <epu/cores.h>
 #include <epu/dma.h>
 #include <epu/fixed.h>
 #include <epu/fx.h>
+#include <epu/matrix.h>
 #include <epu/pe.h>
+#include <epu/stream.h>
+#include <epu/stream2d.h>
 #include <epu/tile.h>
 
 #endif

@@ -86,19 +86,22 @@ EPU_INTRINSIC struct conv3x3_job conv3x3_job_for(void *result, const void *image
     return job;
 }
 
-EPU_INTRINSIC void epu_matmul_run(struct matmul_job job) {
-    EPU_BUFFER struct matmul_job shared;
-    int8_t runs[EPU_MATRIX_LRM_BYTES];
-    shared = job;
-    epu_matmul_in(&shared, runs, sizeof runs);
-}
+// epu_matmul_run(job) and epu_conv3x3_run(job) do a job. The local is in a function that is not
+// inlined, so that several calls in one kernel share its room.
+#define EPU_MATRIX_RUN_(name)                                                                      \
+    __attribute__((noinline)) static inline void epu_##name##_here_(                               \
+        const struct name##_job *job) {                                                            \
+        int8_t local[EPU_MATRIX_LRM_BYTES];                                                        \
+        epu_##name##_in(job, local, sizeof local);                                                 \
+    }                                                                                              \
+    EPU_INTRINSIC void epu_##name##_run(struct name##_job job) {                                   \
+        EPU_BUFFER struct name##_job shared;                                                       \
+        shared = job;                                                                              \
+        epu_##name##_here_(&shared);                                                               \
+    }
 
-EPU_INTRINSIC void epu_conv3x3_run(struct conv3x3_job job) {
-    EPU_BUFFER struct conv3x3_job shared;
-    int8_t patches[EPU_MATRIX_LRM_BYTES];
-    shared = job;
-    epu_conv3x3_in(&shared, patches, sizeof patches);
-}
+EPU_MATRIX_RUN_(matmul)
+EPU_MATRIX_RUN_(conv3x3)
 
 // These take the arguments of matmul_job_for and conv3x3_job_for.
 #define epu_matmul(...) epu_matmul_run(matmul_job_for(__VA_ARGS__))

@@ -3,7 +3,7 @@
 //
 //     EPU_KERNEL void twice(int N, EPU_IN(int32_t, x, [N]), EPU_OUT(int32_t, y, [N])) {
 //         EPU_BUFFER int32_t in[2][4096], out[2][4096];
-//         struct core_share own = core_share_of(N);
+//         epu_share own = core_share(N);
 //         struct stream source = stream_in(&x[own.first], own.count, in);
 //         struct stream sink = stream_out(&y[own.first], out);
 //         for (int count; (count = stream_read(&source)); stream_write(&sink, count)) {
