@@ -57,7 +57,13 @@ struct isa_scope {
     int32_t expansion;   // once loaded: that of the innermost inlined call that it lies in
 };
 
-enum isa_place_kind { ISA_PLACE_NONE, ISA_PLACE_VALUE, ISA_PLACE_OCM, ISA_PLACE_LRM, ISA_PLACE_TENSOR };
+enum isa_place_kind {
+    ISA_PLACE_NONE,
+    ISA_PLACE_VALUE,
+    ISA_PLACE_OCM,
+    ISA_PLACE_LRM,
+    ISA_PLACE_TENSOR
+};
 
 // A register plus a number, or the memory at that address. An ISA_PLACE_TENSOR is the home of a
 // kernel's parameter whose tensor stays in DDR.
@@ -78,13 +84,14 @@ struct isa_variable {
     struct isa_place home; // throughout its scope. Without one, it has the values of its markers
 };
 
-enum { ISA_MASK_UNKNOWN = 0 };
+enum { ISA_MASK_UNKNOWN = UINT8_MAX };
 
 // What holds for the instructions from `pc` up to the next span's.
 struct isa_span {
     uint32_t pc; // an index into the code
     int32_t scope;
-    uint8_t mask; // the predicate that says which PEs are on, ISA_ALWAYS or ISA_MASK_UNKNOWN
+    uint8_t
+        mask; // the register that is not 0 in the PEs that are on, ISA_ALWAYS or ISA_MASK_UNKNOWN
 };
 
 // On coming to `pc`, some bytes of a variable take a value in the PEs that are on.

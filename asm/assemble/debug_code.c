@@ -34,12 +34,10 @@ void as_debug_mask(struct assembler *as, const struct asm_statement *statement, 
     }
     struct asm_value value = value_of(as, node);
     struct asm_register reg = value.registers[0];
-    if (asm_is_register(&value) && !reg.holder &&
-        isa_register_class(reg.code) & (ISA_CLASS_PREDICATE | ISA_CLASS_NEGATED))
+    if (asm_is_register(&value) && !reg.holder)
         begin_span(as, open_span(as).scope, reg.code);
     else if (value.kind != ASM_VALUE_ERROR)
-        asm_error(as->session, node->location,
-                  "expected a predicate by its number, all or unknown");
+        asm_error(as->session, node->location, "expected a register by its number, all or unknown");
 }
 
 void as_debug_value(struct assembler *as, const struct asm_statement *statement, int unused) {

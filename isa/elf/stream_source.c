@@ -9,9 +9,8 @@ static void transfer_pc(struct isa_stream *stream, const struct isa_object *obje
 }
 
 static void transfer_mask(struct isa_stream *stream, uint8_t *mask) {
-    NUMBER(*mask, ISA_REGISTER_CODES - 1);
-    require(stream, *mask == ISA_MASK_UNKNOWN || *mask == ISA_ALWAYS ||
-                        isa_register_class(*mask) & (ISA_CLASS_PREDICATE | ISA_CLASS_NEGATED));
+    NUMBER(*mask, ISA_MASK_UNKNOWN);
+    require(stream, *mask == ISA_MASK_UNKNOWN || *mask == ISA_ALWAYS || isa_register_class(*mask));
 }
 
 static void transfer_place(struct isa_stream *stream, const struct isa_object *object,

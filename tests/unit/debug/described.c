@@ -99,7 +99,7 @@ Test(described, faulty_directives_are_refused) {
     static const char *const cases[][2] = {
         {".debug_scope 3", "no scope has the number 3"},
         {".debug_value 1, v0", "no variable has the number 1"},
-        {".debug_mask v0", "expected a predicate"},
+        {".debug_mask 3", "expected a register"},
         {".debug_type 2, signed, \"int\", 4", "this one is 1"},
         {".debug_type 1, signed, \"int\", 3", "1, 2, 4 or 8 bytes"},
         {".debug_type 1, array, \"\", 4, 1", "may refer to a later type"},

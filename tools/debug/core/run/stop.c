@@ -72,6 +72,9 @@ void stop_describe_core(const struct debugger *debugger, const struct emu_core *
     uint32_t on = 0;
     for (uint32_t pe = 0; pe < core->pes; pe++)
         on += pe_is_on(core, pe);
-    if (pe_mask(core) != ISA_ALWAYS)
+    if (map_is_c(core->code, pc) && map_span(core->code, pc)->mask == ISA_MASK_UNKNOWN &&
+        pe_mask(core) == ISA_ALWAYS)
+        isa_buffer_printf(text, ", unknown which PEs are on");
+    else if (pe_mask(core) != ISA_ALWAYS)
         isa_buffer_printf(text, ", %u of %u PEs on", on, core->pes);
 }
