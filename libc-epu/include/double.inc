@@ -356,12 +356,21 @@
 .macro  f64_ordered relation, y, a, b
         pair_like y, first
         pair_like y, second
+        register_like y, flip
         condition_like y, nan
-        f64_unordered nan, a, b
-        and     first[1], a[1], 0x7fffffff
-        and     second[1], b[1], 0x7fffffff
-        i64_apply_sign first, [a[0], first[1]], a[1]
-        i64_apply_sign second, [b[0], second[1]], b[1]
+        condition_like y, zeros
+        f64_size first[0], a
+        f64_size second[0], b
+        maxu    flip, first[0], second[0]
+        cmp.gtu nan, flip, 0x7ff00000
+        cmp.eq  zeros, flip, 0
+        and     flip, a[1], b[1]                ; the bits of two negative values are in reverse order
+        sra     flip, flip, 31
+        .rept   2, i
+        xor     first[i], a[i], flip
+        xor     second[i], b[i], flip
+        .endr
+        sel     first[1], zeros, second[1], first[1]
         sel     first[1], nan, 1, first[1]
         sel     second[1], nan, 0, second[1]
         i64_cmp relation, y, first, second
