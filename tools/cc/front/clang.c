@@ -11,14 +11,16 @@
 #include <unistd.h>
 
 static const char *const common_flags[] = {
-    EPU_LLVM_PREFIX "/bin/clang", "--target=riscv32", "-march=rv32im", "-ffreestanding",
+    EPU_LLVM_PREFIX "/bin/clang", "--target=riscv32", "-march=rv32im", "-fno-builtin",
     "-nostdlibinc", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-mno-implicit-float",
     "-fno-delete-null-pointer-checks", "-fno-discard-value-names", "-fno-common", "-D__EPU__=1",
     "-U__riscv", "-D__STDC_NO_ATOMICS__=1", "-D__STDC_NO_THREADS__=1", "-g",
     "-fdebug-compilation-dir=.", "-O2", "-emit-llvm", "-c", "-o", "-", "-Xclang",
     "-mlong-double-64", "-Xclang", "-fconvergent-functions", "-Xclang", "-disable-llvm-passes",
     // The markers would hide the shape of loops from convergence.c.
-    "-Xclang", "-disable-lifetime-markers", NULL};
+    "-Xclang", "-disable-lifetime-markers",
+    // Not -ffreestanding, under which main is an ordinary function that must return a value.
+    "-U__STDC_HOSTED__", "-D__STDC_HOSTED__=0", "-Wno-builtin-macro-redefined", NULL};
 
 static const char *const c_flags[] = {"-std=gnu17", "-x", "c", NULL};
 static const char *const cpp_flags[] = {"-std=gnu++20",

@@ -138,9 +138,9 @@ static bool take_from_library(struct compiler *compiler, bool with_doubles) {
 // Optimising what was linked may bring new calls to light, hence the second round.
 static void add_library(struct compiler *compiler) {
     bool with_doubles = passes_doubles(compiler);
-    if (!take_from_library(compiler, with_doubles))
-        return;
-    run_passes(compiler, compiler->options.optimise ? OPTIMISE_WITH_LIBRARY : "always-inline");
+    if (take_from_library(compiler, with_doubles))
+        run_passes(compiler, compiler->options.optimise ? OPTIMISE_WITH_LIBRARY : "always-inline");
+    initialise_thread_locals(compiler);
     take_from_library(compiler, with_doubles);
 }
 

@@ -19,8 +19,10 @@ LLVMModuleRef run_clang(struct compiler *compiler, const char *source, const cha
 bool is_kernel(const struct compiler *compiler, LLVMValueRef function);
 void find_kernels(struct compiler *compiler);
 void read_arguments(struct compiler *compiler, struct kernel *kernel);
-// Has each kernel run the constructors and set the thread_local variables first.
+// Has each kernel run the constructors first.
 void add_initialisers(struct compiler *compiler);
+// Has each set the thread_local variables before that, the library's among them.
+void initialise_thread_locals(struct compiler *compiler);
 
 // ---- tensors.c
 

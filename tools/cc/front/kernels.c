@@ -55,11 +55,8 @@ void find_kernels(struct compiler *compiler) {
             add_kernel(compiler, function, false);
     }
     LLVMValueRef main = LLVMGetNamedFunction(compiler->module, "main");
-    main = main ? main : LLVMGetNamedFunction(compiler->module, "_Z4mainv"); // freestanding C++
-    if (!compiler->kernels.count && main && !LLVMIsDeclaration(main)) {
-        LLVMSetValueName2(main, "main", strlen("main"));
+    if (!compiler->kernels.count && main && !LLVMIsDeclaration(main))
         add_kernel(compiler, main, true);
-    }
     if (!compiler->kernels.count && !compiler->options.part)
         fail(compiler, NULL, "%s has no EPU_KERNEL function and no main; -c compiles a part",
              compiler->options.sources.items[0]);
@@ -69,8 +66,15 @@ void find_kernels(struct compiler *compiler) {
         LLVMSetLinkage((*kernel)->function, LLVMExternalLinkage);
 }
 
-// LRM is cleared at each launch, so only values that are not zero need to be copied in.
-static void initialise_thread_locals(struct compiler *compiler) {
+static void position_at_start(struct compiler *compiler, LLVMValueRef function) {
+    LLVMValueRef start = first_instruction(function);
+    while (LLVMIsAAllocaInst(start))
+        start = LLVMGetNextInstruction(start);
+    position_before(compiler, start);
+}
+
+// A launch clears LRM, but zeros are written too, since the checker takes such bytes for unwritten.
+static void write_thread_locals(struct compiler *compiler) {
     EACH_GLOBAL (global, compiler->module) {
         LLVMValueRef value = LLVMGetInitializer(global);
         if (!LLVMIsThreadLocal(global) || !value)
@@ -78,14 +82,24 @@ static void initialise_thread_locals(struct compiler *compiler) {
         LLVMTypeRef type = LLVMTypeOf(value);
         LLVMValueRef size =
             LLVMConstInt(LLVMInt32TypeInContext(compiler->context), size_of(compiler, type), false);
-        if (LLVMIsNull(value))
+        if (LLVMIsNull(value)) {
+            LLVMValueRef zero = LLVMConstNull(LLVMInt8TypeInContext(compiler->context));
+            LLVMBuildMemSet(compiler->builder, global, zero, size, LLVMGetAlignment(global));
             continue;
+        }
         LLVMValueRef image = LLVMAddGlobal(compiler->module, type, "initial");
         LLVMSetInitializer(image, value);
         LLVMSetGlobalConstant(image, true);
         LLVMSetLinkage(image, LLVMPrivateLinkage);
         LLVMSetAlignment(image, 4);
         LLVMBuildMemCpy(compiler->builder, global, 1, image, 4, size);
+    }
+}
+
+void initialise_thread_locals(struct compiler *compiler) {
+    ISA_EACH (kernel, &compiler->kernels) {
+        position_at_start(compiler, (*kernel)->function);
+        write_thread_locals(compiler);
     }
 }
 
@@ -133,11 +147,7 @@ void add_initialisers(struct compiler *compiler) {
     ISA_EACH (kernel, &compiler->kernels) {
         if ((*kernel)->is_main)
             end_through_exit(compiler, (*kernel)->function);
-        LLVMValueRef start = first_instruction((*kernel)->function);
-        while (LLVMIsAAllocaInst(start))
-            start = LLVMGetNextInstruction(start);
-        position_before(compiler, start);
-        initialise_thread_locals(compiler);
+        position_at_start(compiler, (*kernel)->function);
         ISA_EACH (entry, &constructors) {
             LLVMValueRef constructor = LLVMGetOperand(*entry, 1);
             LLVMBuildCall2(compiler->builder, LLVMGlobalGetValueType(constructor), constructor,
