@@ -3,7 +3,6 @@
 #include "tools/cc/front/front.h"
 
 #include <errno.h>
-#include <llvm-c/Support.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -95,9 +94,6 @@ static void compile(void *context) {
 
 int main(int argc, char **argv) {
     (void)argc;
-    // A call costs the device little, but a function that is inlined can be scheduled with its
-    // caller.
-    LLVMParseCommandLineOptions(2, (const char *[]){"epu-cc", "-inline-threshold=400"}, NULL);
     // Walks over a function's graph recurse, and one function may have very many blocks.
     struct rlimit stack;
     if (getrlimit(RLIMIT_STACK, &stack) == 0)

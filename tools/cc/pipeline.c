@@ -6,24 +6,25 @@
 static const struct pass {
     const char *name;
     void (*run)(struct function *f);
-    bool only_optimises, needs_cleaning;
+    enum { ALWAYS, OPTIMISING, OPTIMISING_LOOPS } when;
+    bool needs_cleaning;
 } passes[] = {
-    {"divergence", find_divergence, false, false},
-    {"asm", expand_snippets, false, false},
-    {"predicate", predicate, false, true},
-    {"memory", lower_memory, false, true},
-    {"hoist", hoist, true, true},
-    {"loops", make_hardware_loops, true, true},
-    {"strength", reduce_strength, true, true},
-    {"hoist", hoist, true, false},
-    {"unroll", unroll, true, true},
-    {"calls", bind_calls, false, false},
-    {"combine", combine, true, false},
-    {"select", select_forms, false, true},
-    {"hoist", hoist, true, true},
-    {"copies", leave_ssa, false, false},
-    {"schedule", schedule, true, false},
-    {"allocate", allocate_registers, false, false},
+    {"divergence", find_divergence, ALWAYS, false},
+    {"asm", expand_snippets, ALWAYS, false},
+    {"predicate", predicate, ALWAYS, true},
+    {"memory", lower_memory, ALWAYS, true},
+    {"hoist", hoist, OPTIMISING_LOOPS, false},
+    {"loops", make_hardware_loops, OPTIMISING_LOOPS, true},
+    {"strength", reduce_strength, OPTIMISING_LOOPS, true},
+    {"hoist", hoist, OPTIMISING_LOOPS, false},
+    {"unroll", unroll, OPTIMISING_LOOPS, true},
+    {"calls", bind_calls, ALWAYS, false},
+    {"combine", combine, OPTIMISING, false},
+    {"select", select_forms, ALWAYS, true},
+    {"hoist", hoist, OPTIMISING_LOOPS, true},
+    {"copies", leave_ssa, ALWAYS, false},
+    {"schedule", schedule, OPTIMISING, false},
+    {"allocate", allocate_registers, ALWAYS, false},
 };
 
 void compile_variant(struct compiler *compiler, struct variant *variant) {
@@ -34,7 +35,8 @@ void compile_variant(struct compiler *compiler, struct variant *variant) {
                          variant->signature, varies, function_place(compiler, variant->function));
     dump(f, "import");
     for (const struct pass *pass = passes; pass < passes + ISA_COUNT(passes); pass++) {
-        if (pass->only_optimises && !compiler->options.optimise)
+        if (pass->when != ALWAYS &&
+            (!compiler->options.optimise || (pass->when == OPTIMISING_LOOPS && !f->loops.count)))
             continue;
         pass->run(f);
         if (pass->needs_cleaning)

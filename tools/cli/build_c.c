@@ -65,8 +65,7 @@ static void list_compiler_options(const struct request *request, struct isa_buff
         add_each(list, "--target", (const char *[]){target_names[request->target], NULL});
     if (request->colour != COLOUR_AUTO)
         add_word(list, request->options.colour ? "-fcolor-diagnostics" : "-fno-color-diagnostics");
-    if (request->options.no_warnings)
-        add_word(list, "-w");
+    add_word(list, request->options.no_warnings ? "-w" : "-Wremarks");
     if (request->options.warnings_are_errors)
         add_word(list, "-Werror");
     add_each(list, NULL, request->compiler_words);

@@ -7,6 +7,7 @@
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/Linker.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
@@ -17,8 +18,8 @@
     "reassociate,loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),"                           \
     "loop-unroll<O2;no-runtime;no-partial;no-peeling>"
 
-static const char OPTIMISE[] = "globaldce,function(lower-expect," TIDY ")," INLINE
-                               ",function(" LOOPS ",lower-constant-intrinsics," TIDY ",adce)";
+static const char OPTIMISE[] = "function(lower-expect," TIDY ")," INLINE ",function(" LOOPS
+                               ",lower-constant-intrinsics," TIDY ",adce)";
 static const char OPTIMISE_WITH_LIBRARY[] =
     "function(simplifycfg),globaldce," INLINE ",function(loop-mssa(licm),adce)";
 static const char ONLY_INLINE[] =
@@ -144,13 +145,22 @@ static void add_library(struct compiler *compiler) {
     take_from_library(compiler, with_doubles);
 }
 
+// An inlined function is scheduled with its caller, and leaves its loop free to be a hardware loop.
+// A program on the scalar unit gains less from that, and compiles much sooner without it.
+static void set_inlining(const struct compiler *compiler) {
+    const char *threshold = compiler->serial ? "-inline-threshold=45" : "-inline-threshold=400";
+    LLVMParseCommandLineOptions(2, (const char *[]){"epu-cc", threshold}, NULL);
+}
+
 void build_module(struct compiler *compiler) {
     read_sources(compiler);
     find_kernels(compiler);
     add_initialisers(compiler);
     hide_all(compiler);
-    run_passes(compiler, compiler->options.optimise ? OPTIMISE : ONLY_INLINE);
+    run_passes(compiler, "globaldce");
     compiler->serial = is_serial(compiler);
+    set_inlining(compiler);
+    run_passes(compiler, compiler->options.optimise ? OPTIMISE : ONLY_INLINE);
     trace_tensors(compiler);
     add_library(compiler);
     run_passes(compiler, NORMALISE);

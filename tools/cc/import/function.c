@@ -146,6 +146,7 @@ struct function *import_function(struct compiler *compiler, struct variant *vari
     else
         import_parameters(&importer);
     check_room_for_frame(&importer);
+    find_inlined_code(&importer);
     llvm_blocks order = {0};
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(variant->function);
     walk_postorder(&importer, entry, &order);
@@ -163,5 +164,6 @@ struct function *import_function(struct compiler *compiler, struct variant *vari
     map_clear(compiler, &importer.starts);
     map_clear(compiler, &importer.ends);
     map_clear(compiler, &importer.objects);
+    map_clear(compiler, &importer.inlined);
     return f;
 }

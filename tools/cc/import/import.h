@@ -16,6 +16,7 @@ struct importer {
     struct compiler *compiler;
     struct map values, starts, ends; // of LLVM's values, and of its blocks
     struct map objects;              // the address of each local
+    struct map inlined;              // the places of calls that were inlined and left some code
     struct block *exit;
     ISA_VECTOR(struct value) returned; // one for each predecessor of `exit`
     struct inst *spilled_arguments;    // where those past the registers, and `...`, lie
@@ -68,6 +69,7 @@ void import_parameters(struct importer *importer);
 // Calls a function of libc-epu that takes scalars.
 void call_assembly(struct importer *importer, const char *name, const char *registers,
                    struct value arguments);
+void find_inlined_code(struct importer *importer);
 void import_note(struct importer *importer, LLVMValueRef call);
 
 // ---- memory.c

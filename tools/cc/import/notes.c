@@ -56,8 +56,22 @@ static LLVMValueRef noted_value(struct importer *importer, LLVMValueRef call) {
                                                                                       : NULL;
 }
 
+void find_inlined_code(struct importer *importer) {
+    EACH_INSTRUCTION (instruction, importer->f->variant->function) {
+        source_place place = LLVMInstructionGetDebugLoc(instruction);
+        if (has_prefix(callee_name(instruction), "llvm.dbg."))
+            continue;
+        while (place && (place = LLVMDILocationGetInlinedAt(place)) &&
+               !map_find(&importer->inlined, (uintptr_t)place, 0))
+            *map_slot(importer->compiler, &importer->inlined, (uintptr_t)place, 0) = place;
+    }
+}
+
 void import_note(struct importer *importer, LLVMValueRef call) {
-    if (LLVMGetNumArgOperands(call) < 3)
+    // The debugger never stops in an inlined call of which nothing is left.
+    source_place site = LLVMDILocationGetInlinedAt(importer->f->place);
+    if (LLVMGetNumArgOperands(call) < 3 ||
+        (site && !map_find(&importer->inlined, (uintptr_t)site, 0)))
         return;
     struct note note = part_of(importer, LLVMGetOperand(call, 2));
     LLVMValueRef source = note.is_home ? noted_value(importer, call) : NULL;

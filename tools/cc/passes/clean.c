@@ -175,10 +175,10 @@ void clean(struct function *f) {
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
         bool changed = simplify_values(f);
         changed |= simplify_graph(f);
-        remove_dead_code(f);
         if (!changed)
             break;
     }
+    remove_dead_code(f);
     if (!f->is_selected)
         propagate_varying(f);
 }

@@ -152,7 +152,7 @@ static void apply_mask(struct function *f, struct block *block, struct inst *mas
         build_before(f, inst);
         if (inst->op == OP_ACTIVE)
             replace(inst, mask);
-        else if (takes_guard(inst))
+        else if (takes_guard(inst) || (inst->op == OP_NOTE && !f->compiler->options.optimise))
             GUARD(inst) = GUARD(inst) ? OP2(f, and, mask, GUARD(inst)) : mask;
     }
 }

@@ -13,7 +13,6 @@
 #include <epu/cores.h>
 #include <epu/dma.h>
 #include <epu/fixed.h>
-#include <epu/fx.h>
 #include <epu/matrix.h>
 #include <epu/pe.h>
 #include <epu/stream.h>
