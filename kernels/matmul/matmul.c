@@ -115,9 +115,11 @@ EPU_KERNEL void matmul(int R, int C, int K, EPU_IN(int8_t, a, [R][K]), EPU_IN(in
         bool ends_tile = step.k + step.length == K, is_on = pe_index() < step.columns;
         int32_t *tile = sums + (tiles_left & 1) * c_size;
         tiles_left -= ends_tile;
-        dma_wait_in(1); // all but a, which comes last
-        if (has_new_b && is_on)
-            tile_load(run, b_rows, step.length, step.length);
+        if (has_new_b) {
+            dma_wait_in(1); // all but a, which comes last
+            if (is_on)
+                tile_load(run, b_rows, step.length, step.length);
+        }
         dma_wait_in(0);
 
         struct step next = step_after(plan, step);

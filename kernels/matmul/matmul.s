@@ -1,5 +1,5 @@
 ; c = a times b transposed, from int8 to int32, for any shape. The work is done by libc-epu's
-; epu_matmul, in libc-epu/src/matmul.s.
+; epu_matmul, in libc-epu/src/matmul.s. matmul.c writes the same method out in C.
 .include "matrix.inc"
 
 .kernel matmul

@@ -14,10 +14,10 @@ struct machine {
 
 static const struct machine nano = {"nano", 1, 0};
 
-static epu_kernel *open_kernel(struct machine machine, const char *name) {
+static epu_kernel *open_kernel(struct machine machine, const char *binary) {
     epu_device *device = open_variant(
         machine.target, (epu_config){.cores = machine.cores, .ocm_bytes = machine.ocm_bytes});
-    return load_kernel(device, text_of(EPU_KERNEL_DIR "/%s/%s.epu", name, name), NULL);
+    return load_kernel(device, binary, NULL);
 }
 
 // The same bytes as `random:SHAPE:seed=SEED` in a golden test, so the model confirms those too.
@@ -51,8 +51,9 @@ static uint64_t compare(epu_kernel *kernel, const char *output, int32_t *expecte
     return stats.cycles;
 }
 
-static uint64_t check_matmul(struct machine machine, struct matmul_shape shape) {
-    epu_kernel *kernel = open_kernel(machine, "matmul");
+static uint64_t check_product(const char *binary, struct machine machine,
+                              struct matmul_shape shape) {
+    epu_kernel *kernel = open_kernel(machine, binary);
     const int8_t *a = random_input(kernel, "a", text_of("%zux%zu", shape.rows, shape.depth), 1);
     const int8_t *b = random_input(kernel, "b", text_of("%zux%zu", shape.columns, shape.depth), 2);
     size_t count = shape.rows * shape.columns;
@@ -62,8 +63,17 @@ static uint64_t check_matmul(struct machine machine, struct matmul_shape shape) 
                    text_of("%zux%zux%zu", shape.rows, shape.columns, shape.depth));
 }
 
+static uint64_t check_matmul(struct machine machine, struct matmul_shape shape) {
+    return check_product(EPU_KERNEL_DIR "/matmul/matmul.epu", machine, shape);
+}
+
+static const char *compile_matmul(void) {
+    shell_ok("epu cc -Wall -Wextra -Werror $ROOT/kernels/matmul/matmul.c -o in-c.epu");
+    return scratch_path("in-c.epu");
+}
+
 static uint64_t check_conv(struct machine machine, struct conv_shape shape) {
-    epu_kernel *kernel = open_kernel(machine, "conv");
+    epu_kernel *kernel = open_kernel(machine, EPU_KERNEL_DIR "/conv/conv.epu");
     const char *size = text_of("%zux%zux%zu", shape.height, shape.width, shape.channels);
     const int8_t *image = random_input(kernel, "image", size, 1);
     const int8_t *filters =
@@ -100,6 +110,13 @@ Test(matmul, reaches_80_percent_of_peak) {
     cr_expect_leq(check_matmul(nano, (struct matmul_shape){512, 512, 512}), 327680);
 }
 
+Test(matmul, in_c_takes_at_most_a_quarter_longer) {
+    static const struct matmul_shape shapes[] = {{512, 512, 512}, {64, 64, 64}, {1, 300, 1024}};
+    const char *in_c = compile_matmul();
+    for (size_t i = 0; i < ISA_COUNT(shapes); i++)
+        cr_expect_leq(4 * check_product(in_c, nano, shapes[i]), 5 * check_matmul(nano, shapes[i]));
+}
+
 Test(conv, reaches_76_percent_of_peak) {
     cr_expect_leq(check_conv(nano, (struct conv_shape){64, 64, 64, 64}), 388000);
 }
@@ -108,9 +125,12 @@ Test(matmul, takes_shapes_at_every_edge) {
     static const struct matmul_shape shapes[] = {
         {1, 1, 1},    {0, 5, 5},      {5, 0, 5},    {5, 5, 0},   {129, 65, 37}, {8, 64, 2048},
         {9, 3, 2049}, {17, 70, 4100}, {1, 1100, 9}, {300, 1, 3}, {3, 2, 70000}};
+    const char *in_c = compile_matmul();
     for (size_t i = 0; i < ISA_COUNT(shapes); i++)
-        for (unsigned target = 0; target < TEST_TARGETS; target++)
+        for (unsigned target = 0; target < TEST_TARGETS; target++) {
             check_matmul((struct machine){test_targets[target], 1, 0}, shapes[i]);
+            check_product(in_c, (struct machine){test_targets[target], 1, 0}, shapes[i]);
+        }
 }
 
 Test(conv, takes_shapes_at_every_edge) {
@@ -132,13 +152,17 @@ static struct machine random_machine(struct random *random) {
 }
 
 Test(matmul, takes_random_shapes_on_random_machines) {
+    const char *in_c = compile_matmul();
     struct random random = {1};
     for (unsigned i = 0; i < 40; i++) {
         struct matmul_shape shape;
         shape.rows = random_between(&random, 1, 150);
         shape.columns = random_between(&random, 1, 300);
         shape.depth = random_between(&random, 1, 100);
-        check_matmul(random_machine(&random), shape);
+        struct machine machine = random_machine(&random);
+        check_matmul(machine, shape);
+        machine.ocm_bytes += machine.ocm_bytes ? 4096 : 0; // for the stack of a kernel with a heap
+        check_product(in_c, machine, shape);
     }
 }
 
