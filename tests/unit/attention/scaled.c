@@ -63,8 +63,9 @@ static void check_job(epu_kernel *kernel) {
     set_scalar(kernel, "length", job.length);
     const int32_t *out = add_output(kernel, "out");
     launch_ok(kernel);
-    struct attention_head head = {job.cache, job.cache + CAPACITY * job.depth, job.depth,
-                                  job.scales[0], job.scales[1], false};
+    struct attention_head head = {job.cache,     job.cache + CAPACITY * job.depth,
+                                  job.depth,     job.scales[0],
+                                  job.scales[1], false};
     for (uint32_t row = 0; row < job.rows; row++) {
         const int32_t *view = job.views[row];
         struct attention_query query = {job.q + row * job.depth, view[0], view[1], view[2]};
