@@ -33,7 +33,7 @@ libraries_of() {
 depends=$(libraries_of "$tree"/usr/bin/epu "$tree"/usr/bin/epu-doom "$tree"/usr/bin/epu-llm \
     "$tree$libdir"/*.so.*)
 # LLVM is large, and only the C compiler needs it.
-recommends=freedoom
+recommends="freedoom, python3-jinja2"
 [ ! -e "$tree/usr/bin/epu-cc" ] ||
     recommends="$recommends, clang-19, libc++-19-dev, $(libraries_of "$tree/usr/bin/epu-cc")"
 
