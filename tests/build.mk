@@ -35,4 +35,4 @@ test-golden: all
 	$(EPU) test $(wildcard tests/golden libc-epu) kernels --engine fast --engine reference \
 	    --failures $(BUILD)/test-failures
 
-include tests/fuzz/build.mk tests/threads/build.mk tests/unit/numbers/build.mk
+include tests/compiler/build.mk tests/fuzz/build.mk tests/threads/build.mk tests/unit/numbers/build.mk
