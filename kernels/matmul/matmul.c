@@ -7,6 +7,7 @@
 //
 // A step is one chunk of one tile. While the MAC units work on it, DMA brings in the next step's
 // operands and takes out the last tile, so a and c each have two buffers.
+#include <epu/fx.h>
 #include <epu/kernel.h>
 
 enum { MOST_ROWS = 128, MOST_DEPTH = 2048, IN_FLIGHT = 8 };

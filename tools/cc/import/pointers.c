@@ -36,12 +36,20 @@ static enum space parameter_space(struct importer *importer, LLVMValueRef parame
     return word < MOST_REGISTER_WORDS ? variant->signature.spaces[word] : 0;
 }
 
+// Such a function cannot hand back a local, as escapes_by_call assumes too.
+static bool comes_from_assembly(LLVMValueRef source) {
+    LLVMValueRef callee =
+        LLVMIsACallInst(source) ? LLVMIsAFunction(LLVMGetCalledValue(source)) : NULL;
+    return callee && LLVMIsDeclaration(callee) && assembly_registers(callee);
+}
+
 static void add_source(struct search *search, LLVMValueRef source) {
     struct compiler *compiler = search->importer->compiler;
-    enum space space = LLVMIsAAllocaInst(source)    ? stack_space(compiler)
-                       : LLVMIsAGlobalValue(source) ? global_space(compiler, source)
-                       : LLVMIsAArgument(source)    ? parameter_space(search->importer, source)
-                                                    : 0;
+    enum space space = LLVMIsAAllocaInst(source)     ? stack_space(compiler)
+                       : LLVMIsAGlobalValue(source)  ? global_space(compiler, source)
+                       : LLVMIsAArgument(source)     ? parameter_space(search->importer, source)
+                       : comes_from_assembly(source) ? SPACE_OCM
+                                                     : 0;
     search->spaces |= space ? space : compiler->locals_escape ? SPACE_EITHER : SPACE_OCM;
     search->sources++;
     bool is_tensor = LLVMIsAArgument(source) && search->importer->f->variant->kernel;
