@@ -13,6 +13,7 @@ static const struct pass {
     {"asm", expand_snippets, ALWAYS, false},
     {"predicate", predicate, ALWAYS, true},
     {"memory", lower_memory, ALWAYS, true},
+    {"gathers", gather_into_lrm, OPTIMISING, true},
     {"hoist", hoist, OPTIMISING_LOOPS, false},
     {"loops", make_hardware_loops, OPTIMISING_LOOPS, true},
     {"strength", reduce_strength, OPTIMISING_LOOPS, true},

@@ -15,6 +15,8 @@ void clean(struct function *f);
 void remove_dead_code(struct function *f);
 // Chooses scalar accesses, tiles, gathers and look-ups for loads and stores.
 void lower_memory(struct function *f);
+// Joins a gather with the store of its value to a local.
+void gather_into_lrm(struct function *f);
 // Moves what does not change out of loops.
 void hoist(struct function *f);
 void make_hardware_loops(struct function *f);

@@ -8,6 +8,8 @@
 
 #ifdef __cplusplus
 #define EPU_EXTERN extern "C"
+// Tensors' shapes are variable-length arrays, which -Wall would report in every kernel.
+#pragma clang diagnostic ignored "-Wvla-cxx-extension"
 #else
 #define EPU_EXTERN
 #endif
