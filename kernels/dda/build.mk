@@ -1,1 +1,1 @@
-$(BUILD)/bin/test-dda: $(call objects,kernels/dda/model.c)
+$(BUILD)/bin/test-dda: $(call objects,kernels/dda/model.c) $(BUILD)/kernels/dda/dda.c.epu

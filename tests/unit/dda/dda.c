@@ -1,4 +1,4 @@
-// The DDA kernel against its model, and the model against plain geometry.
+// The DDA kernels against their model, and the model against plain geometry.
 #include "kernels/dda/model.h"
 #include "tests/support/support.h"
 
@@ -46,26 +46,53 @@ static void random_rays(struct random *random, const struct dda_map *map, int co
     }
 }
 
-// Returns how many rays hit.
-static int expect_model(const char *target, uint32_t cores, const struct dda_map *map,
-                        const struct dda_ray *cast, int count) {
+static const char assembly[] = "kernels/dda/dda.s", compiled[] = EPU_KERNEL_DIR "/dda/dda.c.epu";
+
+struct outcome {
+    int hits;
+    uint64_t cycles;
+};
+
+static struct outcome check_kernel(const char *path, const char *target, uint32_t cores,
+                                   const struct dda_map *map, const struct dda_ray *cast,
+                                   int count) {
     epu_device *device = open_device(target, cores, EPU_ENGINE_FAST);
-    epu_kernel *kernel = load_kernel(device, "kernels/dda/dda.s", NULL);
+    epu_kernel *kernel = load_kernel(device, path, NULL);
     set_input(kernel, "map", (uint32_t[]){map->height, map->width}, map->cells);
     set_input(kernel, "rays", (uint32_t[]){count, 4}, cast);
     const struct dda_hit *hits = add_output(kernel, "hits");
     launch_ok(kernel);
-    int hit_count = 0;
+    struct outcome outcome = {.cycles = epu_last_stats(device)->cycles};
     for (int i = 0; i < count; i++) {
         struct dda_hit got = hits[i], want = dda_model(map, cast[i]);
         if (memcmp(&got, &want, sizeof got) != 0)
-            cr_assert_fail("%s, ray %d (%d, %d, %d, %d): %d %d %d %d, not %d %d %d %d", target, i,
-                           cast[i].x, cast[i].y, cast[i].dx, cast[i].dy, got.x, got.y, got.side,
-                           got.t, want.x, want.y, want.side, want.t);
-        hit_count += want.side >= 0;
+            cr_assert_fail("%s on %s, ray %d (%d, %d, %d, %d): %d %d %d %d, not %d %d %d %d", path,
+                           target, i, cast[i].x, cast[i].y, cast[i].dx, cast[i].dy, got.x, got.y,
+                           got.side, got.t, want.x, want.y, want.side, want.t);
+        outcome.hits += want.side >= 0;
     }
     epu_close(device);
-    return hit_count;
+    return outcome;
+}
+
+// Checks both kernels, and returns how many rays hit.
+static int expect_model(const char *target, uint32_t cores, const struct dda_map *map,
+                        const struct dda_ray *cast, int count) {
+    check_kernel(compiled, target, cores, map, cast, count);
+    return check_kernel(assembly, target, cores, map, cast, count).hits;
+}
+
+Test(dda, c_keeps_up_with_assembly_on_crowded_and_open_maps) {
+    static const int rarities[] = {2, 10, 200, INT32_MAX};
+    struct random random = {4};
+    for (int i = 0; i < 4; i++) {
+        struct dda_map map = random_map(&random, MAX_SIDE, MAX_SIDE, rarities[i]);
+        random_rays(&random, &map, MAX_RAYS);
+        uint64_t ours = check_kernel(compiled, "nano", 1, &map, rays, MAX_RAYS).cycles;
+        uint64_t peer = check_kernel(assembly, "nano", 1, &map, rays, MAX_RAYS).cycles;
+        cr_expect_leq(100 * ours, 135 * peer, "one cell in %d is solid", rarities[i]);
+        cr_log_info("one cell in %d is solid: %.2f times", rarities[i], (double)ours / peer);
+    }
 }
 
 Test(dda, equals_the_model_on_maps_of_every_shape) {
