@@ -6,6 +6,8 @@ DOOM_OBJECTS := $(filter-out $(DOOM_APP_OBJECTS),$(call objects,$(call sources,k
     $(call objects,kernels/dda/model.c)
 
 $(call objects,kernels/doom/raycaster/device.c): $(BUILD)/kernels/doom/raycaster/raycaster.epu
+$(call objects,kernels/doom/raycaster/device.c): $(BUILD)/gen/doom_config.h \
+    $(if $(EPU_CC),$(patsubst %,$(BUILD)/%.epu,$(wildcard kernels/doom/raycaster/*.cpp)))
 $(call objects,kernels/doom/level/device.c): $(BUILD)/kernels/doom/level/kernel/level.epu
 
 # Without SDL2, or with SDL2=0, the program is built without its window.
@@ -13,11 +15,12 @@ SDL2 ?= $(shell pkg-config --exists sdl2 2>/dev/null && echo 1 || echo 0)
 SDL2_FLAGS := $(if $(filter 1,$(SDL2)),$(patsubst -I%,-isystem %,$(shell pkg-config --cflags sdl2)))
 TIDY_FLAGS += $(SDL2_FLAGS)
 
-# Rewritten only when the answer changes, so that installing SDL2 later rebuilds the window.
+# Rewritten only when an answer changes, so that installing SDL2 or LLVM later rebuilds what needs it.
+DOOM_CONFIG := printf '\#define DOOM_HAS_%s %s\n' SDL2 $(SDL2) COMPILER $(if $(EPU_CC),1,0)
 .PHONY: doom-config
 $(BUILD)/gen/doom_config.h: doom-config
 	@mkdir -p $(@D)
-	@grep -qsx '#define DOOM_HAS_SDL2 $(SDL2)' $@ || echo '#define DOOM_HAS_SDL2 $(SDL2)' >$@
+	@$(DOOM_CONFIG) | cmp -s - $@ || $(DOOM_CONFIG) >$@
 
 generated $(call objects,kernels/doom/app/window.c): $(BUILD)/gen/doom_config.h
 $(call objects,kernels/doom/app/window.c): private FILE_FLAGS += $(SDL2_FLAGS)

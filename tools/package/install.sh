@@ -67,7 +67,9 @@ stage_device_code() {
         find kernels -type f ! -name '*.[ch]' ! -name '*.mk' ! -name '*.sh'
         find libc-epu/src libc-epu/model.h -type f
         find kernels/grayscale -name '*.[ch]'
-    } | tar -cf - -T - | tar -xf - --no-same-owner -C "$stage/share/epu"
+        grep -rlE 'EPU_(KERNEL|INLINE) ' kernels --include '*.[ch]'
+        printf 'kernels/%s\n' dda/model.h doom/raycaster/layout.h
+    } | sort -u | tar -cf - -T - | tar -xf - --no-same-owner -C "$stage/share/epu"
 }
 
 stage_compiler() {

@@ -113,9 +113,9 @@ struct world *grid_world_open(const struct app *app, epu_error *error) {
                                  grid_draw, grid_show, grid_draw_map, grid_close};
     grid->app = app;
     grid->art = scene_art_load(app->wad, error);
-    if (!grid->art ||
-        (app->device && !raycaster_open(&grid->raycaster, app->device, &grid->art->world,
-                                        options->width, options->height, error))) {
+    if (!grid->art || (app->device && !raycaster_open(&grid->raycaster, app->device,
+                                                      options->raycaster, &grid->art->world,
+                                                      options->width, options->height, error))) {
         grid_close(&grid->world);
         return NULL;
     }

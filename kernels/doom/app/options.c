@@ -21,6 +21,9 @@ static const char help[] =
     "                          (default: Freedoom, from DOOMWADDIR or Debian's folder)\n"
     "  --map NAME              a level of the WAD, such as E1M1, in place of the\n"
     "                          raycaster's grid\n"
+    "  --raycaster asm|cpp|calibration\n"
+    "                          the grid's kernel: in assembly (default), in C++, or in\n"
+    "                          C++ with the data movement of Quadric's demo\n"
     "  --camera X,Y,DEGREES    in cells of the grid or units of the level; 0 degrees is\n"
     "                          east and 90 north (default: 8,5,0 or the player's start)\n"
     "  --size 320x200|224x168  of the frame (default 320x200)\n"
@@ -79,11 +82,21 @@ static bool parse_size(const char *text, void *settings, epu_error *error) {
     return true;
 }
 
+static bool parse_raycaster(const char *text, void *settings, epu_error *error) {
+    static const char *const names[RAYCASTER_KINDS] = {"asm", "cpp", "calibration"};
+    struct options *options = settings;
+    for (options->raycaster = 0; options->raycaster < RAYCASTER_KINDS; options->raycaster++)
+        if (!strcmp(text, names[options->raycaster]))
+            return true;
+    return epu_fail(error, "--raycaster takes asm, cpp or calibration, not `%s`", text);
+}
+
 bool options_parse(struct options *options, char **argv, epu_error *error) {
     *options = (struct options){.width = 320, .height = 200, .frames = 1};
     const struct epu_cli_option table[EPU_CLI_MAX_OPTIONS] = {
         {"--wad", BOTH, .parse = parse_wad},
         {"--map", BOTH, .text = &options->map},
+        {"--raycaster", BOTH, .parse = parse_raycaster},
         {"--camera", BOTH, .parse = parse_camera},
         {"--size", BOTH, .parse = parse_size},
         {"--no-things", BOTH, .flag = &options->no_things},
@@ -94,5 +107,11 @@ bool options_parse(struct options *options, char **argv, epu_error *error) {
         {"--events", PLAY, .flag = &options->events},
     };
     struct epu_cli_syntax syntax = {"epu-doom", help, examples, commands, table, options};
-    return epu_cli_parse(&syntax, argv, &options->line, error);
+    if (!epu_cli_parse(&syntax, argv, &options->line, error))
+        return false;
+    if (!options->map || options->raycaster == RAYCASTER_ASSEMBLY)
+        return true;
+    epu_error_set(error, "--raycaster draws the grid, and does not go with --map");
+    error->status = EPU_WRONG_USAGE;
+    return false;
 }

@@ -2,6 +2,8 @@
 #ifndef KERNELS_DOOM_APP_OPTIONS_H
 #define KERNELS_DOOM_APP_OPTIONS_H
 
+#include "kernels/doom/raycaster/raycaster.h"
+
 #include <epu_cli.h>
 
 enum { OPTIONS_MAX_WADS = 64 };
@@ -21,6 +23,7 @@ struct options {
     bool has_camera;
     struct pose camera;
     int width, height;
+    enum raycaster_kind raycaster;
     uint32_t frames;
     bool no_things, open_doors, reference, events;
 };

@@ -1,9 +1,25 @@
-// Runs raycaster.s through the host API.
+// Runs a raycaster kernel through the host API.
 #include "kernels/doom/raycaster/raycaster.h"
+
+#include "doom_config.h"
 
 #include <string.h>
 
 EPU_EMBED(raycaster_binary, EPU_KERNEL_DIR "/doom/raycaster/raycaster.epu");
+#if DOOM_HAS_COMPILER
+EPU_EMBED(cpp_binary, EPU_KERNEL_DIR "/doom/raycaster/raycaster.cpp.epu");
+EPU_EMBED(calibration_binary, EPU_KERNEL_DIR "/doom/raycaster/calibration.cpp.epu");
+#endif
+
+static const struct {
+    const uint8_t *start, *end;
+} binaries[RAYCASTER_KINDS] = {
+    [RAYCASTER_ASSEMBLY] = {raycaster_binary, raycaster_binary_end},
+#if DOOM_HAS_COMPILER
+    [RAYCASTER_CPP] = {cpp_binary, cpp_binary_end},
+    [RAYCASTER_CALIBRATION] = {calibration_binary, calibration_binary_end},
+#endif
+};
 
 static epu_buffer *add_buffer(epu_kernel *kernel, const char *name, epu_type type, int rows,
                               int columns, epu_error *error) {
@@ -26,11 +42,16 @@ static bool add_world(epu_kernel *kernel, const struct raycaster_world *world, e
            add_constant(kernel, "sprites", &world->sprites, sizeof world->sprites, error);
 }
 
-bool raycaster_open(struct raycaster *raycaster, epu_device *device,
+bool raycaster_open(struct raycaster *raycaster, epu_device *device, enum raycaster_kind kind,
                     const struct raycaster_world *world, int width, int height, epu_error *error) {
+    const uint8_t *binary = binaries[kind].start;
+    if (!binary)
+        return epu_fail(
+            error,
+            "this raycaster is in C++, and epu-doom was built without the "
+            "compiler: install clang-19, llvm-19-dev and libc++-19-dev, and run `make` again");
     epu_program *program =
-        epu_load(device, raycaster_binary, (size_t)(raycaster_binary_end - raycaster_binary),
-                 "the raycaster", error);
+        epu_load(device, binary, (size_t)(binaries[kind].end - binary), "the raycaster", error);
     epu_kernel *kernel = program ? epu_find_kernel(program, NULL, error) : NULL;
     if (!kernel || !add_world(kernel, world, error))
         return false;

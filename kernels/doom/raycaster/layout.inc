@@ -1,4 +1,4 @@
-; The raycaster's data, as raycaster.h describes it, and the constants that it shares with model.c.
+; The raycaster's data, as layout.h describes it, and the constants that it shares with model.c.
 
 .equ MAP_SIDE, 16
 .equ MAP_CELLS, MAP_SIDE * MAP_SIDE

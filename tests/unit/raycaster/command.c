@@ -22,6 +22,13 @@ Test(command, render_equals_the_reference_and_passes_the_checker) {
     }
 }
 
+Test(command, each_raycaster_draws_the_same_frame_and_passes_the_checker) {
+    shell_ok("for kernel in asm cpp calibration; do "
+             "epu-doom render -o $kernel.png --raycaster $kernel --frames 2 --check "
+             "--stats $kernel.json && cmp asm.png $kernel.png || exit 1; done");
+    shell_ok("! cmp asm.json cpp.json && ! cmp cpp.json calibration.json");
+}
+
 Test(command, the_engines_draw_the_same_frame_in_the_same_cycles) {
     shell_ok("epu-doom render -o a.png --stats a.json && "
              "epu-doom render -o b.png --stats b.json --engine reference && "
@@ -83,6 +90,8 @@ Test(command, wrong_usage_is_named) {
         {"render -o out.png --frames 0", "from 1 to"},
         {"render -o out.png --frames 2x", "from 1 to"},
         {"render -o out.png --open-doors", "needs --map"},
+        {"render -o out.png --raycaster c", "asm, cpp or calibration"},
+        {"render -o out.png --raycaster cpp --map E1M1", "does not go with --map"},
         {"render -o out.png --target mega", "mega"},
         {"play --frames 3", "`play` does not take --frames"},
         {"render -o out.png --ref", "unknown option `--ref`"},

@@ -1,4 +1,4 @@
-// The raycaster kernel against its model, and against its budgets of cycles and bytes.
+// The raycaster kernels against their model, and against their budgets of cycles and bytes.
 #include "tests/unit/raycaster/fixture.h"
 
 #include <stdlib.h>
@@ -10,16 +10,18 @@ static uint16_t drawn[PIXELS], modelled[PIXELS];
 
 struct bench {
     epu_device *device;
+    enum raycaster_kind kind;
     const struct raycaster_world *world;
     struct raycaster raycaster;
 };
 
-static struct bench open_bench(const char *target, uint32_t cores,
+static struct bench open_bench(enum raycaster_kind kind, const char *target, uint32_t cores,
                                const struct raycaster_world *world, const int size[2]) {
     epu_error error;
-    struct bench bench = {.device = open_device(target, cores, EPU_ENGINE_FAST), .world = world};
-    cr_assert(raycaster_open(&bench.raycaster, bench.device, world, size[0], size[1], &error), "%s",
-              error.message);
+    struct bench bench = {
+        .device = open_device(target, cores, EPU_ENGINE_FAST), .kind = kind, .world = world};
+    cr_assert(raycaster_open(&bench.raycaster, bench.device, kind, world, size[0], size[1], &error),
+              "%s", error.message);
     return bench;
 }
 
@@ -36,9 +38,9 @@ static void expect_model(struct bench *bench) {
     for (int i = 0; i < view.width * view.height; i++)
         if (drawn[i] != modelled[i])
             cr_assert_fail(
-                "N = %u, %u cores, width %d, camera %d,%d: pixel %d,%d is %04x, not %04x",
-                config->n, config->cores, view.width, view.camera.x, view.camera.y, i % view.width,
-                i / view.width, drawn[i], modelled[i]);
+                "kind %d, N = %u, %u cores, width %d, camera %d,%d: pixel %d,%d is %04x, not %04x",
+                bench->kind, config->n, config->cores, view.width, view.camera.x, view.camera.y,
+                i % view.width, i / view.width, drawn[i], modelled[i]);
 }
 
 // From a little outside the map to anywhere in it, walls included, in any state of the game.
@@ -62,8 +64,9 @@ static struct scene random_scene(struct random *random) {
 
 static void expect_model_from_seeded_cameras(const char *target, uint32_t cores, int cameras) {
     const struct scene_art *art = freedoom_art();
-    for (int size = 0; size < 2; size++) {
-        struct bench bench = open_bench(target, cores, &art->world, sizes[size]);
+    for (int run = 0; run < 2 * RAYCASTER_KINDS; run++) {
+        int size = run % 2;
+        struct bench bench = open_bench(run / 2, target, cores, &art->world, sizes[size]);
         struct random random = {target[0] * 100 + cores * 2 + size};
         for (int i = 0; i < cameras; i++) {
             struct scene scene = i ? random_scene(&random) : scene_default();
@@ -94,13 +97,13 @@ Test(raycaster, equals_the_model_on_several_cores) {
 }
 
 // On lines and corners, with a wall at depth 0, touching a sprite, and as far out as a camera goes.
-Test(raycaster, equals_the_model_from_awkward_places) {
+static void expect_model_from_awkward_places(enum raycaster_kind kind) {
     static const double cameras[][3] = {
         {8, 5, 45},     {8, 5, 90},     {8, 5, 180},          {8, 5, 270},     {1, 5, 180},
         {1, 3, 225},    {10, 6, 0},     {0, 0, 45},           {16, 16, 225},   {0.5, 0.5, 200},
         {8.98, 4.5, 0}, {9.05, 4.5, 0}, {32767, -32767, 135}, {14.99999, 5, 0}};
     const struct scene_art *art = freedoom_art();
-    struct bench bench = open_bench("nano", 1, &art->world, sizes[0]);
+    struct bench bench = open_bench(kind, "nano", 1, &art->world, sizes[0]);
     for (size_t i = 0; i < sizeof cameras / sizeof *cameras; i++) {
         struct scene scene = scene_default();
         scene.x = cameras[i][0];
@@ -110,6 +113,11 @@ Test(raycaster, equals_the_model_from_awkward_places) {
         expect_model(&bench);
     }
     epu_close(bench.device);
+}
+
+Test(raycaster, equals_the_model_from_awkward_places) {
+    for (int kind = 0; kind < RAYCASTER_KINDS; kind++)
+        expect_model_from_awkward_places(kind);
 }
 
 // Noise shows a texel that is one off, which real art can hide. Every slot of the atlases is used.
@@ -151,10 +159,11 @@ static void scatter_sprites(struct random *random) {
 Test(raycaster, equals_the_model_on_noise_with_sprites_in_every_block) {
     static struct raycaster_world world;
     struct random random = {7};
-    for (int run = 0; run < 2 * TEST_TARGETS; run++) {
+    for (int run = 0; run < 2 * TEST_TARGETS * RAYCASTER_KINDS; run++) {
         const int *size = sizes[run % 2];
         make_noise(&random, &world);
-        struct bench bench = open_bench(test_targets[run / 2], 1, &world, size);
+        struct bench bench = open_bench(run / 2 / TEST_TARGETS,
+                                        test_targets[run / 2 % TEST_TARGETS], 1, &world, size);
         for (int frame = 0; frame < 3; frame++) {
             struct scene scene = random_scene(&random);
             scene_project(freedoom_art(), &scene, size[0], size[1], &view);
@@ -166,18 +175,54 @@ Test(raycaster, equals_the_model_on_noise_with_sprites_in_every_block) {
     }
 }
 
-Test(raycaster, keeps_to_its_budgets_through_a_full_turn) {
+static void expect_budgets(enum raycaster_kind kind, uint64_t first, uint64_t later) {
     const struct scene_art *art = freedoom_art();
-    struct bench bench = open_bench("nano", 1, &art->world, sizes[0]);
+    struct bench bench = open_bench(kind, "nano", 1, &art->world, sizes[0]);
     struct scene scene = scene_default();
     for (int frame = 0; frame < 360; frame++) {
         scene.degrees = frame;
         scene_project(art, &scene, WIDTH, HEIGHT, &view);
         const epu_stats *stats = draw(&bench);
-        cr_assert_leq(stats->cycles, frame ? 100000 : 160000, "frame %d", frame);
+        cr_assert_leq(stats->cycles, frame ? later : first, "frame %d", frame);
         cr_assert_eq(stats->ddr_read, frame ? 32 + 4000 + 192000 : 967104);
         cr_assert_eq(stats->ddr_write, 128000);
     }
+    epu_close(bench.device);
+}
+
+Test(raycaster, keeps_to_its_budgets_through_a_full_turn) {
+    expect_budgets(RAYCASTER_ASSEMBLY, 160000, 100000);
+    expect_budgets(RAYCASTER_CPP, 170000, 140000);
+}
+
+static const epu_stats *region_stats(const struct bench *bench, const char *name) {
+    const epu_region *region;
+    for (size_t i = 0; (region = epu_last_region(bench->device, i)); i++)
+        if (!strcmp(region->name, name))
+            break;
+    cr_assert(region, "no region %s", name);
+    return &region->stats;
+}
+
+// The comparison with the published profile holds only while the compiler keeps every gather. With
+// the sprites behind the walls, none of their texels is fetched, and the bytes are exact.
+Test(raycaster, the_calibration_kernel_makes_the_gathers_that_it_describes) {
+    enum { PES = 64, GROUPS = 40, STEPS = 32, TILES = 1000 };
+    const struct scene_art *art = freedoom_art();
+    struct bench bench = open_bench(RAYCASTER_CALIBRATION, "nano", 1, &art->world, sizes[0]);
+    struct scene scene = scene_default();
+    scene_project(art, &scene, WIDTH, HEIGHT, &view);
+    uint64_t sprites = 0;
+    for (int block = 0; block < RAYCASTER_MAX_BLOCKS; block++)
+        for (int i = 0; i < view.counts[block]; i++, sprites++)
+            view.sprites[block][i].depth = 1000 * RAYCASTER_ONE;
+    draw(&bench);
+    cr_expect_gt(sprites, 0);
+    cr_expect_eq(region_stats(&bench, "load")->ddr_read, 967104);
+    cr_expect_eq(region_stats(&bench, "columns")->ocm_read, PES * GROUPS * STEPS * 4);
+    cr_expect_eq(region_stats(&bench, "tiles")->ocm_read,
+                 PES * (TILES * (1 + 1 + 4) + sprites * sizeof(struct raycaster_sprite)));
+    cr_expect_eq(region_stats(&bench, "output")->ddr_write, 128000);
     epu_close(bench.device);
 }
 
@@ -211,7 +256,7 @@ Test(raycaster, the_model_confirms_the_golden_frame) {
 // Both frames load the same records, but hidden sprites fetch no texels.
 Test(raycaster, leaves_a_sprite_early_when_no_pe_is_inside_it) {
     const struct scene_art *art = freedoom_art();
-    struct bench bench = open_bench("nano", 1, &art->world, sizes[0]);
+    struct bench bench = open_bench(RAYCASTER_ASSEMBLY, "nano", 1, &art->world, sizes[0]);
     struct scene scene = scene_default();
     scene_project(art, &scene, WIDTH, HEIGHT, &view);
     uint64_t shown_instructions = draw(&bench)->simd_instructions, sprites = 0;
