@@ -28,7 +28,7 @@ int fenced_stat(const char *path, struct stat *status) {
 }
 
 bool fenced_isa_buffer_read_file(struct isa_buffer *buffer, const char *path, size_t size_limit,
-                                 struct isa_error *error) {
+                                 epu_error *error) {
     return may_read(path) ? real_isa_buffer_read_file(buffer, path, size_limit, error)
                           : isa_fail(error, "%s: outside the scratch folder", path);
 }

@@ -23,7 +23,7 @@ static bool build(const void *text, size_t size, bool with_reports, struct asm_o
 }
 
 static struct isa_program *load(const struct isa_buffer *binary) {
-    struct isa_error error;
+    epu_error error;
     struct isa_program *program = isa_program_read(binary->data, binary->size, "fuzz", &error);
     fuzz_require(program, "the assembler's output does not load: %s", error.message);
     return program;
@@ -35,7 +35,7 @@ static bool same(const void *a, size_t a_size, const void *b, size_t b_size) {
 
 static void round_trip(const struct isa_buffer *binary) {
     struct isa_buffer text = {0};
-    struct isa_error error;
+    epu_error error;
     struct asm_output again;
     fuzz_require(asm_disassemble(binary->data, binary->size, "fuzz", &text, &error), "%s",
                  error.message);

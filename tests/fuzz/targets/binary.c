@@ -67,7 +67,7 @@ static void link_with_caller(const uint8_t *bytes, size_t size) {
 
 static void run(const uint8_t *bytes, size_t size) {
     struct isa_buffer text = {0};
-    struct isa_error error = {0};
+    epu_error error = {0};
     fuzz_require(asm_disassemble(bytes, size, "fuzz", &text, &error) || error.message[0],
                  "a failure has no message");
     isa_buffer_free(&text);

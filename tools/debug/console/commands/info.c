@@ -110,7 +110,8 @@ static bool info_args(struct debugger *debugger, char *arguments) {
         const struct isa_argument *argument = &kernel->arguments[i];
         char shape[128];
         struct place place;
-        printf("%-16s %-7s", argument->name, kinds[argument->kind]);
+        printf("%-16s %-7s", argument->name,
+               argument->is_scratch ? ".scratch " : kinds[argument->kind]);
         if (argument->kind <= ISA_ARGUMENT_INOUT)
             puts(epu_layout_text(&debugger->device->bindings[argument->slot].buffer->layout, shape,
                                  sizeof shape));
