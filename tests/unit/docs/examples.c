@@ -72,12 +72,12 @@ static int run_commands(const char *place, const char *text) {
 }
 
 // A page's commands may name one of its listings after the kernel in it.
-static void save_kernel(const char *listing) {
-    const char *name = strstr(listing, ".kernel ");
+static void save_kernel(const char *listing, const char *opening, const char *extension) {
+    const char *name = strstr(listing, opening);
     if (!name)
         return;
-    name += strlen(".kernel ");
-    scratch_write(text_of("%.*s.s", (int)strcspn(name, " \n"), name), listing);
+    name += strlen(opening);
+    scratch_write(text_of("%.*s.%s", (int)strcspn(name, " (\n"), name, extension), listing);
 }
 
 Test(examples, commands_succeed) {
@@ -88,7 +88,9 @@ Test(examples, commands_succeed) {
         struct reader reader = open_page(page_at(i));
         for (struct block block; next_block(&reader, &block);)
             if (strcmp(block.language, "asm") == 0)
-                save_kernel(block.text);
+                save_kernel(block.text, ".kernel ", "s");
+            else if (strcmp(block.language, "c") == 0)
+                save_kernel(block.text, "EPU_KERNEL void ", "c");
             else if (strcmp(block.language, "sh") == 0)
                 count += run_commands(block.place, block.text);
     }

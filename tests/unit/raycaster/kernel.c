@@ -204,6 +204,13 @@ static const epu_stats *region_stats(const struct bench *bench, const char *name
     return &region->stats;
 }
 
+static uint64_t stalled_on_loads(const epu_stats *stats) {
+    size_t i = 0;
+    while (strcmp(epu_stall_name(i), "load") != 0)
+        i++;
+    return stats->stall[i];
+}
+
 // The comparison with the published profile holds only while the compiler keeps every gather. With
 // the sprites behind the walls, none of their texels is fetched, and the bytes are exact.
 Test(raycaster, the_calibration_kernel_makes_the_gathers_that_it_describes) {
@@ -220,6 +227,8 @@ Test(raycaster, the_calibration_kernel_makes_the_gathers_that_it_describes) {
     cr_expect_gt(sprites, 0);
     cr_expect_eq(region_stats(&bench, "load")->ddr_read, 967104);
     cr_expect_eq(region_stats(&bench, "columns")->ocm_read, PES * GROUPS * STEPS * 4);
+    // In one batch, only the last gather of each group is waited for.
+    cr_expect_lt(stalled_on_loads(region_stats(&bench, "columns")), GROUPS * 64);
     cr_expect_eq(region_stats(&bench, "tiles")->ocm_read,
                  PES * (TILES * (1 + 1 + 4) + sprites * sizeof(struct raycaster_sprite)));
     cr_expect_eq(region_stats(&bench, "output")->ddr_write, 128000);
