@@ -151,7 +151,7 @@ struct constant {
     bool weak;
 };
 
-enum debug_table { DEBUG_TYPES, DEBUG_SCOPES, DEBUG_VARIABLES, DEBUG_MARKERS };
+enum debug_table { DEBUG_TYPES, DEBUG_SCOPES, DEBUG_VARIABLES, DEBUG_MARKERS, DEBUG_HOMES };
 
 // The address in a variable's home or a marker's place.
 struct debug_address {
@@ -160,11 +160,17 @@ struct debug_address {
     uint32_t index, site;
 };
 
+struct debug_home {
+    int32_t variable;
+    struct isa_place place;
+};
+
 struct debug_notes {
     struct {
         uint32_t number, site;
     } highest[DEBUG_MARKERS]; // that refers to each table
     ISA_VECTOR(struct debug_address) addresses;
+    ISA_VECTOR(struct debug_home) homes;
     size_t markers_before_label; // the last label
     uint32_t label_end;          // its pc + 1
 };

@@ -9,7 +9,7 @@ directive_handler as_debug_type, as_debug_member, as_debug_enumerator, as_debug_
     as_debug_inner_scope, as_debug_variable;
 
 // debug_code.c: what stands among the instructions
-directive_handler as_debug_scope, as_debug_mask, as_debug_value;
+directive_handler as_debug_scope, as_debug_mask, as_debug_value, as_debug_home;
 // Are told of each label in the code, and of the end of each unit and each binding.
 void as_debug_label(struct assembler *as);
 void as_debug_end_unit(struct assembler *as);

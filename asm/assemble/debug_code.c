@@ -56,6 +56,14 @@ void as_debug_value(struct assembler *as, const struct asm_statement *statement,
     isa_push(as->pool, &as->object->source.markers, marker);
 }
 
+void as_debug_home(struct assembler *as, const struct asm_statement *statement, int unused) {
+    (void)unused;
+    struct debug_home home;
+    if (as_debug_index(as, statement->operands, DEBUG_VARIABLES, 1, &home.variable) &&
+        as_debug_place(as, statement->operands->next, DEBUG_HOMES, &home.place))
+        isa_push(as->pool, &as->debug.homes, home);
+}
+
 // Between two labels of one instruction, nothing tells whether a jump has passed a marker, so there
 // it only ends the variable's old value.
 void as_debug_label(struct assembler *as) {

@@ -32,7 +32,7 @@ static bool take_register(struct assembler *as, const struct asm_expression *nod
     int code = as_register_code(as, reg, node->location);
     if (code < 0)
         return false;
-    if (table == DEBUG_VARIABLES && (reg.holder || (code != ISA_STACK_REGISTER && code != ISA_SP)))
+    if (table != DEBUG_MARKERS && (reg.holder || (code != ISA_STACK_REGISTER && code != ISA_SP)))
         return asm_fail(as->session, node->location, "the only registers in a home are s55 and sp");
     if (reg.holder && value->term.symbol)
         return asm_fail(as->session, node->location,
@@ -47,7 +47,7 @@ bool as_debug_place(struct assembler *as, const struct asm_expression *node, enu
     *place = (struct isa_place){ISA_PLACE_NONE, ISA_ZERO, 0, ISA_NO_INDEX, ""};
     if (!node || as_debug_word(node, (const char *const[]){"none", NULL}) == 0)
         return true;
-    if (table == DEBUG_VARIABLES && as_debug_word(node, (const char *const[]){"tensor", NULL}) == 0) {
+    if (table != DEBUG_MARKERS && as_debug_word(node, (const char *const[]){"tensor", NULL}) == 0) {
         place->kind = ISA_PLACE_TENSOR;
         return true;
     }
@@ -64,7 +64,9 @@ bool as_debug_place(struct assembler *as, const struct asm_expression *node, enu
                   : value.role == ISA_ROLE_OCM ? ISA_PLACE_OCM
                                                : ISA_PLACE_LRM;
     const struct isa_source *source = &as->object->source;
-    size_t index = table == DEBUG_MARKERS ? source->markers.count : source->variables.count;
+    size_t index = table == DEBUG_MARKERS ? source->markers.count
+                   : table == DEBUG_HOMES ? as->debug.homes.count
+                                          : source->variables.count;
     if (value.term.symbol)
         isa_push(as->pool, &as->debug.addresses,
                  {value.term, table, (uint32_t)index, asm_save_site(as->session, node->location)});
@@ -76,9 +78,10 @@ bool as_debug_place(struct assembler *as, const struct asm_expression *node, enu
 // Another file's symbol, or a weak one, is found by its name when the program is loaded.
 static void settle_address(struct assembler *as, struct debug_address *address) {
     const struct isa_source *source = &as->object->source;
-    struct isa_place *place = address->table == DEBUG_MARKERS
-                                  ? &source->markers.items[address->index].place
-                                  : &source->variables.items[address->index].home;
+    struct isa_place *place =
+        address->table == DEBUG_MARKERS ? &source->markers.items[address->index].place
+        : address->table == DEBUG_HOMES ? &as->debug.homes.items[address->index].place
+                                        : &source->variables.items[address->index].home;
     bool is_sound = asm_reduce(&address->term, ASM_FOLD_ALL, NULL);
     const struct asm_symbol *symbol = address->term.symbol;
     place->number = (uint32_t)address->term.number;
@@ -106,4 +109,7 @@ void as_debug_finish(struct assembler *as) {
                          as->debug.highest[table].number);
     ISA_EACH (address, &as->debug.addresses)
         settle_address(as, address);
+    ISA_EACH (home, &as->debug.homes)
+        if (!as->session->faults)
+            source->variables.items[home->variable].home = home->place;
 }

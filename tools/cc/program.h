@@ -19,6 +19,7 @@ struct argument {
 struct kernel {
     LLVMValueRef function;
     ISA_VECTOR(struct argument) arguments; // one for each parameter
+    struct map pointers; // from a pointer and a tensor that it may come from, to that tensor
     bool is_main, single_core;
 };
 

@@ -1,6 +1,7 @@
 // Entries, calls and returns. The caller saves: a callee may change any register, but one that is
 // compiled here is finished first, so its callers know the few that it does change.
 #include "tools/cc/back/back.h"
+#include "tools/cc/debug/debug.h"
 
 enum { STACK_ALIGNMENT = 8, MOST_MOVES = 64 };
 
@@ -222,9 +223,13 @@ void emit_return(struct function *f, const struct inst *end) {
         return;
     }
     send_arguments(f, end);
-    if (f->lrm.size)
+    if (f->lrm.size) {
         emit_instruction(f, NULL, "sub", "s55, s55, %u", rounded(&f->lrm));
-    if (f->ocm.size)
+        debug_frame_closed(f);
+    }
+    if (f->ocm.size) {
         emit_instruction(f, NULL, "add", "sp, sp, %u", rounded(&f->ocm));
+        debug_frame_closed(f);
+    }
     emit_instruction(f, NULL, "ret", "%s", "");
 }

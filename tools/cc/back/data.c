@@ -1,6 +1,5 @@
 // Global variables. They are in OCM, but for thread_local ones, which are in each PE's LRM.
 #include "tools/cc/back/back.h"
-#include "tools/cc/debug/debug.h"
 #include "tools/cc/import/import.h"
 
 enum { VALUES_IN_A_LINE = 8, LETTERS_IN_A_LINE = 64 };
@@ -110,7 +109,6 @@ void emit_global(struct compiler *compiler, const struct symbol *symbol) {
     uint32_t size = symbol->size ? symbol->size : 1;
     emit(compiler, "\n");
     emit_visibility(compiler, symbol);
-    debug_global(compiler, symbol);
     if (symbol->space == SPACE_LRM || LLVMIsAUndefValue(contents)) {
         emit(compiler, ".%-6s %s, %u, %u\n", symbol->space == SPACE_LRM ? "lrm" : "ocm",
              symbol->name, size, symbol->alignment);

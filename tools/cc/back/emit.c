@@ -22,7 +22,7 @@ static bool only_jumps(const struct block *block) {
         (block->loop && block->loop->header == block))
         return false;
     EACH_INST (inst, block)
-        if (inst != block->last && !emits_nothing(inst))
+        if (inst != block->last && inst->op != OP_NOTE && !emits_nothing(inst))
             return false;
     return true;
 }
@@ -151,6 +151,37 @@ static void emit_inst(struct emitter *emitter, const struct inst *inst) {
         emit_return(f, inst);
 }
 
+// A block that only jumps has no code. Its notes can stand where it would, if only the block before
+// it comes that way.
+static bool is_fallen_into(const struct function *f, struct block *block) {
+    struct block *from = block->predecessors.items[0];
+    if (block->predecessors.count != 1 || from->order + 1 != block->order ||
+        destination(block) != block_after(f, block))
+        return false;
+    if (only_jumps(from))
+        return is_fallen_into(f, from);
+    struct ending ending = ending_of(f, from);
+    return !ending.otherwise && (from->last->op != OP_BRANCH || ending.taken);
+}
+
+static void emit_notes_on_the_way(struct function *f, struct block *block) {
+    EACH_INST (inst, block)
+        if (inst->op == OP_NOTE && is_fallen_into(f, block))
+            debug_note(f, inst);
+}
+
+static void emit_bypassed_notes(struct function *f, const struct block *block,
+                                const struct block *target) {
+    ISA_EACH (from, &block->predecessors) {
+        if (!only_jumps(*from) || is_fallen_into(f, *from))
+            continue;
+        emit_bypassed_notes(f, *from, target);
+        EACH_INST (inst, *from)
+            if (inst->op == OP_NOTE)
+                debug_bypassed_note(f, inst, target);
+    }
+}
+
 static void emit_argument(struct function *f, const struct argument *argument) {
     struct compiler *compiler = f->compiler;
     if (!argument->direction) {
@@ -236,10 +267,13 @@ void emit_function(struct function *f) {
          LLVMGetNamedGlobal(compiler->module, "__epu_stack_limit")))
         start_stacks(&emitter);
     EACH_BLOCK (block, f) {
-        if (only_jumps(block))
+        if (only_jumps(block)) {
+            emit_notes_on_the_way(f, block);
             continue;
+        }
         if (emitter.labels[block->order])
             emit(compiler, "%s:\n", emitter.labels[block->order]);
+        emit_bypassed_notes(f, block, block);
         EACH_INST (inst, block)
             emit_inst(&emitter, inst);
     }

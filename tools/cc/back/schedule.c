@@ -3,6 +3,8 @@
 // limit; if the result would still spill, it tries again with less freedom.
 #include "tools/cc/back/schedule.h"
 
+#include "tools/cc/debug/debug.h"
+
 #include <string.h>
 
 enum { LONGEST_STRETCH = 640, ATTEMPTS = 4 };
@@ -127,32 +129,9 @@ static struct attempt *best_attempt(struct stretch *stretch) {
     return plain;
 }
 
-// A note follows the instruction that gives its value, or else the one that it followed before.
-// The notes of one variable keep their order.
-static void put_back_notes(struct stretch *stretch, const insts *notes, const insts *anchors) {
-    struct function *f = stretch->f;
-    struct map latest = {0};
-    for (size_t i = 0; i < notes->count; i++) {
-        struct inst *note = notes->items[i], *anchor = anchors->items[i],
-                    *value = resolve(note->note->value);
-        if (value && value->block == stretch->end->block && value->rank &&
-            value->position >= stretch->nodes->inst->position)
-            anchor = value;
-        void **last = map_slot(f->compiler, &latest, (uintptr_t)note->note->variable, 0);
-        if (*last && ((struct inst *)*last)->rank > anchor->rank)
-            anchor = *last;
-        *last = anchor;
-        build_before(f, anchor->next);
-        while (f->before->op == OP_NOTE && f->before != stretch->end)
-            f->before = f->before->next;
-        insert(f, note);
-    }
-    map_clear(f->compiler, &latest);
-}
-
 static void schedule_stretch(struct stretch *stretch, struct inst *first) {
     struct function *f = stretch->f;
-    insts notes = {0}, anchors = {0};
+    insts notes = {0}, code = {0};
     stretch->nodes = NEW(f->compiler, struct node, stretch->count);
     struct node *node = stretch->nodes;
     for (struct inst *inst = first, *next; inst != stretch->end; inst = next) {
@@ -160,9 +139,10 @@ static void schedule_stretch(struct stretch *stretch, struct inst *first) {
         unlink_inst(inst);
         if (inst->op != OP_NOTE) {
             (node++)->inst = inst;
+            PUSH(f->compiler, &code, inst);
         } else {
             PUSH(f->compiler, &notes, inst);
-            PUSH(f->compiler, &anchors, node[-1].inst);
+            inst->rank = (unsigned)code.count;
         }
     }
     find_dependences(stretch);
@@ -173,9 +153,9 @@ static void schedule_stretch(struct stretch *stretch, struct inst *first) {
         CLEAR(f->compiler, &stretch->nodes[i].after);
         CLEAR(f->compiler, &stretch->nodes[i].reads);
     }
-    put_back_notes(stretch, &notes, &anchors);
+    place_notes(f, &code, &notes, stretch->end);
     CLEAR(f->compiler, &notes);
-    CLEAR(f->compiler, &anchors);
+    CLEAR(f->compiler, &code);
 }
 
 static bool can_move(const struct inst *inst) {

@@ -1,7 +1,6 @@
 // Gives each instruction its place in the source, and quotes each line where it is first reached.
-#include "asm/asm.h"
 #include "isa/support/text.h"
-#include "tools/cc/debug/debug.h"
+#include "tools/cc/debug/tables.h"
 
 #include <string.h>
 
@@ -10,13 +9,6 @@ enum { LONGEST_QUOTE = 96, LARGEST_QUOTED_FILE = 64 << 20 };
 struct source_file {
     unsigned number;
     words lines;
-};
-
-struct debug_tables {
-    struct map files, quoted;
-    unsigned file_count;
-    const struct source_file *file;
-    unsigned line;
 };
 
 static void read_lines(struct compiler *compiler, struct source_file *file, const char *path) {
@@ -40,6 +32,10 @@ static const struct source_file *file_of(struct compiler *compiler, const char *
     return *known;
 }
 
+unsigned file_number(struct compiler *compiler, source_place place) {
+    return file_of(compiler, place_file(compiler, place))->number;
+}
+
 static void emit_place(struct compiler *compiler, source_place place) {
     struct debug_tables *debug = compiler->debug;
     unsigned line = place ? LLVMDILocationGetLine(place) : 0;
@@ -49,7 +45,7 @@ static void emit_place(struct compiler *compiler, source_place place) {
     debug->file = file;
     debug->line = line;
     emit(compiler, "        .loc    %u %u", file->number, line);
-    void **was_quoted = map_slot(compiler, &debug->quoted, (uintptr_t)file, line);
+    void **was_quoted = map_slot(compiler, &debug->quoted_lines, (uintptr_t)file, line);
     if (line <= file->lines.count && !*was_quoted) {
         const char *text = file->lines.items[line - 1];
         text += strspn(text, " \t");
@@ -60,26 +56,62 @@ static void emit_place(struct compiler *compiler, source_place place) {
     emit(compiler, "\n");
 }
 
+static void emit_scope(struct compiler *compiler, unsigned scope) {
+    if (scope != compiler->debug->scope)
+        emit(compiler, "        .debug_scope %u\n", scope);
+    compiler->debug->scope = scope;
+}
+
+int mask_at(const struct inst *inst) {
+    struct inst *mask = resolve(inst->mask);
+    if (!mask || is_number(mask))
+        return !mask || mask->number ? ISA_ALWAYS : ISA_ZERO;
+    return register_before(mask, inst);
+}
+
+void emit_mask(struct function *f, int mask) {
+    if (mask != f->compiler->debug->mask)
+        emit(f->compiler, "        .debug_mask %s\n",
+             mask == ISA_ALWAYS    ? "all"
+             : mask == NO_REGISTER ? "unknown"
+                                   : register_text(f, mask));
+    f->compiler->debug->mask = mask;
+}
+
 void debug_begin_function(struct function *f) {
     struct compiler *compiler = f->compiler;
-    compiler->debug = compiler->debug ? compiler->debug : NEW(compiler, struct debug_tables, 1);
-    compiler->debug->file = NULL;
-    map_clear(compiler, &compiler->debug->quoted);
+    struct debug_tables *debug = compiler->debug =
+        compiler->debug ? compiler->debug : NEW(compiler, struct debug_tables, 1);
+    debug->file = NULL;
+    debug->scope = 0;
+    debug->mask = ISA_ALWAYS;
+    map_clear(compiler, &debug->quoted_lines);
+    map_clear(compiler, &debug->scope_numbers);
     emit_place(compiler, f->blocks.items[0]->first->place);
+    survey_notes(f);
 }
 
+// The library's inlined code counts as the line that calls it. A function of the library has no
+// scope, so steps pass it, and nor has a prologue or a kernel's launch code.
 void debug_instruction(struct function *f, const struct inst *inst) {
-    emit_place(f->compiler, inst->place);
+    source_place place = users_line(inst->place);
+    emit_place(f->compiler, place ? place : inst->place);
+    bool opens = !f->compiler->debug->scope && inst->place == f->blocks.items[0]->first->place;
+    if (!place || opens)
+        return;
+    if (LLVMDILocationGetLine(place))
+        emit_scope(f->compiler, scope_of_place(f->compiler, place));
+    emit_mask(f, mask_at(inst));
 }
 
-void debug_note(struct function *f, const struct inst *note) {
-    (void)f, (void)note;
-}
-
-void debug_global(struct compiler *compiler, const struct symbol *symbol) {
-    (void)compiler, (void)symbol;
+void debug_frame_closed(struct function *f) {
+    emit_scope(f->compiler, 0);
 }
 
 void debug_finish(struct compiler *compiler) {
-    (void)compiler;
+    if (!compiler->debug)
+        return;
+    emit(compiler, "\n; For the debugger\n");
+    write_scopes(compiler);
+    write_types(compiler);
 }

@@ -9,7 +9,6 @@
 struct tracer {
     struct compiler *compiler;
     struct kernel *kernel;
-    struct map tensors; // a pointer to the argument that it comes from
 };
 
 static bool is_question(LLVMValueRef user) {
@@ -23,9 +22,10 @@ static bool passes_pointer_on(LLVMValueRef user) {
 }
 
 static void follow(struct tracer *tracer, LLVMValueRef pointer, struct argument *tensor) {
-    if (map_find(&tracer->tensors, (uintptr_t)pointer, (uintptr_t)tensor))
+    if (map_find(&tracer->kernel->pointers, (uintptr_t)pointer, (uintptr_t)tensor))
         return;
-    *map_slot(tracer->compiler, &tracer->tensors, (uintptr_t)pointer, (uintptr_t)tensor) = tensor;
+    *map_slot(tracer->compiler, &tracer->kernel->pointers, (uintptr_t)pointer, (uintptr_t)tensor) =
+        tensor;
     EACH_USER (use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
         if (passes_pointer_on(user))
@@ -39,7 +39,8 @@ static struct argument *tensor_of(struct tracer *tracer, LLVMValueRef question) 
     struct argument *found = NULL;
     source_place place = LLVMInstructionGetDebugLoc(question);
     ISA_EACH (tensor, &tracer->kernel->arguments) {
-        if (!map_find(&tracer->tensors, (uintptr_t)LLVMGetOperand(question, 0), (uintptr_t)tensor))
+        if (!map_find(&tracer->kernel->pointers, (uintptr_t)LLVMGetOperand(question, 0),
+                      (uintptr_t)tensor))
             continue;
         if (found)
             fail(tracer->compiler, place,
@@ -74,7 +75,7 @@ static void answer(struct tracer *tracer, LLVMValueRef question, const struct ar
 // A question that is left is an error when it is imported.
 void trace_tensors(struct compiler *compiler) {
     ISA_EACH (kernel, &compiler->kernels) {
-        struct tracer tracer = {compiler, *kernel, {0}};
+        struct tracer tracer = {compiler, *kernel};
         for (unsigned i = 0; i < (*kernel)->arguments.count; i++)
             if ((*kernel)->arguments.items[i].direction)
                 follow(&tracer, LLVMGetParam((*kernel)->function, i),
@@ -85,6 +86,5 @@ void trace_tensors(struct compiler *compiler) {
             if (tensor)
                 answer(&tracer, instruction, tensor);
         }
-        map_clear(compiler, &tracer.tensors);
     }
 }

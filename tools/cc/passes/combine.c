@@ -129,9 +129,11 @@ static bool guard_instead(struct function *f, struct inst *inst, struct inst *gu
     if (!is_arithmetic && !is_guarded_load)
         return false;
     build_before(f, inst);
+    // It becomes another value, which the notes about the old one must not see.
+    unlink_inst(value);
+    value = copy_inst(f, value);
     GUARD(value) = negate ? OP1(f, not, guard) : guard;
     KEPT(value) = kept;
-    unlink_inst(value);
     replace(inst, insert(f, value));
     value->use_count = inst->use_count;
     return true;

@@ -44,7 +44,7 @@ struct console {
     struct sigaction programs_ctrl_c;
     struct interrupt_guard guard;
 
-    bool traces_commands, shows_heat;
+    bool traces_commands, shows_heat, hides_cycles;
     struct display *displays;
     int last_display; // its number
     struct listing listing;

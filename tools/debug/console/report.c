@@ -62,10 +62,17 @@ static void print_source_and_state(struct debugger *debugger) {
     struct isa_buffer state = {0};
     report_source(debugger, core->state.pc, debugger->entered);
     if (has_several_cores(debugger))
-        isa_buffer_printf(&state, "core %u, ", core->index);
-    stop_describe_core(debugger, core, &state);
-    style_print(stdout, STYLE_CYAN, "        [%s]", text_in(&state));
-    putchar('\n');
+        isa_buffer_printf(&state, "core %u", core->index);
+    if (console_of(debugger)->hides_cycles) {
+        stop_describe_pes(core, state.size ? ", " : "", &state);
+    } else {
+        isa_buffer_printf(&state, "%s", state.size ? ", " : "");
+        stop_describe_core(debugger, core, &state);
+    }
+    if (state.size) {
+        style_print(stdout, STYLE_CYAN, "        [%s]", text_in(&state));
+        putchar('\n');
+    }
     isa_buffer_free(&state);
 }
 
@@ -174,7 +181,9 @@ static void report_end(const struct debugger *debugger) {
     const epu_device *device = debugger->device;
     const struct emu_core *failed = emu_failed_core(device);
     uint64_t cycles = stop_cycles(debugger);
-    if (!failed)
+    if (!failed && console_of(debugger)->hides_cycles)
+        printf("Kernel %s finished.\n", epu_kernel_name(debugger->kernel));
+    else if (!failed)
         printf("Kernel %s finished in %" PRIu64 " cycle%s.\n", epu_kernel_name(debugger->kernel),
                cycles, plural(cycles));
     else if (failed->state.status == EMU_TRAPPED)

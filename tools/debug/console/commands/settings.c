@@ -19,6 +19,13 @@ static bool set_heat(struct debugger *debugger, char *arguments) {
     return parse_switch(debugger, arguments, &console_of(debugger)->shows_heat);
 }
 
+static bool set_cycles(struct debugger *debugger, char *arguments) {
+    bool is_on = !console_of(debugger)->hides_cycles,
+         is_sound = parse_switch(debugger, arguments, &is_on);
+    console_of(debugger)->hides_cycles = !is_on;
+    return is_sound;
+}
+
 static bool set_tracing(struct debugger *debugger, char *arguments) {
     return parse_switch(debugger, arguments, &console_of(debugger)->traces_commands);
 }
@@ -43,6 +50,8 @@ static bool set_nothing(struct debugger *debugger, char *arguments) {
 }
 
 const struct command setting_commands[] = {
+    {"cycles", "", set_cycles, "on|off", "Say at each stop what cycle it is and what is waited for",
+     false},
     {"heat", "", set_heat, "on|off", "Colour every grid by its values, on a terminal", false},
     {"history-budget", "", set_budget, "SIZE", "The memory for going back; 256M at first", false},
     {"trace-commands", "", set_tracing, "on|off", "Print each command that is not typed", false},

@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+// The names that a compiler gives to registers do not count, since it reuses the registers.
+static bool is_machines(const struct scope *scope, const char *name) {
+    if (c_knows_name(scope, name) || names_find_declaration(scope, name))
+        return false;
+    return *name == '$' || names_parse_register(name) >= 0 || names_find_symbol(scope, name) ||
+           names_find_argument(scope, name);
+}
+
 bool c_applies(const struct scope *scope, const char *text) {
     if (c_scope_of(scope) == ISA_NO_INDEX)
         return false;
@@ -9,8 +17,7 @@ bool c_applies(const struct scope *scope, const char *text) {
     while ((text = c_next_word(text, name))) {
         if (strcmp(name, "ocm") == 0 || strcmp(name, "lrm") == 0)
             return c_knows_name(scope, name);
-        if (*text != '(' &&
-            (c_knows_name(scope, name) || c_find_type(scope->core->code->program, name)))
+        if (*text != '(' && !is_machines(scope, name))
             return true;
     }
     return false;

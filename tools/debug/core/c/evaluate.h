@@ -4,8 +4,8 @@
 
 #include "tools/debug/core/c/value.h"
 
-// Whether the text is C: the frame is compiled code, and the text names something of the source's.
-// Any other expression is the assembler's.
+// Whether the text is C: the frame is compiled code, and the text names something that is not the
+// machine's. Any other expression is the assembler's.
 bool c_applies(const struct scope *scope, const char *text);
 
 // Free it whatever the outcome. It holds until the machine moves.

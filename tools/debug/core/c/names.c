@@ -46,7 +46,7 @@ static bool is_assigned(const struct scope *scope, const struct isa_variable *va
     const struct isa_source *source = c_source_of(scope);
     size_t markers = 0;
     ISA_EACH (marker, &source->markers)
-        markers += &source->variables.items[marker->variable] == variable;
+        markers += &source->variables.items[marker->variable] == variable && marker->place.kind;
     return markers > 1;
 }
 
@@ -58,8 +58,8 @@ const struct isa_argument *c_tensor_of(const struct scope *scope,
     uint32_t entry = emu_code_index(scope->core->device->kernel->declared->entry);
     bool is_kernels = variable->is_parameter && scope->expansion == ISA_NO_INDEX &&
                       map_routine_range(code, scope->pc).first == entry;
-    return is_kernels && argument && !is_assigned(scope, variable) && argument->kind <= ISA_ARGUMENT_INOUT && c_is_pointer(type) &&
-                   type->of
+    return is_kernels && argument && !is_assigned(scope, variable) &&
+                   argument->kind <= ISA_ARGUMENT_INOUT && c_is_pointer(type) && type->of
                ? argument
                : NULL;
 }

@@ -77,10 +77,12 @@ static bool take_name(struct parser *parser, char name[C_LONGEST_NAME]) {
 const char *c_next_word(const char *text, char name[C_LONGEST_NAME]) {
     for (const char *at = text; *at;) {
         bool is_number = *at >= '0' && *at <= '9';
-        size_t length = is_number ? text_name_length(at) : *at == '%' ? 0 : name_length(at);
+        size_t length = is_number ? text_name_length(at) : name_length(at);
         bool is_member =
             at > text && (at[-1] == '.' || (at[-1] == '>' && at > text + 1 && at[-2] == '-'));
         snprintf(name, C_LONGEST_NAME, "%.*s", (int)length, at);
+        if (*at == '%' && names_parse_register(name) < 0) // it is the remainder
+            length = 0;
         at += length ? length : 1;
         if (length && !is_number && !is_member)
             return at;

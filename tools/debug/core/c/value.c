@@ -24,10 +24,12 @@ struct place c_place_at(uint64_t address, uint32_t bytes, int32_t pe) {
 static enum value_state read_variable(const struct scope *scope, const struct c_value *value,
                                       uint64_t offset, uint32_t count, uint32_t pe, uint8_t *to) {
     uint32_t size = c_type_of(scope, &c_source_of(scope)->variables.items[value->variable])->bytes;
+    if (!value->bytes)
+        return VALUE_LOST;
     if (offset > size || count > size - offset)
         return VALUE_BAD_ADDRESS;
     for (uint32_t i = 0; i < count; i++) {
-        tracked_byte byte = value->bytes ? value->bytes[(size_t)pe * size + offset + i] : BYTE_LOST;
+        tracked_byte byte = value->bytes[(size_t)pe * size + offset + i];
         if (byte >= BYTE_LOST)
             return VALUE_LOST;
         to[i] = (uint8_t)byte;

@@ -52,6 +52,16 @@ uint64_t stop_cycles(const struct debugger *debugger) {
     return cycles;
 }
 
+void stop_describe_pes(const struct emu_core *core, const char *opening, struct isa_buffer *text) {
+    uint32_t pc = core->state.pc, on = 0;
+    for (uint32_t pe = 0; pe < core->pes; pe++)
+        on += pe_is_on(core, pe);
+    if (pe_mask(core) != ISA_ALWAYS)
+        isa_buffer_printf(text, "%s%u of %u PEs on", opening, on, core->pes);
+    else if (map_is_c(core->code, pc) && map_span(core->code, pc)->mask == ISA_MASK_UNKNOWN)
+        isa_buffer_printf(text, "%sunknown which PEs are on", opening);
+}
+
 void stop_describe_core(const struct debugger *debugger, const struct emu_core *core,
                         struct isa_buffer *text) {
     static const char *const states[] = {[EMU_AT_BARRIER] = "waiting at the barrier",
@@ -69,12 +79,5 @@ void stop_describe_core(const struct debugger *debugger, const struct emu_core *
         core == debugger->scope.core ? debugger->entered : map_expansion(core->code, pc);
     struct scope scope = scope_at(&debugger->scope, core, pc, expansion);
     waits_describe(&scope, text);
-    uint32_t on = 0;
-    for (uint32_t pe = 0; pe < core->pes; pe++)
-        on += pe_is_on(core, pe);
-    if (map_is_c(core->code, pc) && map_span(core->code, pc)->mask == ISA_MASK_UNKNOWN &&
-        pe_mask(core) == ISA_ALWAYS)
-        isa_buffer_printf(text, ", unknown which PEs are on");
-    else if (pe_mask(core) != ISA_ALWAYS)
-        isa_buffer_printf(text, ", %u of %u PEs on", on, core->pes);
+    stop_describe_pes(core, ", ", text);
 }

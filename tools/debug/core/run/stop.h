@@ -13,6 +13,8 @@ void stop_end(struct debugger *debugger, enum outcome outcome);
 // Of the core that has run longest.
 uint64_t stop_cycles(const struct debugger *debugger);
 
+// Appends the opening and "3 of 64 PEs on", unless nothing switches any off.
+void stop_describe_pes(const struct emu_core *core, const char *opening, struct isa_buffer *text);
 // Appends "cycle 12, ready", "cycle 80, halted" and the like.
 void stop_describe_core(const struct debugger *debugger, const struct emu_core *core,
                         struct isa_buffer *text);
