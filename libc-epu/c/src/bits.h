@@ -43,6 +43,10 @@ INLINE uint32_t high_product(uint32_t a, uint32_t b) {
     return (uint32_t)((uint64_t)a * b >> 32);
 }
 
+INLINE int32_t signed_high_product(int32_t a, int32_t b) {
+    return (int32_t)((int64_t)a * b >> 32);
+}
+
 // 2^62 / x to within a few units, for x >= 2^31: a straight line, and three of Newton's steps.
 INLINE uint32_t inverse_of(uint32_t x) {
     uint32_t inverse = (uint32_t)((48ULL << 30) / 17) - high_product(x, (32ULL << 30) / 17);

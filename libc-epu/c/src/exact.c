@@ -28,7 +28,7 @@ double ldexp(double x, int power) {
 
 // A double holds any such result that a float could show, so only the conversion rounds.
 float scalblnf(float x, long power) {
-    return (float)scalbln(x, power);
+    return (float)scalbln((double)x, power);
 }
 
 float scalbnf(float x, int power) {
@@ -45,7 +45,7 @@ double frexp(double x, int *power) {
 }
 
 float frexpf(float x, int *power) {
-    return (float)frexp(x, power);
+    return (float)frexp((double)x, power);
 }
 
 int ilogb(double x) {
@@ -53,7 +53,7 @@ int ilogb(double x) {
 }
 
 int ilogbf(float x) {
-    return ilogb(x);
+    return ilogb((double)x);
 }
 
 double logb(double x) {
@@ -99,7 +99,7 @@ double remainder(double x, double y) {
 }
 
 float remquof(float x, float y, int *low_bits) {
-    return (float)remquo(x, y, low_bits);
+    return (float)remquo((double)x, (double)y, low_bits);
 }
 
 THROUGH_DOUBLE(logb)

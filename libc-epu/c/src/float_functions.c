@@ -1,11 +1,13 @@
 // The float functions that networks use, in 32-bit fixed point and without branches. The tables are
 // Chebyshev fits to the functions that their comments give.
 #include "small.h"
+#include "wide.h"
 
 #include <math.h>
 
 #define LOG2_E 0xb8aa3b295c17f0bcU // these two have 63 fraction bits
 #define UNIT 0x8000000000000000U
+#define ROOT_TWO 0xb504f333U // with 31
 
 // (2^f - 1) / f and (1 - 2^-f) / f on [0, 1], with 32 fraction bits.
 static const uint32_t growth_terms[] = {2977044473, 1031764902, 238389752, 41301092,
@@ -16,15 +18,15 @@ static const uint32_t decay_terms[] = {2977044471, 1031764939, 238387495, 413044
 static const int32_t log_terms[] = {1073741825, -536870906, 357913611, -268436124,
                                     214775651,  -178955910, 152602180, -133364250,
                                     128273153,  -124799518, 70587873};
+// (log(1 + d) - d + d^2 / 2) / d^3 on the same range, with 32.
+static const int32_t log_tail_terms[] = {1431655766, -1073741836, 858993367, -715825516,
+                                         613573041,  -537009520,  477149138, -426177652,
+                                         387866231,  -391291336,  388217282, -215056592};
 // erf(x) / x in x^2 on [0, 1], with 31; and erfc(x)^(1 / 8) in (x - 2.5) / 4 on [1, 4], with 30.
 static const uint32_t erf_terms[] = {2423175807, 807725007, 242313351, 57668981,
                                      11143480,   1721608,   169133};
 static const int32_t erfc_terms[] = {404662330,  -1083014121, 685338499,  716450112,  -1027527575,
                                      -108622351, 757616124,   -236373815, -262765953, 156424451};
-
-INLINE int32_t signed_high_product(int32_t a, int32_t b) {
-    return (int32_t)((int64_t)a * b >> 32);
-}
 
 INLINE int32_t polynomial(const int32_t *terms, int count, int32_t x) {
     int32_t sum = terms[count - 1];
@@ -113,7 +115,7 @@ float tanhf(float x) {
 // log(x) x factor, given the same of 2 with 55 fraction bits. The factor has 30, and is left out if
 // it is 0. `near_one` is x - 1, for use instead of x if that lies within the polynomial's range.
 INLINE float logarithm(struct small x, int32_t factor, int64_t of_two, const float *near_one) {
-    bool below = x.bits > 0xb504f333;
+    bool below = x.bits > ROOT_TWO;
     int32_t n = x.exponent + below, d = (int32_t)(below ? x.bits : x.bits << 1);
     int32_t slope = polynomial(log_terms, COUNT(log_terms), d);
     slope = factor ? (int32_t)((int64_t)slope * factor >> 30) : slope;
@@ -158,6 +160,36 @@ float log1pf(float x) {
     uint32_t part = shifted_down(size.bits, top - size.exponent), one = shifted_down(1U << 31, top);
     struct small whole = small_normalised(float_sign(x) ? one - part : one + part, top);
     return unless_tiny(x, logarithm(whole, 0, SCALED(M_LN2, 55), &x));
+}
+
+// log2(x) to a relative 2^-32, since a power may multiply its error by 150.
+INLINE struct wide close_logarithm(struct small x) {
+    bool below = x.bits > ROOT_TWO;
+    int32_t d = (int32_t)(below ? x.bits : x.bits << 1);
+    int32_t tail = polynomial(log_tail_terms, COUNT(log_tail_terms), d);
+    int64_t slope =
+        (1LL << 62) - d * (1LL << 29) + ((int64_t)signed_high_product(d, d) * tail >> 2);
+    struct wide part = times(scaled(wide_of_int(d), -32), normalised((uint64_t)slope, 1, false));
+    return plus(wide_of_int(x.exponent + below), times(part, WIDE(LOG2_E, 0)));
+}
+
+float powf(float x, float y) {
+    struct small power = small_of(float_size(y));
+    uint32_t from_units = power.exponent < 0    ? 1
+                          : power.exponent > 31 ? 0
+                                                : power.bits << power.exponent;
+    uint32_t sign = from_units == FLOAT_SIGN ? float_sign(x) : 0;
+    struct wide product =
+        times(close_logarithm(small_of_any(float_size(x))),
+              (struct wide){(uint64_t)power.bits << 32, power.exponent, float_sign(y)});
+    uint64_t octaves = product.exponent < 8 ? fixed(product, 32) : 1ULL << 40;
+    float result = any_float(power_of_two(product.negative ? -octaves : octaves), sign);
+    if (!float_size(x) || float_size(x) == FLOAT_INFINITY)
+        result = float_of(sign | (!float_size(x) == !float_sign(y) ? 0 : FLOAT_INFINITY));
+    else if (float_sign(x) && from_units << 1)
+        result = FLOAT_INVALID;
+    return !float_size(y) || float_bits(x) == float_bits(1) ? 1
+                                                            : unless_nan(x, unless_nan(y, result));
 }
 
 float erff(float x) {

@@ -123,11 +123,6 @@ double acos(double x) {
     return arc(x, false);
 }
 
-THROUGH_DOUBLE(asin)
-THROUGH_DOUBLE(acos)
-THROUGH_DOUBLE(atan)
-BOTH_THROUGH_DOUBLE(atan2)
-
 // ---- Floats
 
 // The sine and cosine of the rest, and which of them each quarter turn needs.

@@ -214,11 +214,11 @@ struct wide __epu_sine(struct wide x, unsigned quarters);
 // Defines the float function that goes through the double one.
 #define THROUGH_DOUBLE(name)                                                                       \
     float name##f(float x) {                                                                       \
-        return (float)name(x);                                                                     \
+        return (float)name((double)x);                                                             \
     }
 #define BOTH_THROUGH_DOUBLE(name)                                                                  \
     float name##f(float x, float y) {                                                              \
-        return (float)name(x, y);                                                                  \
+        return (float)name((double)x, (double)y);                                                  \
     }
 
 #endif

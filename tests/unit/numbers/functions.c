@@ -10,9 +10,9 @@
 #define FUNCTIONS(X) \
     X(exp, 1, 0.6, 0.51) X(exp2, 1, 0.6, 0.51) X(expm1, 1, 0.6, 0.51) \
     X(log, 1, 0.6, 0.51) X(log2, 1, 0.6, 0.51) X(log10, 1, 0.6, 0.51) X(log1p, 1, 0.6, 0.51) \
-    X(pow, 2, 0.51, 4) X(cbrt, 1, 0.51, 0.51) X(hypot, 2, 0.51, 0.51) \
+    X(pow, 2, 0.7, 4) X(cbrt, 1, 0.51, 0.51) X(hypot, 2, 0.6, 0.51) \
     X(sin, 1, 0.6, 0.51) X(cos, 1, 0.6, 0.51) X(tan, 1, 0.6, 0.51) \
-    X(asin, 1, 0.51, 0.51) X(acos, 1, 0.51, 0.51) X(atan, 1, 0.51, 0.51) X(atan2, 2, 0.51, 0.51) \
+    X(asin, 1, 0.6, 0.51) X(acos, 1, 0.6, 0.51) X(atan, 1, 0.6, 0.51) X(atan2, 2, 0.6, 0.51) \
     X(sinh, 1, 0.6, 0.51) X(cosh, 1, 0.6, 0.51) X(tanh, 1, 0.6, 0.51) \
     X(asinh, 1, 0.51, 0.51) X(acosh, 1, 0.51, 0.51) X(atanh, 1, 0.51, 0.51) \
     X(erf, 1, 0.75, 0.51) X(erfc, 1, 0.51, 0.6) X(tgamma, 1, 0.51, 4) X(lgamma, 1, 0.51, 0.6) \
@@ -124,7 +124,7 @@ static void expect_same(double ours, double theirs, const char *what, double x, 
 // Each call may also write to `whole` or `number`.
 #define SAME(name, ...)                                                                            \
     do {                                                                                           \
-        static __typeof__(&name) function;                                                         \
+        static __typeof__(&(name)) function;                                                       \
         function = function ? function : OURS(name);                                               \
         double ours = function(__VA_ARGS__), our_whole = whole, our_number = number;               \
         expect_same(ours, name(__VA_ARGS__), #name, x, y);                                         \

@@ -7,7 +7,7 @@
 
 #include <dlfcn.h>
 
-#define OURS(name) ((__typeof__(&name))portable_function(#name))
+#define OURS(name) ((__typeof__(&(name)))portable_function(#name))
 
 static inline void *portable_function(const char *name) {
     static void *library;

@@ -145,8 +145,10 @@ Test(text, strings_are_searched_and_copied_as_the_host_does) {
                   SAME_ORDER(strcmp, a, b) && SAME_ORDER(strncmp, a, b, n) &&
                   SAME_ORDER(memcmp, a, b, n));
         OURS(memcpy)(copy, a, sizeof a);
-        OURS(strcat)(OURS(strncat)(copy, b, n), b), strcat(strncat(a, b, n), b);
-        OURS(strncpy)(OURS(strcpy)(copy + 40, b) + 2, b, n), strncpy(strcpy(a + 40, b) + 2, b, n);
+        OURS(strcat)(OURS(strncat)(copy, b, n), b), strncat(strncat(a, b, n), b, 15);
+        OURS(strncpy)
+        (OURS(strcpy)(copy + 40, b) + 2, b, n),
+            strncpy((char *)memcpy(a + 40, b, strlen(b) + 1) + 2, b, n);
         OURS(memmove)(copy + 4, copy + 2 * from, n), memmove(a + 4, a + 2 * from, n);
         OURS(memset)(copy + 24 + from, *b, n), memset(a + 24 + from, *b, n);
         for (char *ours = OURS(strtok)(copy, ","), *theirs = strtok(a, ","); ours || theirs;
