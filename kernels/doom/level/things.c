@@ -145,7 +145,7 @@ static struct level_camera middle_of_fullest_leaf(const struct level *level) {
     for (uint32_t i = 1; i < level->leaf_count; i++)
         if (level->leaves[i].seg_count > leaf->seg_count)
             leaf = &level->leaves[i];
-    int64_t x = 0, y = 0, ends = 2 * leaf->seg_count;
+    int64_t x = 0, y = 0, ends = 2 * greater(leaf->seg_count, 1);
     for (int i = 0; i < leaf->seg_count; i++) {
         const struct level_seg *seg = &level->segs[leaf->first_seg + i];
         x += seg->from.x + seg->to.x;

@@ -353,7 +353,7 @@ done:   ret
 ; Starts a gather of strip_cell = where each PE's column of a texture lies in the art.
 .macro  fetch_columns address, column, live
         .sreg   list, last_column
-        .vreg   entry
+        .alias  entry, strip_cell           ; in place, so that PEs that are not live get a value too
         ld.u32  list, ocm[address + texture.columns]
         ld.u16  last_column, ocm[address + texture.last_column]
         and     entry, column, last_column
@@ -397,7 +397,7 @@ done:   ret
         .vreg   was_first, was_end, top, bottom, open_first, open_end   ; see the picture above
         .vreg   steps, column, shade
         .scope
-        .vreg   column_angle, was_open, column_scale, entry, tangent, along
+        .vreg   column_angle, was_open, column_scale, tangent, along
         .sreg   angles_at, rows_at, steps_before
         shl     angles_at, strip_x, 2
         shl     rows_at, strip_x, 1
@@ -411,6 +411,7 @@ done:   ret
         edge_row top, ceiling[FRONT], steps, scale, scale_step, after = 0
 
         ; The tangent of the angle between a ray and the perpendicular says where the ray hits.
+        .alias  entry, tangent              ; in place, as in fetch_columns
         add     entry, column_angle, facing
         extu    entry, entry, FINE_SHIFT, log2(FINE_ANGLES / 2)
         shl     entry, entry, 2
