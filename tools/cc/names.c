@@ -44,6 +44,25 @@ const char *unique_name(struct compiler *compiler, const char *wanted) {
     return local_name(compiler, &compiler->names, wanted);
 }
 
+// C++ spells its names for the linker, but the debug information has them as they were written.
+const char *private_name(struct compiler *compiler, LLVMValueRef global) {
+    enum { VARIABLE_NAME = 1, SUBPROGRAM_NAME = 2 };
+    const char *name = "";
+    if (has_prefix(name_of(global), "_Z") && LLVMIsAFunction(global)) {
+        name = metadata_text(compiler, LLVMGetSubprogram(global), SUBPROGRAM_NAME);
+    } else if (has_prefix(name_of(global), "_Z")) {
+        size_t count;
+        LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
+        if (count && LLVMValueMetadataEntriesGetKind(entries, 0) == 0) // !dbg
+            name = metadata_text(
+                compiler,
+                metadata_operand(compiler, LLVMValueMetadataEntriesGetMetadata(entries, 0), 0),
+                VARIABLE_NAME);
+        LLVMDisposeValueMetadataEntries(entries);
+    }
+    return unique_name(compiler, *name ? name : name_of(global));
+}
+
 bool is_public(LLVMValueRef global) {
     return LLVMGetLinkage(global) != LLVMInternalLinkage &&
            LLVMGetLinkage(global) != LLVMPrivateLinkage;
@@ -67,7 +86,8 @@ struct symbol *symbol_of(struct compiler *compiler, LLVMValueRef global) {
         return *known;
     struct symbol *symbol = *known = NEW(compiler, struct symbol, 1);
     symbol->global = global;
-    symbol->name = (is_public(global) ? plain_name : unique_name)(compiler, name_of(global));
+    symbol->name =
+        is_public(global) ? plain_name(compiler, name_of(global)) : private_name(compiler, global);
     if (LLVMIsAGlobalVariable(global)) {
         LLVMTypeRef type = LLVMGlobalGetValueType(global);
         unsigned alignment = LLVMGetAlignment(global);

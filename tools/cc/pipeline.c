@@ -19,6 +19,7 @@ static const struct pass {
     {"strength", reduce_strength, OPTIMISING_LOOPS, true},
     {"hoist", hoist, OPTIMISING_LOOPS, false},
     {"unroll", unroll, OPTIMISING_LOOPS, true},
+    {"addresses", take_addresses_apart, OPTIMISING, false},
     {"calls", bind_calls, ALWAYS, false},
     {"combine", combine, OPTIMISING, false},
     {"select", select_forms, ALWAYS, true},

@@ -94,6 +94,7 @@ void reserve_name(struct compiler *compiler, const char *name);
 const char *unique_name(struct compiler *compiler, const char *wanted);
 // The same among the names of one function.
 const char *local_name(struct compiler *compiler, struct map *taken, const char *wanted);
+const char *private_name(struct compiler *compiler, LLVMValueRef global);
 void reserve_public_names(struct compiler *compiler);
 // The symbol of a global variable, or of a function's public variant.
 struct symbol *symbol_of(struct compiler *compiler, LLVMValueRef global);

@@ -102,7 +102,7 @@ static void compile_once(struct compiler *compiler, struct variant *variant) {
     variant->is_started = true;
     if (!variant->symbol) {
         variant->symbol = NEW(compiler, struct symbol, 1);
-        variant->symbol->name = unique_name(compiler, name_of(variant->function));
+        variant->symbol->name = private_name(compiler, variant->function);
     }
     compile_variant(compiler, variant);
 }

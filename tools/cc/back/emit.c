@@ -13,6 +13,8 @@ struct emitter {
 };
 
 static bool emits_nothing(const struct inst *inst) {
+    if (inst->op == OP_SYNC)
+        return true;
     return inst->op == OP_COPY &&
            (inst->args[0]->op == OP_UNDEFINED || register_of(inst) == register_of(inst->args[0]));
 }

@@ -160,8 +160,9 @@ static void schedule_stretch(struct stretch *stretch, struct inst *first) {
 
 static bool can_move(const struct inst *inst) {
     enum isa_action action = inst->op == OP_MACHINE ? inst->form->action : ISA_ACTION_NOP;
-    return inst->op == OP_COPY || (action != ISA_ACTION_NOP && action != ISA_ACTION_REGION &&
-                                   action != ISA_ACTION_END_REGION && action != ISA_ACTION_HALT);
+    return inst->op == OP_COPY || inst->op == OP_SYNC ||
+           (action != ISA_ACTION_NOP && action != ISA_ACTION_REGION &&
+            action != ISA_ACTION_END_REGION && action != ISA_ACTION_HALT);
 }
 
 // The registers of each class that are in use, by position.

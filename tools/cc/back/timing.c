@@ -2,7 +2,7 @@
 // the scheduler keeps track of those, and the model of the queues, the units and the banks of LRM.
 #include "tools/cc/back/back.h"
 
-enum { OPCODE_MOVE = 0x101, GUESSED_OPERAND = 32, SMALLEST_BANKED = 16 };
+enum { OPCODE_MOVE = 0x101, GUESSED_OPERAND = 64, SMALLEST_BANKED = 16 };
 
 static uint32_t lay_out(struct function *f, uint32_t smallest_banked, bool keep) {
     uint32_t end = 0;

@@ -164,6 +164,7 @@ void build_module(struct compiler *compiler) {
     trace_tensors(compiler);
     add_library(compiler);
     run_passes(compiler, NORMALISE);
+    share_locals(compiler);
     dump_module(compiler, "llvm");
     LLVMSetIsNewDbgInfoFormat(compiler->module, false);
 }

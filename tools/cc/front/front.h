@@ -33,6 +33,10 @@ void trace_tensors(struct compiler *compiler);
 
 void prepare_convergence(struct compiler *compiler);
 
+// ---- locals.c
+
+void share_locals(struct compiler *compiler);
+
 // ---- library.c
 
 // Turns floating point, long division, long copies and arrays of variable length into calls.

@@ -22,9 +22,12 @@ static struct inst *input_word(struct importer *importer, LLVMValueRef call, uns
     operand->region = (struct region){.space = SPACE_EITHER};
     if (is_pointer(LLVMGetOperand(call, index)))
         operand->region = region_of(importer, LLVMGetOperand(call, index));
-    if (operand->letter == 'a' && operand->region.space == SPACE_EITHER)
-        fail(f->compiler, f->place,
-             "it must be clear whether this points to a local or into OCM; name the array itself");
+    if (operand->letter == 'a' && operand->region.space == SPACE_EITHER) {
+        operand->region = (struct region){.space = SPACE_OCM};
+        build_assert(
+            f, OPN(f, ltu, value.word[0], LRM_TAG),
+            "this points to a local, but the compiler could not tell; name the array itself");
+    }
     if (operand->letter == 'l' && operand->region.space == SPACE_OCM)
         fail(f->compiler, f->place,
              "this needs a local array, which is in LRM, but it is given OCM");
@@ -56,6 +59,7 @@ struct value import_assembly(struct importer *importer, LLVMValueRef call) {
     size_t length;
     const char *at = LLVMGetInlineAsmConstraintString(LLVMGetCalledValue(call), &length);
     snippet->text = assembly_text(call);
+    snippet->touches_memory = strstr(at, "~{memory}");
     snippet->operands = NEW(compiler, struct snippet_operand, length);
     for (; *at && *at != '~'; at += strcspn(at, ","), at += *at == ',') {
         struct snippet_operand *operand = &snippet->operands[snippet->count];

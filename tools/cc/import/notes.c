@@ -149,7 +149,9 @@ static void note_value(struct importer *importer, struct note note, LLVMValueRef
         note.value = value.word[i];
         note.bytes = bytes - 4 * i < 4 ? bytes - 4 * i : 4;
         add_note(importer, note);
-        if (!is_floating(note.value) && !note.value->name && !note.addend)
+        // Names that start with epu_ belong to the macros of the headers.
+        if (!is_floating(note.value) && !note.value->name && !note.addend &&
+            !has_prefix(name, "epu_"))
             note.value->name = name;
     }
 }

@@ -125,3 +125,13 @@ static unsigned zeros(const struct inst *value, unsigned depth) {
 unsigned trailing_zeros(const struct inst *value) {
     return zeros(value, DEPTH);
 }
+
+bool is_positive(const struct inst *value) {
+    if (value->op == OP_REGISTER)
+        return value->number == ISA_N || value->number == ISA_PES || value->number == ISA_CORES ||
+               value->number == ISA_M;
+    if (is_number(value))
+        return (int32_t)value->number > 0;
+    return (IS(value, shl) || IS(value, mul)) && upper_bound(value) <= INT32_MAX &&
+           is_positive(value->args[0]) && is_positive(value->args[1]);
+}

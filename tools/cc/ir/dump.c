@@ -3,13 +3,13 @@
 #include "tools/cc/program.h"
 
 static const char *const op_names[] = {
-    [OP_PHI] = "phi",         [OP_ANY] = "any",     [OP_SOME] = "some",
-    [OP_ACTIVE] = "active",   [OP_FIRST] = "first", [OP_GET] = "get",
-    [OP_SET] = "set",         [OP_LOAD] = "load",   [OP_STORE] = "store",
-    [OP_SNIPPET] = "snippet", [OP_ENTRY] = "entry", [OP_CALL] = "call",
-    [OP_RESULT] = "result",   [OP_COPY] = "copy",   [OP_JUMP] = "jump",
-    [OP_BRANCH] = "branch",   [OP_LOOP] = "loop",   [OP_END_LOOP] = "endloop",
-    [OP_RETURN] = "return",
+    [OP_PHI] = "phi",          [OP_ANY] = "any",       [OP_SOME] = "some",
+    [OP_ACTIVE] = "active",    [OP_FIRST] = "first",   [OP_GET] = "get",
+    [OP_SET] = "set",          [OP_LOAD] = "load",     [OP_STORE] = "store",
+    [OP_SNIPPET] = "snippet",  [OP_ENTRY] = "entry",   [OP_CALL] = "call",
+    [OP_RESULT] = "result",    [OP_COPY] = "copy",     [OP_SYNC] = "sync",
+    [OP_JUMP] = "jump",        [OP_BRANCH] = "branch", [OP_LOOP] = "loop",
+    [OP_END_LOOP] = "endloop", [OP_RETURN] = "return",
 };
 
 static const char *const function_names[] = {

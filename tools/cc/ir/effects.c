@@ -31,6 +31,8 @@ unsigned effect_on(const struct inst *inst, enum space space) {
         return inst->call->pure ? 0 : READS | WRITES;
     case OP_SNIPPET:
         return READS | WRITES;
+    case OP_SYNC:
+        return space == SPACE_OCM ? READS | WRITES : 0;
     case OP_MACHINE:
         return machine_effect(inst, space);
     default:
@@ -54,6 +56,7 @@ bool is_needed(const struct inst *inst) {
     case OP_SET:
     case OP_STORE:
     case OP_SNIPPET:
+    case OP_SYNC:
     case OP_ENTRY:
     case OP_NOTE:
         return true;

@@ -48,6 +48,7 @@ enum op {
     OP_ENTRY,
     OP_CALL,   // args[0] is the target, and the rest are the arguments
     OP_RESULT, // result `number` of args[0], an entry, call or snippet that it directly follows
+    OP_SYNC,   // pe_sync(): no access to OCM moves past it
     OP_COPY,
     OP_NOTE, // tells the debugger about a variable of the source
 
@@ -125,6 +126,8 @@ struct inst {
     uint8_t suffix;                     // of the form; for loads and stores, the isa_element
     const char *text;                   // an instruction's string
     const char *name;                   // of the value in the source
+    struct sum *address;                // of a load or store of the source, once it is taken apart
+    bool is_indexed;                    // it is such an access, to OCM
     struct region region, local_region; // for an instruction with both, the OCM end and the LRM end
     union {
         struct call *call;
@@ -328,6 +331,8 @@ enum isa_function swapped_relation(enum isa_function relation);
 uint32_t upper_bound(const struct inst *value);
 // How many of its top bits are known to be equal: 1 to 32.
 unsigned sign_bits(const struct inst *value);
+// Whether it is a constant or a size of the machine, or a product of those, and above 0.
+bool is_positive(const struct inst *value);
 unsigned trailing_zeros(const struct inst *value);
 
 // ---- machine.c: instructions of the ISA
@@ -335,8 +340,8 @@ unsigned trailing_zeros(const struct inst *value);
 const struct isa_form *form_at(unsigned opcode);
 // An instruction that is not yet inserted. Set its operands with OPERAND.
 struct inst *new_machine(struct function *f, const struct isa_form *form, unsigned suffix);
-#define OPERAND(inst, index) ((inst)->args[(size_t)2 * (index)])
-#define SECOND_PART(inst, index) ((inst)->args[(size_t)2 * (index) + 1])
+#define OPERAND(inst, index) ((inst)->args[2 * (size_t)(index)])
+#define SECOND_PART(inst, index) ((inst)->args[2 * (size_t)(index) + 1])
 // The first form with that function, for a result of that class, or NULL.
 const struct isa_form *arithmetic_form(enum isa_function function, enum class class);
 const struct isa_form *relation_form(enum isa_action action, enum isa_function relation);

@@ -57,6 +57,36 @@ static struct extent extent_of(const struct inst *inst, enum space space) {
     return extent;
 }
 
+static uint32_t factor_of(const struct sum *sum, const struct inst *value) {
+    for (unsigned i = 0; i < sum->count; i++)
+        if (sum->terms[i].value == value)
+            return sum->terms[i].factor;
+    return 0;
+}
+
+// Between two calls of pe_sync() a PE need only see its own stores. So a load and a store of the
+// source are independent if, in each PE, their addresses differ by a constant or by whole steps.
+static bool differ_in_each_pe(const struct inst *a, const struct inst *b) {
+    const struct sum *sums[] = {a->address, b->address};
+    if (!sums[0] || !sums[1] || sums[0]->overflowed || sums[1]->overflowed ||
+        a->has_result == b->has_result || a->form->cost != b->form->cost ||
+        isa_element_bits(a->suffix) != isa_element_bits(b->suffix) ||
+        sums[0]->strides[0] != sums[1]->strides[0] || sums[0]->strides[1] != sums[1]->strides[1])
+        return false;
+    uint32_t size = isa_element_bits(a->suffix) / 8, distance = sums[0]->number - sums[1]->number;
+    const struct inst *step = NULL;
+    for (unsigned side = 0; side < 2; side++)
+        for (const struct term *term = sums[side]->terms;
+             term < sums[side]->terms + sums[side]->count; term++) {
+            if (term->factor == factor_of(sums[!side], term->value))
+                continue;
+            if (term->least < size || (step && step != term->value))
+                return false;
+            step = term->value;
+        }
+    return step ? distance == 0 : distance >= size && -distance >= size;
+}
+
 static bool overlap(const struct inst *a, const struct inst *b, enum space space) {
     if (a->op != OP_MACHINE || b->op != OP_MACHINE || a->form->cost == ISA_COST_DMA ||
         b->form->cost == ISA_COST_DMA || memory_operand(a->form, space) < 0 ||
@@ -64,7 +94,8 @@ static bool overlap(const struct inst *a, const struct inst *b, enum space space
         return true;
     const struct region *first = space == SPACE_OCM ? &a->region : &a->local_region;
     const struct region *second = space == SPACE_OCM ? &b->region : &b->local_region;
-    if (first->object && second->object && first->object != second->object)
+    if ((first->object && second->object && first->object != second->object) ||
+        differ_in_each_pe(a, b))
         return false;
     struct extent x = extent_of(a, space), y = extent_of(b, space);
     return !x.bytes || !y.bytes || x.base != y.base || x.symbol != y.symbol ||

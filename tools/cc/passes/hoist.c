@@ -5,11 +5,19 @@
 static const unsigned budgets[CLASSES] = {
     [CLASS_PREDICATE] = 2, [CLASS_SCALAR] = 28, [CLASS_VECTOR] = 14};
 
+// Moving a value out of an outer loop saves little, and takes a register from the loops inside.
+static unsigned budget_for(const struct function *f, const struct loop *loop, enum class class) {
+    EACH_BLOCK_IN (block, f, loop)
+        if (block->loop != loop)
+            return budgets[class] / 2;
+    return budgets[class];
+}
+
 struct hoister {
     struct function *f;
     struct loop *loop;
     struct map held; // values from outside that the loop reads
-    unsigned count[CLASSES];
+    unsigned count[CLASSES], budget[CLASSES];
     insts writers;
 };
 
@@ -54,7 +62,7 @@ static void try_to_move(struct hoister *hoister, struct inst *inst) {
     enum class class = class_of(inst);
     unsigned before = hoister->count[class];
     hold_operands(hoister, inst, -1);
-    if (hoister->count[class] >= before && hoister->count[class] >= budgets[class]) {
+    if (hoister->count[class] >= before && hoister->count[class] >= hoister->budget[class]) {
         hold_operands(hoister, inst, 1);
         return;
     }
@@ -66,6 +74,8 @@ static void try_to_move(struct hoister *hoister, struct inst *inst) {
 
 static void hoist_from(struct function *f, struct loop *loop) {
     struct hoister hoister = {.f = f, .loop = loop};
+    for (enum class class = 0; class < CLASSES; class ++)
+        hoister.budget[class] = budget_for(f, loop, class);
     EACH_BLOCK_IN (block, f, loop)
         EACH_INST (inst, block) {
             if (inst->op != OP_PHI)

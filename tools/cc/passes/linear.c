@@ -1,7 +1,7 @@
 // Takes addresses apart into sums.
 #include "tools/cc/passes/passes.h"
 
-enum { DEEPEST = 10, MOST_TERMS = 8 };
+enum { DEEPEST = 10, LONGEST_CHAIN = 24 };
 
 static bool is_affine_within(const struct inst *value, unsigned depth) {
     if (!value->varying || value->op == OP_REGISTER)
@@ -50,16 +50,6 @@ struct affine build_affine(struct function *f, struct inst *value) {
     struct affine first = build_affine(f, a);
     return apply(f, value->function, first, build_affine(f, b));
 }
-
-struct sum {
-    struct {
-        struct inst *value;
-        uint32_t factor;
-    } terms[MOST_TERMS];
-    unsigned count;
-    uint32_t number;
-    bool overflowed;
-};
 
 static void add_term(struct sum *sum, struct inst *value, uint32_t factor) {
     unsigned at = 0;
@@ -110,4 +100,31 @@ struct inst *element_index(struct function *f, struct inst *address, struct inst
         index = OP2(f, add, index,
                     OPN(f, mul, sum.terms[i].value, (int32_t)sum.terms[i].factor >> shift));
     return index;
+}
+
+static void add_addends(struct function *f, struct sum *sum, struct inst *value, unsigned *budget) {
+    if (IS(value, add) && *budget) {
+        --*budget;
+        add_addends(f, sum, value->args[0], budget);
+        add_addends(f, sum, value->args[1], budget);
+    } else {
+        add_value(f, sum, value, 1, 1, 0);
+    }
+}
+
+void take_addresses_apart(struct function *f) {
+    EACH_BLOCK (block, f)
+        EACH_INST (inst, block) {
+            if (!inst->is_indexed)
+                continue;
+            struct sum *sum = inst->address = NEW(f->compiler, struct sum, 1);
+            unsigned budget = LONGEST_CHAIN;
+            add_addends(f, sum, OPERAND(inst, memory_operand(inst->form, SPACE_OCM)), &budget);
+            for (unsigned i = 0; i < sum->count; i++)
+                sum->terms[i].least = is_positive(sum->terms[i].value)
+                                          ? 1u << trailing_zeros(sum->terms[i].value)
+                                          : 0;
+            for (unsigned i = 2; i < inst->arg_count / 2; i++)
+                sum->strides[i - 2] = OPERAND(inst, i);
+        }
 }

@@ -58,16 +58,6 @@ static bool read_test(const struct loop *loop, struct test *test) {
     return is_invariant(loop, test->bound) && read_side(loop, condition->args[swapped], test);
 }
 
-static bool is_positive(const struct inst *value) {
-    if (value->op == OP_REGISTER)
-        return value->number == ISA_N || value->number == ISA_PES || value->number == ISA_CORES ||
-               value->number == ISA_M;
-    if (is_number(value))
-        return (int32_t)value->number > 0;
-    return (IS(value, shl) || IS(value, mul)) && upper_bound(value) <= INT32_MAX &&
-           is_positive(value->args[0]) && is_positive(value->args[1]);
-}
-
 // A divide takes as long as ten turns' branches, so only a cheap one is worth it.
 static struct inst *divide_cheaply(struct function *f, struct inst *value, struct inst *divisor) {
     if (is_number(divisor) ||

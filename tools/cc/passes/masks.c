@@ -4,7 +4,7 @@
 #include "tools/cc/passes/predication.h"
 
 // A vote and a branch take 7 cycles and part the schedule, so only longer stretches are skipped.
-enum { CYCLES_WORTH_SKIPPING = 48, SLOW_INSTRUCTION_CYCLES = 12 };
+enum { CYCLES_WORTH_SKIPPING = 48, SLOW_INSTRUCTION_CYCLES = 12, LONG_RUN = 64 };
 
 struct plan *plan_of(struct predication *predication, const struct block *block) {
     void **slot = map_slot(predication->f->compiler, &predication->plans, (uintptr_t)block, 0);
@@ -82,7 +82,10 @@ static bool needs_a_pe(const struct inst *inst) {
 }
 
 static unsigned rough_cycles(const struct inst *inst) {
-    if (inst->op == OP_CALL)
+    bool is_run =
+        inst->op == OP_MACHINE && inst->form->cost == ISA_COST_TILE && effect_on(inst, SPACE_LRM);
+    if (inst->op == OP_CALL ||
+        (is_run && is_number(OPERAND(inst, 2)) && OPERAND(inst, 2)->number >= LONG_RUN))
         return CYCLES_WORTH_SKIPPING;
     if (IS(inst, div) || IS(inst, rem) || IS(inst, divu) || IS(inst, remu) || IS(inst, fxdiv) ||
         effect_on(inst, SPACE_OCM))

@@ -22,6 +22,7 @@ static struct inst *begin(const struct access *access, unsigned load, unsigned s
     inst->is_volatile = access->source->is_volatile;
     inst->region = inst->local_region = access->source->region;
     inst->name = access->source->name;
+    inst->is_indexed = memory_operand(inst->form, SPACE_OCM) >= 0;
     if (inst->form->simd) {
         GUARD(inst) = access->guard;
         KEPT(inst) = access->stores ? NULL : access->value;

@@ -31,6 +31,23 @@ void select_forms(struct function *f);
 
 // ---- linear.c: values as sums
 
+enum { MOST_TERMS = 8 };
+
+struct sum {
+    struct term {
+        struct inst *value;
+        uint32_t factor;
+        uint32_t least; // that the value is, if it is a small positive one
+    } terms[MOST_TERMS];
+    unsigned count;
+    uint32_t number;
+    bool overflowed;
+    const struct inst *strides[2]; // of a tile
+};
+
+// Fills in `address`, with which alias.c tells apart the accesses to one array.
+void take_addresses_apart(struct function *f);
+
 // Whether the value is a uniform one, plus uniform multiples of %pe, %row and %col.
 bool is_affine(const struct inst *value);
 

@@ -18,6 +18,7 @@ struct snippet {
     const char *text; // as LLVM has it: operands are $0 or ${0:v}
     struct snippet_operand *operands;
     unsigned count, outputs;
+    bool touches_memory;
 };
 
 bool snippet_result_varies(const struct inst *snippet, unsigned output);

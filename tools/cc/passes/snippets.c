@@ -139,6 +139,8 @@ static struct inst *expand(struct function *f, struct inst *inst) {
     build_before(f, inst);
     struct expansion expansion = {.f = f, .program = assemble_snippet(f, inst)};
     bind_inputs(&expansion, inst);
+    if (inst->snippet->touches_memory && expansion.program->code_words == 1)
+        insert(f, new_inst(f, OP_SYNC, 0));
     for (size_t i = 0; i + 1 < expansion.program->code_words; i++) { // all but the closing halt
         struct isa_instruction source;
         if (!isa_decode(expansion.program->code[i], ISA_CODE_BASE, &source))

@@ -32,7 +32,7 @@
 // Types for tensors and parameters that the command line reads as real numbers. In the kernel they
 // are plain integers: FP16 bits, and fixed point with that many fraction bits.
 typedef uint16_t f16_t;
-typedef int32_t fx8_t, fx12_t, fx16_t, fx24_t, fx30_t;
+typedef int32_t fx8_t, fx12_t, fx16_t, fx24_t, fx30_t, fx31_t;
 
 // A static array in OCM that is not cleared, and takes no room in the binary.
 #define EPU_BUFFER static __attribute__((loader_uninitialized, aligned(4)))

@@ -9,6 +9,7 @@
 #define EPU_KERNEL_H
 
 #include <epu/arrays.h>
+#include <epu/attention.h>
 #include <epu/base.h>
 #include <epu/cores.h>
 #include <epu/dma.h>

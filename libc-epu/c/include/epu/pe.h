@@ -23,6 +23,7 @@ EPU_REGISTER_(core_index, s, core)
 EPU_REGISTER_(core_count, s, cores)
 
 // Deals 0 to n - 1 to the PEs, pe_count() at a time. In the last turn those past the end are off.
+// The body also has `i_first`, which is uniform: the i of the turn's first PE.
 #define pe_for(i, n)                                                                               \
     for (int i##_end = (int)(n), i##_first = 0, i;                                                 \
          i = i##_first + pe_index(), (void)i, i##_first < i##_end; i##_first += pe_count())        \
