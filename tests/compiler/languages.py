@@ -27,6 +27,16 @@ REFUSALS = [
         "#include <epu/kernel.h>\n/**/ EPU_KERNEL void k(int *bare) { *bare = 1; }",
         "bare",
     ),
+    ("c", MAIN % ("_Atomic int count;", "/**/ return count++;"), "atomics"),
+    (
+        "c",
+        MAIN
+        % (
+            "typedef int four __attribute__((vector_size(16))); volatile four all;",
+            "/**/ all = all * all;",
+        ),
+        "vector",
+    ),
     ("cpp", MAIN % ("", "/**/ throw 1;"), "exceptions"),
     (
         "cpp",
@@ -57,7 +67,7 @@ TRAPS = [
 def wrong_cases(epu, source, scratch):
     host = scratch / "host"
     compiler = ["gcc", "-std=c17"] if source.suffix == ".c" else ["g++", "-std=c++20"]
-    runs.run(*compiler, "-fsigned-char", "-ffp-contract=off", source, "-o", host)
+    runs.run(*compiler, "-fsigned-char", "-ffp-contract=off", source, "-o", host, "-lm")
     expected = [line.split() for line in runs.run(host).splitlines()]
     for level in runs.LEVELS:
         for form, words in ("plain", []), ("kernel", ["-DAS_KERNEL", "results=-"]):

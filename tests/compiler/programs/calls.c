@@ -1,4 +1,5 @@
 // C17's calls, jumps and arithmetic.
+#include <complex.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -101,6 +102,17 @@ static uint32_t function_pointers(uint32_t x) {
     return steps;
 }
 
+static int guarded(int n) {
+    static const volatile int squares[] = {0, 1, 4, 9};
+    return n & 4 ? squares[n % 4] : -1;
+}
+
+// With all PEs on, the caller has no mask of its own to hand over.
+static uint32_t pointer_call_by_all(uint32_t x) {
+    static int (*volatile callee)(int) = guarded;
+    return (uint32_t)(callee((int)x) + 16 * callee((int)x / 3));
+}
+
 static int descending(const void *a, const void *b) {
     return *(const signed char *)b - *(const signed char *)a;
 }
@@ -159,10 +171,10 @@ static uint32_t paths_not_taken(uint32_t x) {
 }
 
 static uint32_t complex_numbers(uint32_t x) {
-    float _Complex a = __builtin_complex((float)x, 2.0f), b = __builtin_complex(0.0f, -4.0f);
+    float _Complex a = CMPLXF(x, 2), b = conjf(4 * I);
     double _Complex c = (x & 1 ? a * a : a / b) + 1.25;
     c *= c == a ? c : -b;
-    return (uint32_t)(int)(((double *)&c)[0] * 16 + ((double *)&c)[1] * 1024);
+    return (uint32_t)(int)(creal(c) * 16 + cimag(c) * 1024 + cabs(3 + b));
 }
 
 static uint32_t conversions(uint32_t x) {
@@ -175,6 +187,8 @@ static uint32_t conversions(uint32_t x) {
 
 #define CASES(X)                                                                                   \
     X(variable_arguments)                                                                          \
-    X(recursion) X(pointers_into_callers) X(function_pointers) X(callbacks) X(many_arguments)      \
-        X(jumps) X(paths_not_taken) X(complex_numbers) X(conversions)
+    X(recursion)                                                                                   \
+    X(pointers_into_callers)                                                                       \
+    X(function_pointers) X(pointer_call_by_all) X(callbacks) X(many_arguments) X(jumps)            \
+        X(paths_not_taken) X(complex_numbers) X(conversions)
 #include "harness.h"

@@ -59,7 +59,9 @@ static struct inst *earlier_twin(struct function *f, struct map *seen, struct in
 }
 
 static void drop_idle_guard(struct inst *inst) {
-    if (GUARD(inst) && equals(GUARD(inst), 1))
+    // A callee that takes a mask must get one, even if all PEs are on.
+    bool passes_mask = inst->op == OP_CALL && inst->call->convention.masked;
+    if (GUARD(inst) && equals(GUARD(inst), 1) && !passes_mask)
         GUARD(inst) = NULL;
     bool accumulates = inst->form && inst->form->action == ISA_ACTION_MAC;
     if (KEPT(inst) && !accumulates && (!GUARD(inst) || KEPT(inst)->op == OP_UNDEFINED))
