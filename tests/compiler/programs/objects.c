@@ -82,6 +82,36 @@ static uint32_t packed(uint32_t x) {
            (uint32_t)(int)(headers[x % 2].weight * one->weight) + (uint32_t)sizeof own;
 }
 
+#pragma pack(push, 1)
+struct odd {
+    char tag;
+    uint32_t count;
+    struct point corner;
+};
+#pragma pack(pop)
+
+// C leaves this undefined, and only a plain program allows it.
+static uint32_t pointers_into_packed(uint32_t x) {
+    struct odd odds[2] = {{1, x, {2, 3}}, {4, 5, {6, 7}}};
+#ifdef AS_KERNEL
+    odds[x & 1].count += 0x01020304;
+    struct point corner = odds[x & 1].corner;
+#else
+    uint32_t *volatile count = &odds[x & 1].count;
+    struct point *volatile pointer = &odds[x & 1].corner;
+    *count += 0x01020304;
+    struct point corner = *pointer;
+#endif
+    return odds[0].count + 2 * odds[1].count + (uint32_t)area(&corner);
+}
+
+static uint32_t indices_that_wrap(uint32_t x) {
+    uint32_t own[3] = {x, 2 * x, 3 * x};
+    volatile uint32_t large = 0x80000000 + x % 3;
+    own[(large + 0x80000000) % 3]++;
+    return own[large + 0x80000000];
+}
+
 static uint32_t bit_fields(uint32_t x) {
     struct {
         signed a : 1, b : 9;
@@ -104,10 +134,11 @@ static uint32_t thread_local_storage(uint32_t x) {
     return sum;
 }
 
-static uint32_t alignment(uint32_t x) {
+static __attribute__((noinline)) uint32_t alignment(uint32_t x) {
     static alignas(256) char far[3];
     alignas(32) volatile char near[5] = {(char)x};
-    return (uint32_t)((uintptr_t)far % 256 + (uintptr_t)near % 32) + (uint32_t)near[0];
+    volatile uintptr_t addresses[] = {(uintptr_t)far, (uintptr_t)near};
+    return (uint32_t)(addresses[0] % 256 + addresses[1] % 32) + (uint32_t)near[0];
 }
 
 static const struct node {
@@ -169,7 +200,8 @@ static uint32_t large_values(uint32_t x) {
 
 #define CASES(X)                                                                                   \
     X(variable_arrays)                                                                             \
-    X(compound_literals) X(generic) X(unions) X(packed) X(bit_fields) X(thread_local_storage)      \
-        X(alignment) X(addresses_in_data) X(pointers_as_integers) X(flexible_members) X(wide_text) \
-            X(large_values)
+    X(compound_literals)                                                                           \
+    X(generic) X(unions) X(packed) X(pointers_into_packed) X(indices_that_wrap) X(bit_fields)      \
+        X(thread_local_storage) X(alignment) X(addresses_in_data) X(pointers_as_integers)          \
+            X(flexible_members) X(wide_text) X(large_values)
 #include "harness.h"

@@ -159,6 +159,7 @@ void build_module(struct compiler *compiler) {
     hide_all(compiler);
     run_passes(compiler, "globaldce");
     compiler->serial = is_serial(compiler);
+    allow_packed_pointers(compiler);
     set_inlining(compiler);
     run_passes(compiler, compiler->options.optimise ? OPTIMISE : ONLY_INLINE);
     trace_tensors(compiler);

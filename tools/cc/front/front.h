@@ -84,4 +84,8 @@ const char *metadata_text(struct compiler *compiler, LLVMMetadataRef node, unsig
 // The zero-ended text that a constant global holds.
 const char *global_text(LLVMValueRef global);
 
+// ---- packed.c
+
+void allow_packed_pointers(struct compiler *compiler);
+
 #endif

@@ -1,6 +1,7 @@
 // Locals, addresses, loads and stores. An access moves at most a word, and is aligned to its size.
 #include "tools/cc/import/import.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { STACK_ALIGNMENT = 8 };
@@ -49,9 +50,11 @@ struct value import_alloca(struct importer *importer, LLVMValueRef alloca) {
     return one_word(importer, address);
 }
 
+// A large constant stays in the index: scaled alone it would wrap, and mislead element_index.
 static struct inst *add_scaled(struct function *f, struct inst *address, struct inst *index,
                                uint32_t size) {
-    if (IS(index, add) && is_number(index->args[1]))
+    if (IS(index, add) && is_number(index->args[1]) &&
+        llabs((int32_t)index->args[1]->number * (long long)size) < LRM_TAG)
         return OPN(f, add, add_scaled(f, address, index->args[0], size),
                    index->args[1]->number * size);
     struct inst *offset = OPN(f, mul, index, size);
