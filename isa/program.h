@@ -22,6 +22,9 @@ struct isa_dimension {
     uint8_t special;  // the register that gives it instead, such as ISA_CORES, or 0
 };
 
+// The type of a tensor in files, where it is not that of its elements on the device.
+enum isa_file_type { ISA_FILE_SAME, ISA_FILE_BOOL, ISA_FILE_I64, ISA_FILE_U64, ISA_FILE_F64 };
+
 struct isa_argument {
     const char *name;
     enum isa_argument_kind kind;
@@ -34,6 +37,9 @@ struct isa_argument {
     bool is_scratch; // an INOUT that the device supplies, unless the host does
     bool has_default;
     uint32_t default_value;
+    enum isa_file_type file_type;
+    const uint8_t *contents; // what a scratch tensor starts with, such as a model's weights
+    size_t content_bytes;
 };
 
 struct isa_kernel {

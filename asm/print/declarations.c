@@ -149,6 +149,11 @@ static void write_default(const struct isa_argument *argument, struct isa_buffer
 static void write_argument(const struct isa_kernel *kernel, const struct isa_argument *argument,
                            struct isa_buffer *text) {
     static const char *const directives[] = {".in", ".out", ".inout", ".param"};
+    if (argument->content_bytes)
+        isa_buffer_printf(
+            text,
+            "        ; The binary fills the next tensor with %zu bytes, which source cannot say.\n",
+            argument->content_bytes);
     isa_buffer_printf(text, "        %-7s %s, ",
                       argument->is_scratch ? ".scratch" : directives[argument->kind],
                       argument->name);

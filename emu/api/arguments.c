@@ -6,6 +6,7 @@
 
 _Static_assert((int)EPU_U8 == ISA_U8 && (int)EPU_F32 == ISA_F32, "the element types match");
 _Static_assert((int)EPU_DIMENSION == ISA_ARGUMENT_DIMENSION, "the argument kinds match");
+_Static_assert((int)EPU_FILE_F64 == ISA_FILE_F64, "the file types match");
 
 enum { TEXT_BYTES = 256 };
 
@@ -33,7 +34,8 @@ bool emu_kernel_init(epu_kernel *kernel, epu_program *program, const struct isa_
             .layout = {.type = fixed_point ? EPU_FX : (epu_type)argument->element,
                        .fraction_bits = fixed_point ? (uint32_t)argument->fraction_bits : 0,
                        .rank = argument->rank},
-            .has_default = argument->has_default};
+            .has_default = argument->has_default,
+            .file_type = (epu_file_type)argument->file_type};
         for (unsigned axis = 0; axis < argument->rank; axis++) {
             const struct isa_dimension *dimension = &argument->shape[axis];
             if (dimension->special)
@@ -244,6 +246,12 @@ static epu_buffer *own_scratch(const epu_kernel *kernel, struct emu_setting *set
         return setting->scratch;
     epu_free(setting->scratch);
     setting->scratch = epu_alloc(kernel->program->device, &layout, &cause);
+    const struct isa_argument *argument = &kernel->declared->arguments[setting - kernel->settings];
+    if (setting->scratch &&
+        !epu_copy_in(setting->scratch, 0, argument->contents, argument->content_bytes, &cause)) {
+        epu_free(setting->scratch);
+        setting->scratch = NULL;
+    }
     if (!setting->scratch)
         emu_error_set(error, cause.status, "scratch tensor '%s': %s", setting->description.name,
                       cause.message);

@@ -159,12 +159,23 @@ typedef enum epu_argument_kind {
     EPU_DIMENSION, // a name in a shape; it comes from the buffers unless epu_set_scalar gives it
 } epu_argument_kind;
 
+// A compiled ONNX model holds these types as u8, i32, i32 and f32, and its files have them as they
+// are.
+typedef enum epu_file_type {
+    EPU_FILE_SAME, // as the layout says
+    EPU_FILE_BOOL,
+    EPU_FILE_I64,
+    EPU_FILE_U64,
+    EPU_FILE_F64,
+} epu_file_type;
+
 typedef struct epu_argument {
     const char *name;
     epu_argument_kind kind;
     epu_layout layout;                     // as declared, with 0 for a named dimension
     const char *shape_names[EPU_MAX_RANK]; // NULL for a constant dimension
     bool has_default;
+    epu_file_type file_type;
 } epu_argument;
 
 // The kernel's arguments in order, and NULL past the last. Its `.scratch` tensors are left out,

@@ -215,6 +215,9 @@ static bool read_object(struct reader *reader) {
             return false;
     if (reader->stops_at_symbols)
         return read_symbols(reader);
+    if (find_section(reader, ".epu.tensors") &&
+        !read_table(reader, ".epu.tensors", isa_stream_tensors))
+        return false;
     if (!read_symbols(reader) || !read_debug(reader))
         return false;
     return object->linked || (read_table(reader, ".epu.link", isa_stream_link) &&

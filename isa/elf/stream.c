@@ -101,6 +101,33 @@ void isa_stream_kernels(struct isa_stream *stream, struct isa_object *object) {
     }
 }
 
+static void transfer_contents(struct isa_stream *stream, struct isa_argument *argument) {
+    NUMBER(argument->content_bytes, argument->is_scratch ? UINT32_MAX : 0);
+    if (!stream->reading) {
+        isa_bytes_append(stream->pool, &stream->bytes, argument->contents, argument->content_bytes);
+        return;
+    }
+    require(stream, argument->content_bytes <= stream->bytes.count - stream->position);
+    argument->contents = stream->bytes.items + stream->position;
+    stream->position += stream->damaged ? 0 : argument->content_bytes;
+}
+
+void isa_stream_tensors(struct isa_stream *stream, struct isa_object *object) {
+    static const enum isa_element held_as[] = {[ISA_FILE_BOOL] = ISA_U8,
+                                               [ISA_FILE_I64] = ISA_I32,
+                                               [ISA_FILE_U64] = ISA_I32,
+                                               [ISA_FILE_F64] = ISA_F32};
+    ISA_EACH (kernel, &object->kernels)
+        for (size_t i = 0; i < kernel->argument_count; i++) {
+            struct isa_argument *argument = &kernel->arguments[i];
+            NUMBER(argument->file_type, is_tensor(argument) ? ISA_FILE_F64 : ISA_FILE_SAME);
+            require(stream,
+                    !argument->file_type || (argument->element == held_as[argument->file_type] &&
+                                             argument->fraction_bits < 0));
+            transfer_contents(stream, argument);
+        }
+}
+
 static void transfer_unit_kind(struct isa_stream *stream, struct isa_unit *unit) {
     enum { COMPILED = 4 };
     uint64_t kind = transfer(stream, unit->kind + (unit->compiled ? COMPILED : 0u),

@@ -28,6 +28,7 @@ void isa_put_text(struct isa_stream *stream, const char *text);
 
 // Each writes its table of the object, or reads it. Strings that are read point into the stream.
 void isa_stream_kernels(struct isa_stream *stream, struct isa_object *object);
+void isa_stream_tensors(struct isa_stream *stream, struct isa_object *object);
 void isa_stream_link(struct isa_stream *stream, struct isa_object *object);
 void isa_stream_debug(struct isa_stream *stream, struct isa_object *object);
 void isa_stream_source(struct isa_stream *stream, struct isa_object *object);

@@ -166,12 +166,24 @@ static void flush(struct writer *writer, const char *name, struct isa_stream *st
     stream->bytes.count = 0;
 }
 
+static bool has_tensor_table(const struct isa_object *object) {
+    ISA_EACH (kernel, &object->kernels)
+        for (size_t i = 0; i < kernel->argument_count; i++)
+            if (kernel->arguments[i].file_type || kernel->arguments[i].content_bytes)
+                return true;
+    return false;
+}
+
 static void write_tables(struct writer *writer) {
     struct isa_object *object = writer->object;
     struct isa_stream stream = {
         .pool = writer->pool, .symbol_order = writer->order, .symbol_places = writer->position};
     isa_stream_kernels(&stream, object);
     flush(writer, ".epu.kernels", &stream);
+    if (has_tensor_table(object)) {
+        isa_stream_tensors(&stream, object);
+        flush(writer, ".epu.tensors", &stream);
+    }
     if (!object->linked) {
         isa_stream_link(&stream, object);
         flush(writer, ".epu.link", &stream);

@@ -57,9 +57,21 @@ static struct binding *find_binding(struct bindings *bindings, const epu_kernel 
     return NULL;
 }
 
+// A model's names may hold `=`, so the longest name that the word starts with wins.
+static const char *end_of_name(const struct bindings *bindings, const char *word) {
+    const char *end = strchr(word, '=');
+    for (size_t i = 0; end && i < bindings->count; i++) {
+        const char *name = bindings->list[i].argument->name;
+        size_t length = strlen(name);
+        if (strncmp(word, name, length) == 0 && word[length] == '=' && word + length > end)
+            end = word + length;
+    }
+    return end;
+}
+
 static bool assign(struct bindings *bindings, const epu_kernel *kernel, const char *word,
                    bool is_output, epu_error *error) {
-    const char *equals = strchr(word, '=');
+    const char *equals = end_of_name(bindings, word);
     if (!equals || !equals[1]) {
         epu_error_set(error, "`%s` is not NAME=VALUE", word);
         list_arguments(kernel, error);
@@ -128,14 +140,56 @@ static bool set_scalar(const struct binding *binding, epu_kernel *kernel, epu_er
     return epu_set_scalar(kernel, binding->argument->name, value, error);
 }
 
-static bool set_input(struct binding *binding, epu_kernel *kernel, epu_error *error) {
+static bool fits_file_type(const epu_layout *layout, epu_file_type type, const void *data,
+                           epu_error *error) {
+    bool is_bool = type == EPU_FILE_BOOL;
+    for (size_t i = 0, count = epu_layout_elements(layout);
+         (is_bool || type == EPU_FILE_U64) && i < count; i++) {
+        double value = epu_element_value(layout, data, i);
+        if (value < 0 || (is_bool && value > 1))
+            return epu_fail(error, "element %zu is %.0f, which does not fit %s", i, value,
+                            is_bool ? "bool" : "uint64");
+    }
+    return true;
+}
+
+void *argument_tensor(const epu_argument *argument, const char *value, epu_layout *layout,
+                      epu_error *error) {
+    char *end, filling[80];
+    *layout = argument->layout;
+    strtod(value, &end);
+    if (layout->rank == 0 && end > value && !*end && strlen(value) < sizeof filling / 2) {
+        snprintf(filling, sizeof filling, "fill:1:value=%s", value);
+        value = filling;
+        layout->rank = 1;
+    }
+    void *data = tensor_make(value, layout, argument->shape_names, error);
+    layout->rank = argument->layout.rank;
+    if (!data || fits_file_type(layout, argument->file_type, data, error))
+        return data;
+    free(data);
+    return NULL;
+}
+
+static const struct read_tensor *already_read(const struct argument_words *words,
+                                              const char *name) {
+    for (size_t i = 0; i < words->read_count; i++)
+        if (strcmp(words->read[i].name, name) == 0)
+            return &words->read[i];
+    return NULL;
+}
+
+static bool set_input(struct binding *binding, epu_kernel *kernel,
+                      const struct argument_words *words, epu_error *error) {
     const epu_argument *argument = binding->argument;
-    epu_layout layout = argument->layout;
-    void *data = tensor_make(binding->value, &layout, argument->shape_names, error);
+    const struct read_tensor *read = already_read(words, argument->name);
+    epu_layout layout = read ? read->layout : argument->layout;
+    void *data = read ? read->data : argument_tensor(argument, binding->value, &layout, error);
     binding->buffer = data ? epu_alloc(epu_kernel_device(kernel), &layout, error) : NULL;
     bool filled = binding->buffer &&
                   epu_copy_in(binding->buffer, 0, data, epu_buffer_bytes(binding->buffer), error);
-    free(data);
+    if (!read)
+        free(data);
     if (!filled)
         return fail_in(error, "%s", argument->name);
     return epu_set_buffer(kernel, argument->name, binding->buffer, error);
@@ -152,11 +206,12 @@ static bool prepare_output(struct binding *binding, epu_kernel *kernel, epu_erro
 }
 
 // The outputs come last, since the rest decide their shapes.
-static bool set_all(struct bindings *bindings, epu_kernel *kernel, epu_error *error) {
+static bool set_all(struct bindings *bindings, epu_kernel *kernel,
+                    const struct argument_words *words, epu_error *error) {
     for (size_t i = 0; i < bindings->count; i++) {
         struct binding *each = &bindings->list[i];
         if (each->value && !(is_scalar(each->argument) ? set_scalar(each, kernel, error)
-                                                       : set_input(each, kernel, error)))
+                                                       : set_input(each, kernel, words, error)))
             return false;
     }
     for (size_t i = 0; i < bindings->count; i++) {
@@ -181,15 +236,15 @@ bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
     for (size_t i = 0; i < bindings->count; i++)
         if (!claim_files(&bindings->list[i], claims, error))
             return false;
-    return set_all(bindings, kernel, error);
+    return set_all(bindings, kernel, words, error);
 }
 
 bool bindings_stage(const struct bindings *bindings, struct output_batch *batch, epu_error *error) {
     for (size_t i = 0; i < bindings->count; i++) {
         const struct binding *each = &bindings->list[i];
         if (each->output_path &&
-            !tensor_stage(batch, each->output_path, epu_buffer_layout(each->buffer),
-                          epu_buffer_data(each->buffer), error))
+            !tensor_stage_as(batch, each->output_path, epu_buffer_layout(each->buffer),
+                             each->argument->file_type, epu_buffer_data(each->buffer), error))
             return false;
     }
     return true;

@@ -5,11 +5,20 @@
 #include "tools/base/files/claims.h"
 #include "tools/base/files/output.h"
 
-// Each list ends in NULL.
+// An input that had to be read before there was a kernel. It may have come from a pipe.
+struct read_tensor {
+    char *name;
+    epu_layout layout;
+    void *data;
+};
+
+// The first two lists end in NULL.
 struct argument_words {
     const char **values;  // NAME=VALUE; for an `.out`, the value is where it goes
     const char **outputs; // NAME=FILE, for an `.out` or `.inout`
     bool keep_inputs;     // else an `.inout` that came from a .npy file goes back to it
+    struct read_tensor *read;
+    size_t read_count;
 };
 
 struct binding {
@@ -27,6 +36,11 @@ struct bindings {
 static inline bool argument_is_result(const epu_argument *argument) {
     return argument->kind == EPU_OUT || argument->kind == EPU_INOUT;
 }
+
+// The elements that VALUE gives an input, which the caller frees. A tensor of rank 0 takes a
+// number.
+void *argument_tensor(const epu_argument *argument, const char *value, epu_layout *layout,
+                      epu_error *error);
 
 // Free the bindings whatever the result.
 bool bindings_make(struct bindings *bindings, epu_kernel *kernel,

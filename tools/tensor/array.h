@@ -8,7 +8,8 @@
 
 #define ARRAY_MAX_BYTES ((size_t)8 << 30) // a full DDR buffer of fxN, as float64
 
-enum array_kind { ARRAY_UNSIGNED = 'u', ARRAY_SIGNED = 'i', ARRAY_FLOAT = 'f' };
+// ARRAY_BOOL is only written. It is read as ARRAY_UNSIGNED.
+enum array_kind { ARRAY_BOOL = 'b', ARRAY_UNSIGNED = 'u', ARRAY_SIGNED = 'i', ARRAY_FLOAT = 'f' };
 
 struct array {
     enum array_kind kind;

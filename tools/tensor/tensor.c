@@ -158,23 +158,28 @@ static void encode_array(enum format format, const struct array *array, struct i
     isa_buffer_printf(file, "\n");
 }
 
-static bool encode_numbers(enum format format, const epu_layout *layout, const void *data,
-                           struct isa_buffer *file, epu_error *error) {
+static bool encode_numbers(enum format format, const epu_layout *layout, epu_file_type type,
+                           const void *data, struct isa_buffer *file, epu_error *error) {
     struct array array = array_of_layout(layout);
-    if (layout->type != EPU_FX) {
+    array.kind = type == EPU_FILE_BOOL ? ARRAY_BOOL : array.kind;
+    if (layout->type != EPU_FX && type <= EPU_FILE_BOOL) {
         array.data = (uint8_t *)data;
         encode_array(format, &array, file);
         return true;
     }
-    array.kind = ARRAY_FLOAT;
-    array.item_bytes = sizeof(double);
-    if (!array_allocate(&array, error))
-        return false;
-    for (size_t i = 0, count = array_elements(&array); i < count; i++)
-        array_set(&array, i, epu_element_value(layout, data, i));
-    encode_array(format, &array, file);
+    array.kind = type == EPU_FILE_I64   ? ARRAY_SIGNED
+                 : type == EPU_FILE_U64 ? ARRAY_UNSIGNED
+                                        : ARRAY_FLOAT;
+    array.item_bytes = 8;
+    bool fits = array_allocate(&array, error);
+    for (size_t i = 0, count = array_elements(&array); fits && i < count; i++)
+        fits = array_set(&array, i, epu_element_value(layout, data, i)) ||
+               epu_fail(error, "element %s does not fit the 32 bits in which uint64 is computed",
+                        array_index_text(&array, i).text);
+    if (fits)
+        encode_array(format, &array, file);
     array_free(&array);
-    return true;
+    return fits;
 }
 
 static bool encode_image(enum format format, const epu_layout *layout, const void *data,
@@ -191,10 +196,15 @@ static bool encode_image(enum format format, const epu_layout *layout, const voi
 
 bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout *layout,
                   const void *data, epu_error *error) {
+    return tensor_stage_as(batch, path, layout, EPU_FILE_SAME, data, error);
+}
+
+bool tensor_stage_as(struct output_batch *batch, const char *path, const epu_layout *layout,
+                     epu_file_type type, const void *data, epu_error *error) {
     enum format format = format_of(path);
     struct isa_buffer file = {0};
     bool encoded = check_format(path, layout, error) &&
-                   (format <= NPY ? encode_numbers(format, layout, data, &file, error)
+                   (format <= NPY ? encode_numbers(format, layout, type, data, &file, error)
                                   : encode_image(format, layout, data, &file, error));
     bool staged = encoded ? contents_stage(batch, path, &file, error)
                           : fail_in(error, "cannot write %s", path);

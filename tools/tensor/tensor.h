@@ -26,5 +26,8 @@ bool tensor_is_npy_name(const char *path);
 // "-" prints the tensor as a list, and a device gets .npy.
 bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout *layout,
                   const void *data, epu_error *error);
+// The same for an argument, in its file type.
+bool tensor_stage_as(struct output_batch *batch, const char *path, const epu_layout *layout,
+                     epu_file_type type, const void *data, epu_error *error);
 
 #endif
