@@ -195,6 +195,7 @@ static void add_body(struct page *page) {
     isa_buffer_printf(html, "</div><div>");
     add_table(page, TABLE_KERNELS);
     add_table(page, TABLE_REGIONS);
+    add_table(page, TABLE_ROOFLINES);
     add_table(page, TABLE_USE);
     add_table(page, TABLE_CORES);
     isa_buffer_printf(html, "</div></div><h2>Timeline</h2>");

@@ -367,6 +367,7 @@ void tables_make(const struct profile *profile, struct sources *sources, size_t 
                                 ? parts_table(profile, &profile->kernels, "Kernel", "launches")
                                 : (struct table){0};
     tables[TABLE_REGIONS] = parts_table(profile, &profile->regions, "Region", "entries");
+    tables[TABLE_ROOFLINES] = rooflines_table(profile);
     tables[TABLE_LINES] = lines_table(profile, sources, false, limit);
     tables[TABLE_MACROS] = lines_table(profile, sources, true, limit / 2);
     tables[TABLE_CORES] = cores_table(profile);

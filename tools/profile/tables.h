@@ -30,6 +30,7 @@ enum table_name {
     TABLE_CYCLES,
     TABLE_KERNELS,
     TABLE_REGIONS,
+    TABLE_ROOFLINES,
     TABLE_LINES,
     TABLE_MACROS,
     TABLE_CORES,
@@ -43,6 +44,9 @@ enum table_name {
 void tables_make(const struct profile *profile, struct sources *sources, size_t limit,
                  struct table tables[TABLES]);
 void tables_free(struct table tables[TABLES]);
+
+// How near each region comes to the time that its products or its transfers alone need.
+struct table rooflines_table(const struct profile *profile);
 
 struct cell cell_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct cell percent_cell(uint64_t part, uint64_t whole);
