@@ -13,8 +13,8 @@ FUZZ_SOURCES := $(addprefix tests/fuzz/,fuzz.c device.c fences.c mutate.c) tests
     $(filter-out %/device.c,$(call sources,tests/fuzz/targets kernels/doom/wad kernels/doom/level)) \
     $(addprefix kernels/llm/model/,config.c files.c safetensors.c support.c) $(call sources,kernels/llm/text)
 
-$(FUZZ_PROGRAMS): $(call objects,$(FUZZ_SOURCES)) $(HOST_ARCHIVES)
-$(FUZZ_PROGRAMS): private PROGRAM_LIBS += $(FUZZ_FENCES:%=-Wl,--wrap=%) -lpcre2-8 -lutf8proc
+$(FUZZ_PROGRAMS): $(call objects,$(FUZZ_SOURCES)) $(GRAPH_OBJECTS) $(HOST_ARCHIVES)
+$(FUZZ_PROGRAMS): private PROGRAM_LIBS += $(FUZZ_FENCES:%=-Wl,--wrap=%) -lpcre2-8 -lutf8proc $(GRAPH_LIBS)
 $(BUILD)/bin/fuzz-replay: $(call objects,tests/fuzz/replay.c)
 $(BUILD)/bin/fuzzer: $(call objects,tests/fuzz/libfuzzer.c)
 $(BUILD)/bin/fuzzer: private PROGRAM_LIBS += -fsanitize=fuzzer

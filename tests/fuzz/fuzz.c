@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 static const struct fuzz_target *const targets[] = {
-    &fuzz_assembly,    &fuzz_binary,    &fuzz_npy,      &fuzz_ppm,     &fuzz_wad,
-    &fuzz_safetensors, &fuzz_tokenizer, &fuzz_debugger, &fuzz_engines, NULL};
+    &fuzz_assembly,  &fuzz_binary,   &fuzz_npy,     &fuzz_ppm,  &fuzz_wad, &fuzz_safetensors,
+    &fuzz_tokenizer, &fuzz_debugger, &fuzz_engines, &fuzz_onnx, NULL};
 
 bool fuzz_is_running;
 

@@ -15,7 +15,7 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target fuzz_assembly, fuzz_binary, fuzz_npy, fuzz_ppm, fuzz_wad,
-    fuzz_safetensors, fuzz_tokenizer, fuzz_debugger, fuzz_engines;
+    fuzz_safetensors, fuzz_tokenizer, fuzz_debugger, fuzz_engines, fuzz_onnx;
 
 // Finds the target or exits. Call it from the checkout's root.
 const struct fuzz_target *fuzz_find(const char *name);

@@ -5,6 +5,7 @@
 #include "tools/base/style.h"
 #include "tools/base/words.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/model.h"
 #include "tools/host/arguments.h"
 #include "tools/host/host.h"
 
@@ -12,7 +13,7 @@
 
 static const char run_help[] =
     "Usage: epu run PROGRAM [NAME=VALUE]... [OPTION]...\n"
-    "Runs a kernel. PROGRAM is a binary, or a .s, .c or .cpp file that is built first.\n\n"
+    "Runs a kernel. PROGRAM is a binary, or a .s, .c, .cpp or .onnx file that is built first.\n\n"
     "Examples:\n"
     "  epu run grayscale.s image=photo.png gray=gray.png --target perform --profile\n"
     "  epu run matmul.s a=random:4x64 b=random:8x64:seed=2 c=-\n";
@@ -30,11 +31,13 @@ static const char arguments_help[] =
     "  -O0, -O2              for C: keep every variable, or optimise (the default)\n"
     "  --out NAME=FILE       save an .inout there, and not back to its .npy file\n"
     "  --keep-inputs         write no .inout back\n"
-    "  -q, --quiet           leave out the summary and the progress line\n";
+    "  -q, --quiet           leave out the summary and the progress line\n"
+    "For an ONNX model:\n" MODEL_OPTIONS_HELP;
 
 struct request {
     const char *program, *kernel;
     struct argument_words arguments;
+    struct model_options model;
     char **build_options;
     size_t value_count, output_count, build_option_count;
     bool quiet, wants_help;
@@ -63,8 +66,8 @@ static void parse_word(struct words *words, struct request *request) {
     else if (words_value(words, "--out", &word))
         request->arguments.outputs[request->output_count++] = word;
     else if (words_value(words, "--kernel", &request->kernel) ||
-             parse_build_option(words, "-I", request) || parse_build_option(words, "-D", request) ||
-             parse_build_option(words, "-O", request))
+             model_option(words, &request->model) || parse_build_option(words, "-I", request) ||
+             parse_build_option(words, "-D", request) || parse_build_option(words, "-O", request))
         return;
     else if (request->program)
         request->arguments.values[request->value_count++] = words_operand(words);
@@ -83,6 +86,11 @@ static bool parse_request(int argc, char **argv, struct request *request, epu_er
         parse_word(&words, request);
     if (!request->program && !request->wants_help)
         words_fail(&words, "no program is given");
+    else if (request->model.first_given && !request->wants_help && !path_is_model(request->program))
+        words_fail(&words, "%s is not an .onnx file, so %s would have no effect", request->program,
+                   request->model.first_given);
+    else if (request->build_option_count && !request->wants_help && path_is_model(request->program))
+        words_fail(&words, "%s would have no effect on a model", request->build_options[0]);
     return !words.failed;
 }
 
@@ -92,6 +100,8 @@ static void free_request(struct request *request) {
     free(request->build_options);
     free(request->arguments.values);
     free(request->arguments.outputs);
+    model_options_free(&request->model);
+    model_forget_inputs(&request->arguments);
 }
 
 // Traps and profiles quote the source as it is now, which would then mislead.
@@ -102,13 +112,15 @@ static void note_changed_source(const epu_host *host, const epu_program *program
         fprintf(stderr, "%s: note: %s is newer than %s\n", host->name, file, path);
 }
 
-static epu_kernel *open_kernel(epu_host *host, const struct request *request, epu_error *error) {
+static epu_kernel *open_kernel(epu_host *host, struct request *request, epu_error *error) {
     epu_device *device = epu_host_open(host, error);
     if (!device)
         return NULL;
     epu_program *program =
-        load_program(device, request->program, (const char *const *)request->build_options,
-                     &host->claims, error);
+        path_is_model(request->program)
+            ? model_load(host, request->program, &request->model, &request->arguments, error)
+            : load_program(device, request->program, (const char *const *)request->build_options,
+                           &host->claims, error);
     if (!program)
         return NULL;
     if (!request->quiet && path_ends_with(request->program, ".epu"))
@@ -157,7 +169,7 @@ static void save_partial_profile(epu_host *host) {
     output_discard(&batch);
 }
 
-static int run(epu_host *host, const struct request *request) {
+static int run(epu_host *host, struct request *request) {
     epu_error error;
     struct bindings bindings = {0};
     epu_kernel *kernel = open_kernel(host, request, &error);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 int command_cc(int argc, char **argv);
+int command_compile(int argc, char **argv);
 int command_as(int argc, char **argv);
 int command_ld(int argc, char **argv);
 int command_dis(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"cc", command_cc, "compile C or C++, and link"},
+    {"compile", command_compile, "compile an ONNX model to one kernel"},
     {"as", command_as, "assemble and link"},
     {"ld", command_ld, "link objects and archives"},
     {"dis", command_dis, "disassemble a binary"},
@@ -29,7 +30,7 @@ static void print_help(FILE *stream) {
           "The toolchain of the EPU, a general-purpose neural processor.\n\n",
           stream);
     for (size_t i = 0; i < ISA_COUNT(commands); i++)
-        fprintf(stream, "  %-7s%s\n", commands[i].name, commands[i].summary);
+        fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
     fputs("\n`epu COMMAND --help` describes a command, and `epu --version` gives the version.\n\n"
           "Example:\n"
           "  epu run grayscale.s image=photo.png gray=gray.png --profile\n",

@@ -50,7 +50,8 @@ Test(examples, listings_assemble) {
 // Commands that want a window, a download, a file of the reader's or minutes; and those that other
 // tests run, which are `make`, the compiler and what it made.
 static bool is_left_out(const char *command) {
-    static const char *const pieces[] = {" play", "mine.wad", "epu-llm", "--frames 360"};
+    static const char *const pieces[] = {" play",        "mine.wad", "epu-llm",
+                                         "--frames 360", ".onnx",    "resnet18"};
     for (size_t i = 0; i < ISA_COUNT(pieces); i++)
         if (strstr(command, pieces[i]))
             return true;

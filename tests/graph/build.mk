@@ -1,0 +1,16 @@
+# The graph compiler's tests. The first two use Debian's python3-onnx.
+ONNX_PYTHON ?= /usr/bin/python3
+
+.PHONY: test-graph test-onnx-nodes test-onnx-models
+test-all: $(if $(GRAPH_COMPILER),test-graph)
+test-graph: all
+	EPU=$(EPU) $(ONNX_PYTHON) -B -m unittest discover --start-directory tests/graph
+
+test-onnx-nodes: all
+	@tools/setup/install-packages.sh test onnx
+	$(ONNX_PYTHON) -B tests/graph/node_tests.py $(EPU) --least 835
+
+test-models: test-onnx-models
+test-onnx-models: all $(if $(filter file,$(origin MODELS_PYTHON)),$(MODELS_DIR)/python/installed)
+	$(MODELS_PYTHON) -B tests/graph/export_models.py $(MODELS_DIR)/onnx $(ONNX_MODELS)
+	$(MODELS_PYTHON) -B tests/graph/compare_models.py $(EPU) $(MODELS_DIR)/onnx $(ONNX_MODELS)

@@ -1,0 +1,67 @@
+"""Runs whole models on the device, with default options, and compares them with onnxruntime.
+
+Usage: compare_models.py EPU FOLDER [MODEL...] [-- OPTIONS OF EPU RUN]
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from node_tests import Arrays, run_on_device
+from numpy.typing import NDArray
+
+LEAST_COSINE = 0.995
+
+
+def cosine(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    a, b = actual.astype(np.float64).ravel(), expected.astype(np.float64).ravel()
+    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b)))
+
+
+def top_classes_agree(actual: NDArray[Any], expected: NDArray[Any]) -> bool:
+    """Wherever float32 is more than half sure."""
+    is_sure = np.exp(expected - expected.max(-1, keepdims=True)).sum(-1) < 2
+    return bool(np.all((actual.argmax(-1) == expected.argmax(-1))[is_sure]))
+
+
+def reference(model: Path, inputs: Arrays) -> Arrays:
+    session = onnxruntime.InferenceSession(model)
+    names = [each.name for each in session.get_outputs()]
+    return dict(zip(names, session.run(names, inputs)))
+
+
+def compare(epu: str, folder: Path, options: list[str]) -> bool:
+    inputs = dict(np.load(folder / "inputs.npz"))
+    expected = reference(folder / "model.onnx", inputs)
+    stats = folder / "stats.json"
+    command = [epu, "run", str(folder / "model.onnx"), "--stats", str(stats), *options]
+    actual = run_on_device(command, inputs, list(expected))
+    if isinstance(actual, str):
+        print(f"{folder.name}: {actual}")
+        return False
+    worst = min(cosine(actual[name], expected[name]) for name in expected)
+    first = next(iter(expected))
+    has_classes = expected[first].shape[-1] in (92, 1000)  # COCO's and ImageNet's
+    agrees = not has_classes or top_classes_agree(actual[first], expected[first])
+    counts = json.loads(stats.read_text())
+    print(
+        f"{folder.name:18}cosine {worst:.5f}{counts['cycles']:14,} cycles{counts['macs']:17,} MACs",
+        "" if agrees else "and another top class",
+        flush=True,
+    )
+    return worst >= LEAST_COSINE and agrees
+
+
+def main(words: list[str]) -> int:
+    split = words.index("--") if "--" in words else len(words)
+    epu, parent, *names = words[:split]
+    folders = [Path(parent) / name for name in names] or sorted(Path(parent).iterdir())
+    results = [compare(epu, folder, words[split + 1 :]) for folder in folders]
+    return int(not results or not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

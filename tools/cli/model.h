@@ -1,0 +1,45 @@
+// What `epu compile` and `epu run` share for an ONNX model: their options, and the way from the
+// graph compiler through the C compiler to a binary.
+#ifndef TOOLS_CLI_MODEL_H
+#define TOOLS_CLI_MODEL_H
+
+#include "tools/base/words.h"
+#include "tools/graph/graph.h"
+#include "tools/host/arguments.h"
+
+#define MODEL_OPTIONS_HELP                                                                         \
+    "  --precision P         mixed (the default), int8, f16 or f32\n"                              \
+    "  --shape NAME=1x3x8x8  the shape of an input\n"                                              \
+    "  --dim NAME=128        the size of a symbolic dimension\n"                                   \
+    "  --op DOMAIN.TYPE=FILE supply or replace an operator, from C, C++ or assembly\n"             \
+    "  --emit DIR            keep the generated source there\n"
+
+// Start from {0}.
+struct model_options {
+    int precision;
+    const char *emit_folder;
+    struct isa_buffer shapes, dimensions, operators; // lists of pointers into argv
+    const char *first_given;                         // NULL if none of these options was
+};
+
+bool path_is_model(const char *path);
+
+// Consumes one of the options if it comes next.
+bool model_option(struct words *words, struct model_options *options);
+void model_options_free(struct model_options *options);
+
+// Compiles for the host's machine. If `given` is not NULL, its values fix the inputs' shapes, and
+// it gets the tensors that were read. The program owns the binary; free it whatever the result.
+bool model_build(epu_host *host, const char *path, const struct model_options *options,
+                 struct argument_words *given, struct graph_program *program, isa_bytes *binary,
+                 epu_error *error);
+epu_program *model_load(epu_host *host, const char *path, const struct model_options *options,
+                        struct argument_words *given, epu_error *error);
+void model_forget_inputs(struct argument_words *given);
+
+// Compiles and links the generated source with the user's operators. Free the output whatever the
+// result.
+bool model_link(epu_host *host, const struct graph_program *program, const char *emit_folder,
+                struct isa_buffer *linked, epu_error *error);
+
+#endif

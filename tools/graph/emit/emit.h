@@ -1,0 +1,59 @@
+// Writes the plan as C: a function for each distinct stage, and a kernel that calls them.
+#ifndef TOOLS_GRAPH_EMIT_EMIT_H
+#define TOOLS_GRAPH_EMIT_EMIT_H
+
+#include "tools/graph/plan/plan.h"
+
+#include <inttypes.h>
+
+struct named {
+    const struct expr *x;
+    const char *name;
+};
+
+struct writer {
+    struct graph *g;
+    isa_bytes text;
+    int depth, name_count;
+    ISA_VECTOR(struct named) names; // the values that C variables in scope hold
+    size_t scope_starts[64];
+    expr_list shared; // the values that are used more than once
+    const char **window_names;
+    tensor_list operands; // the function's parameters, in order
+};
+
+// writer.c
+void write_line(struct writer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// Writes the line, followed by a brace, and indents.
+void open_block(struct writer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void close_block(struct writer *out);
+const char *written_text(struct writer *out);
+// The name by which the function knows a tensor. It has NAME_at, and if it is in DDR NAME_buffer.
+const char *operand_name(struct writer *out, struct tensor *x);
+
+// expressions.c
+// Writes the statements that `x` needs, and returns C for its value.
+const char *write_value(struct writer *out, struct expr *x);
+// The same, without outer parentheses.
+const char *write_bare_value(struct writer *out, struct expr *x);
+void give_name(struct writer *out, const struct expr *x, const char *name);
+// Notes which parts of these get a variable, rather than being written out twice.
+void find_shared(struct writer *out, expr_list roots);
+// Computes here the parts of `x` that depend on none of those variables.
+void write_invariants(struct writer *out, struct expr *x, uint64_t variables);
+const char *operation_text(struct graph *g, const struct expr *form, const char *a, const char *b);
+
+// transfers.c
+void write_transfer(struct writer *out, const struct tile_window *window, const char *name,
+                    bool is_inward);
+// The window's offset in its tensor, in bytes.
+struct expr *window_start(struct graph *g, const struct tile_window *window);
+
+// stages.c and calls.c write a function's body.
+void write_stage(struct writer *out, const struct stage *stage);
+void write_call(struct writer *out, const struct call *call);
+
+// kernel.c
+const char *write_program(struct graph *g);
+
+#endif

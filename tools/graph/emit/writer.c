@@ -1,0 +1,54 @@
+// Lines of C, indented.
+#include "tools/graph/emit/emit.h"
+
+#include <stdarg.h>
+
+static void write_indented(struct writer *out, const char *ending, const char *format,
+                           va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t indent = *format ? 4 * (size_t)out->depth : 0;
+    size_t length = (size_t)vsnprintf(NULL, 0, format, again),
+           rest = (size_t)snprintf(NULL, 0, "%s", ending);
+    va_end(again);
+    char *line = (char *)isa_extend(out->g->pool, &out->text, indent + length + rest + 1);
+    snprintf(line, indent + 1, "%*s", (int)indent, "");
+    vsnprintf(line + indent, length + 1, format, arguments);
+    snprintf(line + indent + length, rest + 1, "%s", ending);
+    out->text.count--;
+}
+
+void write_line(struct writer *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_indented(out, "\n", format, arguments);
+    va_end(arguments);
+}
+
+void open_block(struct writer *out, const char *format, ...) {
+    REQUIRE(out->g, (size_t)out->depth < ISA_COUNT(out->scope_starts),
+            "its loops are nested too deeply");
+    va_list arguments;
+    va_start(arguments, format);
+    write_indented(out, " {\n", format, arguments);
+    va_end(arguments);
+    out->scope_starts[out->depth++] = out->names.count;
+}
+
+void close_block(struct writer *out) {
+    out->names.count = out->scope_starts[--out->depth];
+    write_line(out, "}");
+}
+
+const char *written_text(struct writer *out) {
+    return out->text.count ? (const char *)out->text.items : "";
+}
+
+const char *operand_name(struct writer *out, struct tensor *x) {
+    size_t number = 0;
+    while (number < out->operands.count && out->operands.items[number] != x)
+        number++;
+    if (number == out->operands.count)
+        isa_push(out->g->pool, &out->operands, x);
+    return graph_text(out->g, "t%zu", number);
+}

@@ -1,0 +1,90 @@
+// Reads a model and lowers it. Only this folder knows protobuf.
+#ifndef TOOLS_GRAPH_IMPORT_IMPORT_H
+#define TOOLS_GRAPH_IMPORT_IMPORT_H
+
+#include "tools/graph/operators/node.h"
+
+#include "onnx/onnx.pb-c.h"
+
+enum { NEWEST_OPSET = 21 };
+
+struct data_file {
+    const char *location;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+struct dimension {
+    const char *name;
+    int64_t size;
+};
+
+struct importer {
+    struct graph *g;
+    uintptr_t stack_top;
+    const Onnx__ModelProto *model;
+    ISA_VECTOR(struct data_file) data_files;
+    ISA_VECTOR(struct dimension) dimensions; // the symbolic ones that have a size
+    void *names;                             // a tsearch tree of every scope's bindings
+    int depth, nesting;                      // of nodes that wait for others; of scopes
+    size_t nodes_lowered;
+};
+
+// A graph, or one call of a function.
+struct scope {
+    struct importer *importer;
+    struct scope *parent; // whose names are seen too
+    const Onnx__GraphProto *graph;
+    int opset;
+    const Onnx__FunctionProto *function;
+    struct node *caller;
+    const char *prefix; // for the names of its layers
+};
+
+static inline const char *text_or_empty(const char *text) {
+    return text ? text : "";
+}
+
+// file.c
+// NULL if the bytes are not such a message.
+void *unpack_message(struct importer *importer, const ProtobufCMessageDescriptor *type,
+                     ProtobufCBinaryData bytes);
+// Checks the version that a model or function asks for, and returns it, or `otherwise`.
+int default_opset(struct graph *g, Onnx__OperatorSetIdProto *const *imports, size_t count,
+                  int otherwise);
+// The `index`th value of a field that is newer than our onnx.proto. `data` is NULL past the last.
+ProtobufCBinaryData newer_field(const ProtobufCMessage *message, uint32_t number, size_t index);
+
+// external.c
+const void *external_data(struct importer *importer, const Onnx__TensorProto *proto, size_t bytes);
+
+// tensors.c
+struct tensor *import_tensor(struct importer *importer, const Onnx__TensorProto *proto);
+struct tensor *import_sparse_tensor(struct importer *importer,
+                                    const Onnx__SparseTensorProto *proto);
+
+// attributes.c
+void import_attributes(struct node *node, const Onnx__NodeProto *proto);
+
+// support.c
+const struct operator_entry *builtin_for(const Onnx__NodeProto *proto);
+const Onnx__FunctionProto *function_for(const struct importer *importer,
+                                        const Onnx__NodeProto *proto);
+// The FILE of the --op that names it, or NULL.
+const char *user_file_for(struct graph *g, const Onnx__NodeProto *proto);
+void refuse_missing_operators(struct importer *importer);
+
+// nodes.c
+void bind_name(struct scope *scope, const char *name, struct tensor *value);
+// Binds the initialisers, and notes which node gives each other name.
+void declare_graph(struct scope *scope);
+bool is_bound(struct scope *scope, const char *name);
+void lower_nodes(struct scope *scope, Onnx__NodeProto *const *nodes, size_t count);
+struct tensor *resolve_name(struct scope *scope, const char *name);
+void forget_names(void *importer);
+
+// interface.c
+void import_inputs(struct scope *scope);
+void import_outputs(struct scope *scope);
+
+#endif

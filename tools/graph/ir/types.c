@@ -1,0 +1,116 @@
+// Element types and shapes.
+#include "isa/floats.h"
+#include "tools/graph/ir/ir.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct type_facts facts[] = {
+    [TYPE_F32] = {"float32", "float", EPU_FILE_SAME, KIND_REAL, 4, EPU_F32, 0, 0},
+    [TYPE_F16] = {"float16", "uint16_t", EPU_FILE_SAME, KIND_REAL, 2, EPU_F16, 0, 0},
+    [TYPE_F64] = {"float64", "float", EPU_FILE_F64, KIND_REAL, 8, EPU_F32, 0, 0},
+    [TYPE_BOOL] = {"bool", "uint8_t", EPU_FILE_BOOL, KIND_INT, 1, EPU_U8, 0, 1},
+    [TYPE_U8] = {"uint8", "uint8_t", EPU_FILE_SAME, KIND_INT, 1, EPU_U8, 0, UINT8_MAX},
+    [TYPE_I8] = {"int8", "int8_t", EPU_FILE_SAME, KIND_INT, 1, EPU_I8, INT8_MIN, INT8_MAX},
+    [TYPE_U16] = {"uint16", "uint16_t", EPU_FILE_SAME, KIND_INT, 2, EPU_U16, 0, UINT16_MAX},
+    [TYPE_I16] = {"int16", "int16_t", EPU_FILE_SAME, KIND_INT, 2, EPU_I16, INT16_MIN, INT16_MAX},
+    [TYPE_I32] = {"int32", "int32_t", EPU_FILE_SAME, KIND_INT, 4, EPU_I32, INT32_MIN, INT32_MAX},
+    [TYPE_U32] = {"uint32", "uint32_t", EPU_FILE_SAME, KIND_UNSIGNED, 4, EPU_U32, 0, UINT32_MAX},
+    [TYPE_I64] = {"int64", "int32_t", EPU_FILE_I64, KIND_LONG, 8, EPU_I32, INT32_MIN, INT32_MAX},
+    [TYPE_U64] = {"uint64", "int32_t", EPU_FILE_U64, KIND_LONG, 8, EPU_I32, 0, INT32_MAX},
+};
+
+enum type type_from_onnx(struct graph *g, int64_t code) {
+    static const char *const lacking[] = {
+        [8] = "string",  [14] = "complex64", [15] = "complex128", [16] = "bfloat16",
+        [17] = "float8", [18] = "float8",    [19] = "float8",     [20] = "float8",
+        [21] = "uint4",  [22] = "int4",      [23] = "float4"};
+    if ((uint64_t)code < ISA_COUNT(facts) && facts[code].name)
+        return (enum type)code;
+    if ((uint64_t)code < ISA_COUNT(lacking) && lacking[code])
+        refuse(g, "the type %s is not supported", lacking[code]);
+    refuse(g, "the type numbered %" PRId64 " is not supported", code);
+}
+
+const struct type_facts *type_facts(enum type type) {
+    return &facts[type];
+}
+
+int64_t device_bytes(enum type type) {
+    return least_of(facts[type].bytes, 4);
+}
+
+// A file's data need not be aligned.
+#define READ(type)                                                                                 \
+    ({                                                                                             \
+        type element;                                                                              \
+        memcpy(&element, (const char *)data + index * (int64_t)sizeof element, sizeof element);    \
+        element;                                                                                   \
+    })
+
+union number read_element(enum type type, const void *data, int64_t index) {
+    union number number = {0};
+    switch (type) {
+    case TYPE_F32:
+        number.real = READ(float);
+        return number;
+    case TYPE_F16:
+        number.real = (float)isa_f16_value(READ(uint16_t));
+        return number;
+    case TYPE_F64:
+        number.real = (float)READ(double);
+        return number;
+    case TYPE_BOOL:
+        return (union number){READ(uint8_t) != 0};
+    case TYPE_U8:
+        return (union number){READ(uint8_t)};
+    case TYPE_I8:
+        return (union number){READ(int8_t)};
+    case TYPE_U16:
+        return (union number){READ(uint16_t)};
+    case TYPE_I16:
+        return (union number){READ(int16_t)};
+    case TYPE_I32:
+        return (union number){READ(int32_t)};
+    case TYPE_U32:
+        return (union number){READ(uint32_t)};
+    default:
+        return (union number){READ(int64_t)};
+    }
+}
+
+void write_element(enum type type, void *data, int64_t index, union number value) {
+    char *to = (char *)data + index * facts[type].bytes;
+    if (type == TYPE_F16)
+        memcpy(to, &(uint16_t){isa_f16_bits(value.real)}, 2);
+    else if (type == TYPE_F64)
+        memcpy(to, &(double){value.real}, 8);
+    else
+        memcpy(to, &value, (size_t)facts[type].bytes);
+}
+
+int64_t shape_elements(struct shape shape) {
+    int64_t count = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (__builtin_mul_overflow(count, shape.size[axis], &count))
+            return INT64_MAX;
+    return count;
+}
+
+bool shapes_equal(struct shape a, struct shape b) {
+    return a.rank == b.rank && memcmp(a.size, b.size, (size_t)a.rank * sizeof *a.size) == 0;
+}
+
+void shape_append(struct graph *g, struct shape *shape, int64_t size) {
+    REQUIRE(g, shape->rank < MAX_RANK, "a tensor would have more than %d dimensions", MAX_RANK);
+    REQUIRE(g, size >= 0 && size <= MAX_ELEMENTS,
+            "a dimension would be %" PRId64 ", which is not from 0 to %d", size, MAX_ELEMENTS);
+    shape->size[shape->rank++] = size;
+}
+
+const char *shape_text(struct graph *g, struct shape shape) {
+    const char *text = "";
+    for (int axis = 0; axis < shape.rank; axis++)
+        text = graph_text(g, "%s%s%" PRId64, text, axis ? "," : "", shape.size[axis]);
+    return graph_text(g, "[%s]", text);
+}

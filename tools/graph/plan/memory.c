@@ -1,0 +1,132 @@
+// Gives each tensor its place, for the time from its first stage to its last reader.
+//
+// OCM is shared between activations and the windows of the stage at work. An activation that does
+// not fit goes to DDR. With several cores all do, since that is how cores exchange them.
+#include "tools/graph/plan/plan.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { ALIGNMENT = 32, LEFT_FOR_C = 64 << 10 };
+
+struct block {
+    int64_t start, end;
+    size_t last_use;
+};
+
+// Its blocks are in order.
+struct area {
+    ISA_VECTOR(struct block) blocks;
+    int64_t limit, *peak;
+};
+
+int64_t aligned_bytes(int64_t bytes) {
+    return divide_up(bytes, ALIGNMENT) * ALIGNMENT;
+}
+
+int64_t tensor_bytes(const struct tensor *x) {
+    return shape_elements(x->shape) * device_bytes(x->type);
+}
+
+static int64_t usable_ocm(const struct graph *g) {
+    int64_t size = g->request->machine.ocm_bytes;
+    return size - least_of(size / 4, LEFT_FOR_C);
+}
+
+int64_t work_room(const struct graph *g) {
+    return usable_ocm(g) - g->activation_bytes;
+}
+
+static size_t last_use(const struct tensor *x) {
+    size_t last = x->stages.items[x->stages.count - 1]->position;
+    ISA_EACH (reader, &x->readers)
+        last = (*reader)->position > last ? (*reader)->position : last;
+    return last;
+}
+
+// Takes the first gap that is large enough.
+static bool allocate(struct graph *g, struct area *area, struct tensor *x, size_t now) {
+    size_t kept = 0, gap = 0;
+    ISA_EACH (block, &area->blocks)
+        if (block->last_use >= now)
+            area->blocks.items[kept++] = *block;
+    area->blocks.count = kept;
+    int64_t start = 0, bytes = aligned_bytes(tensor_bytes(x));
+    for (; gap < kept && start + bytes > area->blocks.items[gap].start; gap++)
+        start = area->blocks.items[gap].end;
+    if (start + bytes > area->limit)
+        return false;
+    isa_extend(g->pool, &area->blocks, 1);
+    struct block *block = area->blocks.items + gap;
+    memmove(block + 1, block, (kept - gap) * sizeof *block);
+    *block = (struct block){start, start + bytes, last_use(x)};
+    *area->peak = greatest_of(*area->peak, block->end);
+    x->offset = start;
+    return true;
+}
+
+static void place_activation(struct graph *g, struct area *ocm, struct area *ddr, struct tensor *x,
+                             size_t now) {
+    if (x->place)
+        return;
+    x->place = allocate(g, ocm, x, now) ? PLACE_OCM : PLACE_SCRATCH;
+    REQUIRE(g, x->place == PLACE_OCM || allocate(g, ddr, x, now),
+            "the activations need more than 2 GiB at once, which is the limit");
+}
+
+static void narrow_elements(struct graph *g, const struct tensor *x, void *to) {
+    const struct type_facts *facts = type_facts(x->type);
+    for (int64_t i = 0, count = shape_elements(x->shape); i < count; i++) {
+        union number value = read_element(x->type, x->data, i);
+        REQUIRE(g,
+                facts->kind == KIND_REAL ||
+                    (value.integer >= facts->least && value.integer <= facts->greatest),
+                "the constant %" PRId64 " does not fit the 32 bits in which int64 is computed",
+                value.integer);
+        write_element(facts->kind == KIND_REAL ? TYPE_F32 : TYPE_I32, to, i, value);
+    }
+}
+
+static void place_constant(struct graph *g, struct tensor *x) {
+    if (!x || x->place || !x->is_constant)
+        return;
+    isa_bytes *weights = &g->program->weights;
+    int64_t bytes = tensor_bytes(x);
+    x->place = PLACE_WEIGHTS;
+    x->offset = (int64_t)weights->count;
+    REQUIRE(g, x->offset + bytes <= MAX_WEIGHT_BYTES,
+            "the weights take more than %d MiB, which is the limit", MAX_WEIGHT_BYTES >> 20);
+    const void *data = fold(g, x);
+    isa_bytes_append(g->pool, weights, NULL, (size_t)aligned_bytes(bytes));
+    if (type_facts(x->type)->bytes > device_bytes(x->type))
+        narrow_elements(g, x, weights->items + x->offset);
+    else if (bytes)
+        memcpy(weights->items + x->offset, data, (size_t)bytes);
+    forget_data(g, x);
+}
+
+static void place_constants(struct graph *g, const struct stage *stage) {
+    expr_list parts = stage_parts(g, stage);
+    ISA_EACH (part, &parts)
+        place_constant(g, (*part)->tensor);
+    isa_clear(g->pool, &parts);
+    for (size_t i = 0; stage->call && i < stage->call->inputs.count; i++)
+        place_constant(g, stage->call->inputs.items[i]);
+}
+
+void place_tensors(struct graph *g) {
+    struct area ocm = {.limit = g->request->machine.cores == 1 ? usable_ocm(g) * 5 / 8 : -1,
+                       .peak = &g->activation_bytes};
+    struct area ddr = {.limit = INT32_MAX, .peak = &g->scratch_bytes};
+    for (size_t now = 0; now < g->stages.count; now++) {
+        const struct stage *stage = g->stages.items[now];
+        report_progress(g, "rounding weights", now, g->stages.count);
+        g->layer = stage->layer;
+        place_constants(g, stage);
+        if (stage->target)
+            place_activation(g, &ocm, &ddr, stage->target, now);
+        for (size_t i = 0; stage->call && i < stage->call->outputs.count; i++)
+            place_activation(g, &ocm, &ddr, stage->call->outputs.items[i], now);
+    }
+    g->layer = NULL;
+}
