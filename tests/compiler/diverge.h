@@ -109,6 +109,8 @@ static void report_all(u32 pe, u32 results[][ROWS][PES]);
 #include <stdio.h>
 #include <stdlib.h>
 
+#define pe_for(i, n) for (int i = (int)pe, i##_end = (int)(n); i < i##_end; i += PES)
+
 int main(int argc, char **argv) {
     static u32 results[FUNCTIONS][ROWS][PES];
     for (u32 pe = 0; pe < PES; pe++)

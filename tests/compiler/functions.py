@@ -15,13 +15,14 @@ FEATURES = {
     "floats": 0.15,
     "division": 0.4,
     "switch": 0.5,
-    "goto": 0.35,
+    "goto": 0.45,
     "arrays": 0.5,
     "records": 0.25,
     "unions": 0.15,
     "pointers": 0.35,
     "tables": 0.4,
     "slots": 0.4,
+    "sweeps": 0.3,
     "thread_local": 0.1,
     "calls": 0.4,
     "recursion": 0.15,
@@ -36,6 +37,7 @@ RECORD_FIELDS |= {"low": "i32", "middle": "u16", "high": "i32"}
 TIGHT_FIELDS = {"tiny": "u8", "word": "i32", "half": "u16", "wide": "u64"}
 OVERLAY_FIELDS = {"wide": "u64", "words[{0} & 1]": "i32", "halves[{0} & 3]": "u16"}
 OVERLAY_FIELDS |= {"bytes[{0} & 7]": "i8"}
+SWEPT = 24  # rows of an array that loops run along
 LEADING = (
     "u32 pe, u32 x, u32 u"  # every function starts with these; only `u` is uniform
 )
@@ -50,6 +52,8 @@ class Function(Statements):
         self.pointees = list(test.pointees)  # u32 places whose address may be taken
         self.epilogue = []
         self.extras += [self.mark]
+        if test.swept:
+            self.calls += [self.sweep, self.sweep, self.deal] * 2
         if test.helpers:
             self.calls += [self.call] * 2
         if test.pointed_to:
@@ -173,6 +177,55 @@ class Function(Statements):
         """All PEs store one value at one address, and so it must not happen if none is on."""
         self.line(f"{self.test.name('seen')}[{self.random.randrange(32)}] = 1;")
 
+    def sweep_body(self, opening, uniform, places):
+        """Loads and stores whose addresses follow a counter, as tiles and hardware loops want."""
+        with self.looping(opening, uniform):
+            self.places += places
+            writable = [place for place in places if place.writable]
+            for _ in range(self.random.randint(1, 3)):
+                to, first, second = (
+                    self.pick(*writable),
+                    self.pick(*places),
+                    self.pick(*places),
+                )
+                other = self.pick(f"(u32){second.text}", self.unsigned(self.side(), 1))
+                value = f"(u32){first.text} {self.pick(*'+-*^')} {other}"
+                self.line(
+                    self.pick(f"{to.text} = ({to.type})({value});", f"h += {value};")
+                )
+                self.block(self.pick(0, 0, 0, 1, 2))
+            del self.places[-len(places) :]
+
+    def sweep(self):
+        i, uniform = self.name("row"), self.chance(0.85)
+        limit = self.pick(f"(i32)({self.read(uniform, 32)} % 21)", self.pick(4, 9, 20))
+        start, step = self.pick(0, 0, 1, "(i32)(u & 3)"), self.pick(1, 1, 1, 2, 3)
+        opening = self.pick(
+            f"for (i32 {i} = {start}, end = {limit}; {i} < end; {i} += {step})",
+            f"for (u32 {i} = {start}, end = {limit}; {i} <= end; {i} += {step})",
+            f"for (i32 {i} = {limit}; {i} >= {start}; {i} -= {step})",
+            f"for (u32 {i} = 0, end = {limit}; {i} != end; {i}++)",
+        )
+        places = [Place(i, "i32", uniform, writable=False)]
+        for name, type, index in self.test.swept:
+            for row in (
+                i,
+                f"{i} + {self.random.randint(1, 3)}",
+                self.pick(f"22 - {i}", "2"),
+            ):
+                places.append(Place(f"{name}[{index.format(row)}]", type))
+        self.sweep_body(opening, uniform, places)
+
+    def deal(self):
+        i, limit = self.name("dealt"), f"(i32)({self.read(True, 32)} % 300)"
+        opening = self.pick(
+            f"pe_for({i}, {limit})",
+            f"for (i32 {i} = (i32)pe, end = {limit}; {i} < end; {i} += PES)",
+        )
+        name, type, _ = self.test.swept[0]
+        places = [Place(f"{name}[{i} + {row} * PES]", type) for row in (0, 1, 9)]
+        self.sweep_body(opening, False, [Place(i, "i32", writable=False), *places])
+
     def arguments(self, parameters):
         values = [
             self.unsigned(self.chance(0.2), 1),
@@ -250,10 +303,12 @@ class Test:
         drawn = {
             name for name, share in FEATURES.items() if self.random.random() < share
         }
-        self.features = drawn - set(without)
+        self.features = (
+            drawn - set(without) - ({"goto"} if "sweeps" in drawn else set())
+        )
         self.parts = [f"// Seed {seed}: {' '.join(sorted(self.features))}"]
         self.places, self.pointees, self.helpers, self.pointed_to = [], [], [], []
-        self.resets, self.slots = [], []
+        self.resets, self.slots, self.swept = [], [], []
         self.add_globals()
         self.add_helpers()
         self.add_main()
@@ -272,6 +327,14 @@ class Test:
             self.add_slots(
                 self.name(f"slots{number}"), maker.any_type() if number else "u32"
             )
+        if "sweeps" in self.features:
+            other = maker.pick(
+                "({0}) * PES + pe", f"pe * {SWEPT} + {{0}}", "({0}) * PES + 63 - pe"
+            )
+            for number, index in enumerate(["({0}) * PES + pe", other]):
+                name, type = self.name(f"swept{number}"), maker.integer_type()
+                self.parts.append(f"static {type} {name}[{SWEPT} * PES];")
+                self.swept.append((name, type, index))
         if "thread_local" in self.features:
             own = Place(self.name("own"), "u32")
             self.parts.append(f"static _Thread_local u32 {own.text};")
@@ -349,7 +412,16 @@ class Test:
         for reset in self.resets:
             function.line(reset)
         function.add_locals()
+        if self.swept and function.chance(0.4):
+            type = function.pick("u8", "i16", "u32")
+            function.line(f"{type} own[{SWEPT}] = {{({type})x, 2, 3}};")
+            self.swept.append(("own", type, "{0}"))
         function.body(self.random.randint(8, 36))
+        for name, _, index in self.swept:
+            each = f"{name}[{index.format('row')}]"
+            function.line(
+                f"for (u32 row = 0; row < {SWEPT}; row++) h = h * 3 + (u32){each};"
+            )
         function.epilogue += [function.hash_of(slot) for slot in self.slots]
         self.parts.append(function.text(self.name("test")))
 
