@@ -4,18 +4,18 @@
 
 enum { MOST_HANDLERS = 64 };
 
-static struct handler {
+struct handler {
     void (*function)(void *);
     void *argument;
-} handlers[MOST_HANDLERS];
-static int handler_count;
+} __epu_handlers[MOST_HANDLERS];
+int __epu_handler_count;
 
 // Set only by a program that has handlers, so that no other needs a call through a pointer.
-static void (*run_handlers)(void);
+void (*__epu_run_handlers)(void);
 
 static void run_all_handlers(void) {
-    while (handler_count > 0) {
-        struct handler last = handlers[--handler_count];
+    while (__epu_handler_count > 0) {
+        struct handler last = __epu_handlers[--__epu_handler_count];
         last.function(last.argument);
     }
 }
@@ -24,10 +24,10 @@ void *__dso_handle;
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library) {
     (void)library;
-    if (handler_count == MOST_HANDLERS)
+    if (__epu_handler_count == MOST_HANDLERS)
         return -1;
-    handlers[handler_count++] = (struct handler){function, argument};
-    run_handlers = run_all_handlers;
+    __epu_handlers[__epu_handler_count++] = (struct handler){function, argument};
+    __epu_run_handlers = run_all_handlers;
     return 0;
 }
 
@@ -48,8 +48,8 @@ void _Exit(int status) {
 }
 
 void exit(int status) {
-    if (run_handlers)
-        run_handlers();
+    if (__epu_run_handlers)
+        __epu_run_handlers();
     _Exit(status);
 }
 

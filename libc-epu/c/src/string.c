@@ -108,7 +108,8 @@ char *strtok_r(char *restrict text, const char *restrict separators, char **rest
     return *token ? token : NULL;
 }
 
+_Thread_local char *__epu_untokenised;
+
 char *strtok(char *restrict text, const char *restrict separators) {
-    static _Thread_local char *rest;
-    return strtok_r(text, separators, &rest);
+    return strtok_r(text, separators, &__epu_untokenised);
 }

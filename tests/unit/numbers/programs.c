@@ -107,3 +107,14 @@ Test(programs, a_program_may_define_the_librarys_names) {
                            "print \"%g %d %d\", sa0, sa1, sa2\nhalt\n.endkernel\n");
     cr_expect_str_eq(shell_ok("epu run -q own.s").out, "8 7 5\n");
 }
+
+Test(programs, separately_compiled_parts_share_the_librarys_state) {
+    scratch_write("part.c", "#include <stdlib.h>\n#include <string.h>\n"
+                            "char *next(void) { srand(5); return strdup(strtok(0, \" \")); }\n");
+    scratch_write("whole.c",
+                  "#include <stdlib.h>\n#include <string.h>\nchar *next(void);\n"
+                  "int main(void) { char text[] = \"a b\"; srand(5); int first = rand();\n"
+                  "strtok(text, \" \"); char *word = next();\n"
+                  "return *word != 'b' || rand() != first; }\n");
+    shell_ok("epu cc -c part.c && epu cc whole.c part.o -o whole.epu && epu run --check whole.epu");
+}
