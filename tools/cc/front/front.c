@@ -165,6 +165,7 @@ void build_module(struct compiler *compiler) {
     trace_tensors(compiler);
     add_library(compiler);
     run_passes(compiler, NORMALISE);
+    offer_heap_to_other_parts(compiler);
     share_locals(compiler);
     dump_module(compiler, "llvm");
     LLVMSetIsNewDbgInfoFormat(compiler->module, false);

@@ -43,6 +43,7 @@ void share_locals(struct compiler *compiler);
 void call_library(struct compiler *compiler);
 // Brings in the library functions that are called. False if there are none.
 bool link_library(struct compiler *compiler);
+void offer_heap_to_other_parts(struct compiler *compiler);
 
 // ---- llvm.c: small helpers over LLVM's C API
 

@@ -307,6 +307,21 @@ static void keep_long_functions_whole(struct compiler *compiler) {
     }
 }
 
+// A function in another part may call malloc, and only the kernel can start the heap.
+void offer_heap_to_other_parts(struct compiler *compiler) {
+    bool calls_out = false;
+    EACH_FUNCTION (function, compiler->module)
+        calls_out |= is_wanted(function);
+    if (!calls_out || !compiler->kernels.count ||
+        LLVMGetNamedGlobal(compiler->module, "__epu_free_blocks"))
+        return;
+    LLVMTypeRef type = LLVMPointerTypeInContext(compiler->context, 0);
+    LLVMValueRef list = LLVMAddGlobal(compiler->module, type, "__epu_free_blocks");
+    LLVMSetInitializer(list, LLVMConstNull(type));
+    LLVMSetAlignment(list, 4);
+    LLVMSetLinkage(list, LLVMWeakAnyLinkage);
+}
+
 bool link_library(struct compiler *compiler) {
     bool wanted = false;
     EACH_FUNCTION (function, compiler->module)

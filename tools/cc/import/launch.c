@@ -111,7 +111,7 @@ static bool uses_heap(struct compiler *compiler) {
         if (has_prefix(name_of(function), "epu_alloc@") ||
             has_prefix(name_of(function), "epu_available@"))
             return true;
-    return false;
+    return LLVMGetNamedGlobal(compiler->module, "__epu_free_blocks");
 }
 
 static bool has_stack(struct compiler *compiler) {
