@@ -52,6 +52,7 @@ struct compiler {
     bool serial;        // a plain program that never uses the PEs: all of it is scalar
     bool locals_escape; // a pointer from memory may point into LRM
     struct map symbols, names, variants, snippets, files, remarked;
+    struct map in_software; // the places of arithmetic that became calls to the library
     ISA_VECTOR(struct symbol *) globals; // those that code or data mention, in that order
     struct debug_tables *debug;
     struct isa_buffer text, scratch;
@@ -80,6 +81,10 @@ char *format(struct compiler *compiler, const char *text, ...)
 // A place in the source is a DILocation, or NULL. Messages name the innermost line outside the
 // library's own files.
 typedef LLVMMetadataRef source_place;
+
+static inline uintptr_t place_key(source_place place) {
+    return (uintptr_t)LLVMDILocationGetLine(place) << 32 | LLVMDILocationGetColumn(place);
+}
 
 _Noreturn void fail(struct compiler *compiler, source_place place, const char *text, ...)
     __attribute__((format(printf, 3, 4)));

@@ -30,7 +30,9 @@ static void read_option(struct command *command) {
         if (!(options->machine = isa_machine_preset(name)))
             fail(compiler, NULL, "there is no target '%s'", name);
     } else if (has_prefix(word, "--dump")) {
-        PUSH(compiler, &options->dumps, value_after(command, "--dump"));
+        const char *name = value_after(command, "--dump");
+        check_dump_name(compiler, name);
+        PUSH(compiler, &options->dumps, name);
     } else if (has_prefix(word, "-o")) {
         options->output = value_after(command, "-o");
     } else if (has_prefix(word, "-O")) {

@@ -3,6 +3,8 @@
 #include "tools/cc/import/import.h"
 #include "tools/cc/passes/passes.h"
 
+#include <string.h>
+
 static const struct pass {
     const char *name;
     void (*run)(struct function *f);
@@ -10,6 +12,7 @@ static const struct pass {
     bool needs_cleaning;
 } passes[] = {
     {"divergence", find_divergence, ALWAYS, false},
+    {"remarks", remark_on_loops, ALWAYS, false},
     {"asm", expand_snippets, ALWAYS, false},
     {"predicate", predicate, ALWAYS, true},
     {"memory", lower_memory, ALWAYS, true},
@@ -28,6 +31,15 @@ static const struct pass {
     {"schedule", schedule, OPTIMISING, false},
     {"allocate", allocate_registers, ALWAYS, false},
 };
+
+void check_dump_name(struct compiler *compiler, const char *name) {
+    const char *known = " all clang llvm import ";
+    for (const struct pass *pass = passes; pass < passes + ISA_COUNT(passes); pass++)
+        if (!strstr(known, format(compiler, " %s ", pass->name)))
+            known = format(compiler, "%s%s ", known, pass->name);
+    if (!strstr(known, format(compiler, " %s ", name)))
+        fail(compiler, NULL, "--dump takes one of:%s", known);
+}
 
 void compile_variant(struct compiler *compiler, struct variant *variant) {
     bool varies = !variant->kernel && returns_varying(compiler, variant);

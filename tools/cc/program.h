@@ -102,6 +102,7 @@ bool is_public(LLVMValueRef global);
 
 // ---- pipeline.c
 
+void check_dump_name(struct compiler *compiler, const char *name);
 // Takes the variant through every pass, and appends its assembly.
 void compile_variant(struct compiler *compiler, struct variant *variant);
 

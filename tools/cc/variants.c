@@ -137,10 +137,6 @@ static void bind_call(struct function *f, struct inst *inst) {
     GUARD(inst) = !call->convention.masked ? NULL : GUARD(inst) ? GUARD(inst) : truth(f, true);
     call->changed = variant ? variant->changed : (register_set){UINT64_MAX, UINT64_MAX};
     add_convention(&call->changed, &call->convention);
-    if (inst->block->loop && has_prefix(variant ? variant->symbol->name : "", "__"))
-        remark(compiler, inst->place,
-               "this loop calls software floating point or 64-bit division, which takes tens of "
-               "cycles or more");
 }
 
 // A function that calls another holds its own return address like any other value.

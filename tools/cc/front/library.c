@@ -269,6 +269,10 @@ static void lower_in_place(struct compiler *compiler, LLVMValueRef instruction) 
     LLVMTypeRef type = LLVMTypeOf(instruction);
     if (!value)
         return;
+    source_place place = LLVMInstructionGetDebugLoc(instruction);
+    if (place && LLVMIsABinaryOperator(instruction))
+        *map_slot(compiler, &compiler->in_software, (uintptr_t)LLVMDILocationGetScope(place),
+                  place_key(place)) = place;
     if (is_kind(type, LLVMIntegerTypeKind))
         value = LLVMBuildIntCast2(compiler->builder, value, type, false, "");
     else if (is_kind(type, LLVMHalfTypeKind))

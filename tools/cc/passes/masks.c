@@ -257,14 +257,6 @@ static void use_variables(struct predication *predication) {
     CLEAR(f->compiler, &joins);
 }
 
-static void remark_on_loops(struct function *f) {
-    ISA_EACH (loop, &f->loops)
-        if ((*loop)->divergent)
-            remark(f->compiler, (*loop)->latch->last->place,
-                   "this loop is divergent: it runs until its slowest PE is done, and takes a vote "
-                   "in each turn");
-}
-
 void predicate(struct function *f) {
     struct predication predication = {.f = f};
     bool diverges = false;
@@ -278,7 +270,6 @@ void predicate(struct function *f) {
         diverges |= block->diverges;
     }
     if (diverges) {
-        remark_on_loops(f);
         use_variables(&predication);
         linearise(&predication);
         restore_ssa(f);

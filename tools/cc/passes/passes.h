@@ -6,6 +6,7 @@
 
 // Finds the values that vary, and the branches that part the PEs.
 void find_divergence(struct function *f);
+void remark_on_loops(struct function *f);
 // Replaces inline assembly with its instructions.
 void expand_snippets(struct function *f);
 // Turns divergent branches into masks. Afterwards the array takes every branch as one.

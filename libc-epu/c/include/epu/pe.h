@@ -63,6 +63,16 @@ EPU_INTRINSIC int pe_pick(int value, int pe) {
     return picked;
 }
 
+// The value in the PEs that are on, and `otherwise` in the rest. C's own ?: could become a branch,
+// which would set nothing in those.
+EPU_INTRINSIC int pe_on_or_(int value, int otherwise) {
+    int chosen;
+    __asm__ volatile("sel %v0, %p1, %2, %3"
+                     : "=r"(chosen)
+                     : "r"(__epu_active()), "r"(value), "r"(otherwise));
+    return chosen;
+}
+
 // pe_NAME combines the values of the PEs that are on, and is uniform. row_NAME and col_NAME give
 // each PE the result for its own row or column.
 #define EPU_ALONG_(function, type, operation, axis, identity)                                      \
@@ -70,7 +80,7 @@ EPU_INTRINSIC int pe_pick(int value, int pe) {
         type combined;                                                                             \
         __asm__ volatile("reduce." #operation "." #axis " %v0, %v1"                                \
                          : "=r"(combined)                                                          \
-                         : "r"(__epu_active() ? value : (identity)));                              \
+                         : "r"(pe_on_or_((int)value, (int)(identity))));                           \
         return combined;                                                                           \
     }
 #define EPU_REDUCTION_(name, type, operation, identity)                                            \
@@ -131,7 +141,7 @@ EPU_INTRINSIC int col_spread(int value, int row) {
 
 // The sum over this PE and all before it that are on.
 EPU_INTRINSIC int pe_prefix_sum(int value) {
-    int own = __epu_active() ? value : 0, row = row_sum(value), in_row = own, above = row;
+    int own = pe_on_or_(value, 0), row = row_sum(value), in_row = own, above = row;
     for (int turn = 1; turn < pe_side(); turn++) {
         in_row = pe_west(in_row, 0) + own;
         above = pe_north(above, 0) + row;
