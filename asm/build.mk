@@ -23,7 +23,7 @@ $(LIBASM): $(call objects,$(call sources,asm)) $(ASM_PARSER_OBJECTS)
 
 all: $(LIBASM)
 
-$(BUILD)/bin/bench-asm: $(call objects,tools/bench/assembler.c)
+$(BUILD)/bin/bench-asm: $(call objects,tools/bench/assembler.c tools/bench/command.c)
 
 BENCHES += bench-asm
 .PHONY: bench-asm

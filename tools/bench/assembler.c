@@ -3,15 +3,12 @@
 // and each counts its least CPU time.
 //
 // Usage: bench-asm EPU SCRATCH_FOLDER
+#include "tools/bench/command.h"
+
 #include <limits.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { ROUNDS = 5, MILLION = 1000000, LINES_IN_A_BLOCK = 10, INSTRUCTIONS_IN_A_CALL = 10 };
 
@@ -77,19 +74,10 @@ static const struct dialect peer = {
     .call = "step a0, a1, 3",
 };
 
-struct cost {
-    double seconds, mebibytes;
-};
-
 struct bench {
     char *epu;
     char our_source[PATH_MAX], peer_source[PATH_MAX], output[PATH_MAX];
 };
-
-static _Noreturn void stop(const char *what) {
-    fprintf(stderr, "bench-asm: %s failed\n", what);
-    exit(1);
-}
 
 static void generate(const char *path, const struct dialect *dialect, int size, bool expands) {
     FILE *file = fopen(path, "we");
@@ -105,19 +93,6 @@ static void generate(const char *path, const struct dialect *dialect, int size, 
     fprintf(file, "block_%d:\n%s", blocks, dialect->closing);
     if (fclose(file))
         stop(path);
-}
-
-static void measure(char *const *command, struct cost *best) {
-    pid_t child;
-    int status;
-    struct rusage usage;
-    if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) ||
-        wait4(child, &status, 0, &usage) < 0 || status)
-        stop(command[0]);
-    struct timeval total = {usage.ru_utime.tv_sec + usage.ru_stime.tv_sec,
-                            usage.ru_utime.tv_usec + usage.ru_stime.tv_usec};
-    best->seconds = fmin(best->seconds, (double)total.tv_sec + (double)total.tv_usec / MILLION);
-    best->mebibytes = fmin(best->mebibytes, (double)usage.ru_maxrss / 1024);
 }
 
 static struct cost compare(struct bench *bench, int size, bool expands, struct cost *theirs) {

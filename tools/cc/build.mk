@@ -26,4 +26,12 @@ $(C_LIBRARY): $(C_LIBRARY_FILES) $(call objects,$(call sources,tools/cc/front)) 
 	    $(abspath $(sort $(filter %.c,$(C_LIBRARY_FILES))))
 
 all: $(EPU_CC) $(C_LIBRARY)
+
+$(BUILD)/bin/bench-cc: $(call objects,tools/bench/compiler.c tools/bench/command.c)
+
+BENCHES += bench-cc
+.PHONY: bench-cc
+bench-cc: $(BUILD)/bin/bench-cc $(C_TOOLCHAIN)
+	@mkdir -p $(BUILD)/bench
+	@$< $(EPU) $(BUILD)/bench
 endif
