@@ -40,6 +40,19 @@ epu as roots.s -o roots.epu
 expect "2.50 and 0.50" epu run roots.epu
 expect "fx_sqrt" epu debug roots.epu --batch -ex 'break epu_sqrt_scalar' -ex continue -ex list
 
+cat >halves.c <<'END'
+#include <epu/kernel.h>
+#include <math.h>
+
+EPU_KERNEL void halves(int N, EPU_IN(float, x, [N]), EPU_OUT(float, y, [N])) {
+    pe_for(i, N)
+        y[i] = sqrtf(x[i]) / 2;
+}
+END
+epu cc halves.c
+expect "[0.5, 1.5, 2.5]" epu run halves.epu 'x=[1,9,25]' y=- --check
+expect "sqrtf(x[i])" epu run halves.c 'x=[4]' --profile
+
 kernels=$prefix/share/epu/kernels
 expect "[[32]]" epu run "$kernels/matmul/matmul.s" 'a=[[1,2,3]]' 'b=[[4,5,6]]' c=-
 
@@ -71,6 +84,8 @@ END
         $(pkg-config --cflags --static --libs epu | sed 's/-lepu /-l:libepu.a /') -o static
 }
 expect "2.50 and 0.50" ./host roots.s --check
+printf '%s\n' '#include <cstdio>' 'int main() { std::printf("from %s\n", "C++"); }' >hello.cpp
+expect "from C++" ./host hello.cpp
 epu as "$kernels/grayscale/grayscale.s" -o grayscale.epu
 expect "cycles" ./shared grayscale.epu
 expect "cycles" ./static grayscale.epu
