@@ -67,6 +67,19 @@ static bool write_all(const struct product *products, size_t count, struct claim
     return written;
 }
 
+// A kernel is often there both in C and in assembly, under one name.
+static bool spares_handwritten(const char *path, epu_error *error) {
+    static const char mark[] = "; Written by epu cc";
+    char head[sizeof mark] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return true;
+    size_t size = fread(head, 1, sizeof head - 1, file);
+    fclose(file);
+    return !size || strcmp(head, mark) == 0 ||
+           epu_fail(error, "%s was not written by `epu cc`; name the output with -o", path);
+}
+
 bool products_write(const struct product_paths *paths, const char *first_input, const char *ending,
                     const struct asm_output *built, struct claims *claims, epu_error *error) {
     struct isa_buffer binary_name = {0}, rule_name = {0}, rule = {0};
@@ -80,8 +93,10 @@ bool products_write(const struct product_paths *paths, const char *first_input, 
                                        {paths->map, &built->map},
                                        {rule_path, &rule},
                                        {binary, &built->binary}};
-    bool written = claim_inputs(claims, &built->dependencies, error) &&
-                   write_all(products, ISA_COUNT(products), claims, error);
+    bool written =
+        (paths->binary || strcmp(ending, ".s") != 0 || spares_handwritten(binary, error)) &&
+        claim_inputs(claims, &built->dependencies, error) &&
+        write_all(products, ISA_COUNT(products), claims, error);
     isa_buffer_free(&binary_name);
     isa_buffer_free(&rule_name);
     isa_buffer_free(&rule);

@@ -77,25 +77,36 @@ static void follow_dependencies(struct core_watch *watch, const struct emu_core 
         watch->producers[ISA_SLOT_REDUCER] = index;
 }
 
-static void count_pes(struct profile *profile, const struct emu_core *core, const struct emu_op *op,
-                      uint32_t active) {
+// Compiled arithmetic runs in every PE, and the debug tables say for which of them it is meant.
+static unsigned predicate_of(const struct emu_core *core, const struct emu_op *op) {
+    const struct isa_program *program = core->code->program;
+    uint32_t index = (uint32_t)(op - core->code->ops);
+    if (op->instruction.guard != ISA_ALWAYS || !program->is_compiled[index])
+        return op->instruction.guard;
+    unsigned mask = isa_source_span(&program->source, index)->mask;
+    return mask == ISA_MASK_UNKNOWN ? ISA_ALWAYS : mask;
+}
+
+static void count_pes(struct profile *profile, const struct emu_core *core,
+                      const struct emu_op *op) {
     struct collector *collector = profile->collector;
-    struct cost *cost = &collector->ops[op - core->code->ops].cost;
-    cost->simd_issued++;
-    cost->active_pes += active;
-    struct cost *spent = &collector->cores[core->index].spent;
-    spent->simd_issued++;
-    spent->active_pes += active;
+    unsigned predicate = predicate_of(core, op);
+    uint32_t active = predicate == ISA_ALWAYS ? core->pes : 0, negation = emu_negation(predicate);
+    profile->unguarded_simd += predicate == ISA_ALWAYS;
+    const uint32_t *lanes = emu_lanes(core, predicate);
+    for (uint32_t pe = 0, pes = core->pes - active; pe < pes; pe++) {
+        uint32_t is_on = (lanes[pe] ^ negation) & 1;
+        profile->guarded_on[pe] += is_on;
+        active += is_on;
+    }
+    struct cost *totals[] = {&collector->ops[op - core->code->ops].cost,
+                             &collector->cores[core->index].spent};
+    for (size_t i = 0; i < ISA_COUNT(totals); i++) {
+        totals[i]->simd_issued++;
+        totals[i]->active_pes += active;
+    }
     if (op->instruction.form->action == ISA_ACTION_ARITHMETIC)
         collector->lane_operations += active;
-    if (active == core->pes) {
-        profile->unguarded_simd++;
-        return;
-    }
-    const uint32_t *lanes = emu_lanes(core, op->instruction.guard);
-    uint32_t negation = emu_negation(op->instruction.guard);
-    for (uint32_t pe = 0, pes = active ? core->pes : 0; pe < pes; pe++)
-        profile->guarded_on[pe] += (lanes[pe] ^ negation) & 1;
 }
 
 static void before(void *context, const struct emu_core *core, const struct emu_op *op) {
@@ -111,7 +122,7 @@ static void before(void *context, const struct emu_core *core, const struct emu_
         profile->mac_busy_cycles += demand.cycles;
     uint32_t active = op->instruction.form->simd ? emu_active_pes(core, op) : 1;
     if (op->instruction.form->simd)
-        count_pes(profile, core, op, active);
+        count_pes(profile, core, op);
     traffic_count(&collector->traffic, core, op, active);
 }
 

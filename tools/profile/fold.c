@@ -49,7 +49,8 @@ static void fold_macro_calls(struct profile *profile, const struct isa_program *
         const struct isa_expansion *call = &program->expansions[at];
         struct line_total line = {.place = {profile_intern(profile, call->file), call->line},
                                   .inside = *cost};
-        if (!is_called_again(program, call))
+        if (!is_called_again(program, call) &&
+            !(call->is_inlined && sources_is_library(call->file)))
             isa_buffer_append(&profile->lines, &line, sizeof line);
     }
 }
@@ -62,8 +63,9 @@ static void fold_lines(struct profile *profile, const struct collector *collecto
             continue;
         struct line_total line = {.place = place_of(profile, code, index),
                                   .own = total->cost,
-                                  .inside = collector->called[index],
                                   .instruction = spell(profile, &code->ops[index])};
+        if (!sources_is_library(line.place.file))
+            line.inside = collector->called[index];
         if (total->awaited_weight && total->awaited != NO_OP) {
             line.awaited = place_of(profile, code, (uint32_t)total->awaited);
             line.awaited_weight = total->awaited_weight;

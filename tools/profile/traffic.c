@@ -3,6 +3,7 @@
 #include "emu/inspect.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { REGISTER_BYTES = 4 };
 
@@ -123,12 +124,24 @@ static void add_all(struct traffic *total, struct traffic traffic) {
     total->written += traffic.written;
 }
 
+// The compiler numbers buffers that have one name, such as the registers saved around each call.
+static const char *shown_name(struct profile *profile, const char *name) {
+    const char *dot = strrchr(name, '.');
+    if (!profile->has_compiled_code || !dot || dot == name ||
+        dot[1 + strspn(dot + 1, "0123456789")])
+        return name;
+    char stem[256];
+    snprintf(stem, sizeof stem, "%.*s", (int)(dot - name), name);
+    return profile_intern(profile, stem);
+}
+
 // Returns the memory's total.
 static struct traffic fold_map(const struct memory_map *map, enum emu_memory memory,
                                struct profile *profile) {
     struct traffic total = map->unnamed;
     for (const struct named_range *range = map->ranges; range < map->ranges + map->count; range++) {
-        profile_add_traffic(profile, memory, range->symbol->name, range->traffic);
+        profile_add_traffic(profile, memory, shown_name(profile, range->symbol->name),
+                            range->traffic);
         add_all(&total, range->traffic);
     }
     profile_add_traffic(profile, memory, "(unnamed)", map->unnamed);

@@ -184,6 +184,7 @@ void sources_report_caller(struct sources *sources, FILE *stream, const struct i
         return;
     style_print(stream, STYLE_BOLD, "%s:%u: ", row->file, row->line);
     style_print(stream, STYLE_CYAN, "note: ");
-    fprintf(stream, "in '%s', called here\n", function->name);
+    // The compiler numbers its variants of a function after a dot.
+    fprintf(stream, "in '%.*s', called here\n", (int)strcspn(function->name, "."), function->name);
     print_row(sources, stream, program, row);
 }

@@ -52,6 +52,9 @@ Test(cc, a_failure_changes_no_output) {
         expect_contains(result.err, lines[i][1]);
     }
     cr_expect_str_eq(scratch_read("main.epu", NULL), "old");
+    scratch_write("alone.s", "; by hand\n");
+    expect_contains(shell("epu cc -S alone.cpp -DT=int").err, "was not written by");
+    shell_ok("epu cc -S --part scale.c && epu cc -S --part scale.c");
     cr_expect_eq(shell("epu cc -S -c scale.c").status, EPU_EXIT_USAGE);
     expect_contains(shell("epu as scale.c").err, "are for `epu cc`");
 }

@@ -191,3 +191,25 @@ Test(profile, a_line_is_shown_up_to_its_comment) {
     expect_contains(lines, " mov s0, ';'\n");
     expect_contains(lines, " mov s1, 4 / 2\n");
 }
+
+Test(profile, a_line_of_c_answers_for_what_it_inlines_and_calls) {
+    scratch_write("k.c", "#include <epu/kernel.h>\n"
+                         "__attribute__((noinline)) static int fib(int n) {\n"
+                         "    return n < 2 ? n : fib(n - 1) + fib(n - 2);\n}\n"
+                         "EPU_KERNEL void k(int n, EPU_OUT(float, y, [64])) {\n"
+                         "    float x = (float)pe_index();\n"
+                         "    if (pe_index() < 16)\n"
+                         "        for (int i = 0; i < 1000; i++) x = x * x + 1; // slow\n"
+                         "    y[pe_index()] = x + (float)fib(n);\n}\n");
+    const char *lines = table_of("Hottest line", "k.c n=5");
+    expect_start(lines, "k.c:8 ");
+    expect_contains(lines, " for (int i = 0; i < 1000; i++) x = x * x + 1;\n");
+    int percent_on;
+    cr_expect(sscanf(lines, "%*s %*s %*s %*s %d%%", &percent_on) == 1 && percent_on == 25, "%s",
+              lines);
+
+    // The outermost call has all of the recursion, once.
+    const char *calls = table_of("Call", "k.c n=16");
+    expect_start(calls, "k.c:9 ");
+    expect_lacks(calls, "k.c:3 ");
+}
