@@ -84,7 +84,7 @@ static int read_stream(struct isa_buffer *buffer, FILE *file, size_t size_limit)
 }
 
 bool isa_buffer_read_file(struct isa_buffer *buffer, const char *path, size_t size_limit,
-                          struct isa_error *error) {
+                          epu_error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return isa_fail(error, "%s: %s", path, strerror(errno));

@@ -22,6 +22,6 @@ void isa_buffer_free(struct isa_buffer *buffer);
 
 // Appends a whole file, which may be a pipe. The message names the file and the cause.
 bool isa_buffer_read_file(struct isa_buffer *buffer, const char *path, size_t size_limit,
-                          struct isa_error *error);
+                          epu_error *error);
 
 #endif

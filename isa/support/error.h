@@ -10,8 +10,6 @@
 
 #define ISA_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-#define isa_error epu_error
-
 // `error` may be NULL, and the arguments may point into its old message.
 void isa_error_vset(epu_error *error, epu_status status, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));

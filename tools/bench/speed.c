@@ -59,7 +59,7 @@ static double succeeded(struct timed result) {
 static struct isa_buffer last_output(void) {
     char path[COMMAND_BYTES];
     struct isa_buffer text = {0};
-    struct isa_error error;
+    epu_error error;
     snprintf(path, sizeof path, "%s/bench/output", getenv("B"));
     if (!isa_buffer_read_file(&text, path, 1 << 30, &error))
         give_up(error.message);

@@ -78,11 +78,11 @@ static void follow_dependencies(struct core_watch *watch, const struct emu_core 
 }
 
 // Compiled arithmetic runs in every PE, and the debug tables say for which of them it is meant.
-static unsigned predicate_of(const struct emu_core *core, const struct emu_op *op) {
+static unsigned mask_of(const struct emu_core *core, const struct emu_op *op) {
     const struct isa_program *program = core->code->program;
     uint32_t index = (uint32_t)(op - core->code->ops);
-    if (op->instruction.guard != ISA_ALWAYS || !program->is_compiled[index])
-        return op->instruction.guard;
+    if (!program->is_compiled[index])
+        return ISA_ALWAYS;
     unsigned mask = isa_source_span(&program->source, index)->mask;
     return mask == ISA_MASK_UNKNOWN ? ISA_ALWAYS : mask;
 }
@@ -90,12 +90,13 @@ static unsigned predicate_of(const struct emu_core *core, const struct emu_op *o
 static void count_pes(struct profile *profile, const struct emu_core *core,
                       const struct emu_op *op) {
     struct collector *collector = profile->collector;
-    unsigned predicate = predicate_of(core, op);
-    uint32_t active = predicate == ISA_ALWAYS ? core->pes : 0, negation = emu_negation(predicate);
-    profile->unguarded_simd += predicate == ISA_ALWAYS;
-    const uint32_t *lanes = emu_lanes(core, predicate);
+    unsigned guard = op->instruction.guard, mask = mask_of(core, op);
+    bool is_plain = guard == ISA_ALWAYS && mask == ISA_ALWAYS;
+    uint32_t active = is_plain ? core->pes : 0;
+    profile->unguarded_simd += is_plain;
+    const uint32_t *guards = emu_lanes(core, guard), *masks = emu_lanes(core, mask);
     for (uint32_t pe = 0, pes = core->pes - active; pe < pes; pe++) {
-        uint32_t is_on = (lanes[pe] ^ negation) & 1;
+        uint32_t is_on = (guards[pe] ^ emu_negation(guard)) & (masks[pe] ^ emu_negation(mask)) & 1;
         profile->guarded_on[pe] += is_on;
         active += is_on;
     }

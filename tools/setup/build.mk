@@ -13,6 +13,9 @@ FILES ?= $(shell find isa asm emu kernels tools tests .ci -type f \
     \( -name '*.[ch]' -o -name '*.sh' -o -name '*.py' -o -path .ci/run \) 2>/dev/null | sort)
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
+# C for the device is formatted like the rest, and its warnings are those of epu cc.
+DEVICE_SOURCES = tests/golden/% tests/compiler/% tests/libc/% libc-epu/% \
+    $(shell grep -rlE '^(EPU_KERNEL|\#include <epu/)' --include '*.c' kernels tests)
 PYTHON_LINTERS := $(BUILD)/python-linters
 
 .PHONY: lint lint-all lint-format lint-includes lint-shell lint-python format generated
@@ -21,7 +24,7 @@ lint:
 	@$(MAKE) $(PARALLEL) --keep-going lint-all
 
 lint-all: lint-format lint-includes lint-shell $(if $(PYTHON_FILES),lint-python) \
-    $(addprefix tidy/,$(filter %.c,$(FILES)))
+    $(addprefix tidy/,$(filter-out $(DEVICE_SOURCES),$(filter %.c,$(FILES))))
 
 lint-format:
 	$(QUIET)$(if $(filter %.c %.h,$(FILES)),clang-format --dry-run -Werror $(filter %.c %.h,$(FILES)))

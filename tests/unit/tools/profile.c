@@ -204,9 +204,10 @@ Test(profile, a_line_of_c_answers_for_what_it_inlines_and_calls) {
     const char *lines = table_of("Hottest line", "k.c n=5");
     expect_start(lines, "k.c:8 ");
     expect_contains(lines, " for (int i = 0; i < 1000; i++) x = x * x + 1;\n");
-    int percent_on;
-    cr_expect(sscanf(lines, "%*s %*s %*s %*s %d%%", &percent_on) == 1 && percent_on == 25, "%s",
-              lines);
+    int percent_on; // a quarter, less the floats' own guarded instructions
+    cr_expect(sscanf(lines, "%*s %*s %*s %*s %d%%", &percent_on) == 1 && percent_on > 20 &&
+                  percent_on <= 25,
+              "%s", lines);
 
     // The outermost call has all of the recursion, once.
     const char *calls = table_of("Call", "k.c n=16");

@@ -55,7 +55,7 @@ static _Noreturn void refuse_file(struct graph *g, const struct isa_buffer *file
 static void read_model(struct importer *importer) {
     struct graph *g = importer->g;
     struct isa_buffer *file = NEW(g, struct isa_buffer, 1);
-    struct isa_error cause;
+    epu_error cause;
     isa_pool_defer(g->pool, free_buffer, file);
     if (!isa_buffer_read_file(file, g->request->path, INT32_MAX, &cause)) {
         g->error->status = EPU_BAD_INPUT;
