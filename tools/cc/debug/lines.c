@@ -109,6 +109,8 @@ void debug_frame_closed(struct function *f) {
 }
 
 void debug_finish(struct compiler *compiler) {
+    // To print a variable that an instruction mentions, LLVM would first walk the whole module.
+    LLVMSetIsNewDbgInfoFormat(compiler->module, true);
     if (!compiler->debug)
         return;
     emit(compiler, "\n; For the debugger\n");

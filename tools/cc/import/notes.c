@@ -43,12 +43,15 @@ static struct expression read_expression(char *text) {
     return expression;
 }
 
-// Printing is slow, and there are few different expressions.
+// There are few different expressions.
 static struct expression expression_of(struct compiler *compiler, LLVMValueRef node) {
     void **known = map_slot(compiler, &compiler->files, (uintptr_t)node, 1);
     if (!*known) {
-        char *text = LLVMPrintValueToString(node);
-        struct expression expression = read_expression(text);
+        // In a list that no instruction mentions, LLVM prints it without walking the module.
+        LLVMMetadataRef item = LLVMValueAsMetadata(node);
+        char *text = LLVMPrintValueToString(LLVMMetadataAsValue(
+            compiler->context, LLVMMDNodeInContext2(compiler->context, &item, 1)));
+        struct expression expression = read_expression(strstr(text, "!DIExpression("));
         LLVMDisposeMessage(text);
         *known = memcpy(NEW(compiler, struct expression, 1), &expression, sizeof expression);
     }
