@@ -20,7 +20,9 @@ static uint32_t lay_out(struct function *f, uint32_t smallest_banked, bool keep)
 
 void lay_out_lrm(struct function *f) {
     // Spills need a little room, and the frames of calls as much as they can get.
-    uint32_t room = f->makes_calls ? ISA_LRM_BYTES / 4 : ISA_LRM_BYTES - ISA_LRM_BANK_BYTES;
+    uint32_t packed = lay_out(f, UINT32_MAX, false), room = ISA_LRM_BYTES - ISA_LRM_BANK_BYTES;
+    if (f->makes_calls && packed < room)
+        room = packed + (room - packed) / 4;
     uint32_t smallest = SMALLEST_BANKED;
     while (smallest <= ISA_LRM_BYTES && lay_out(f, smallest, false) > room)
         smallest *= 2;
