@@ -53,7 +53,9 @@ static void add_source(struct search *search, LLVMValueRef source) {
     search->spaces |= space ? space : compiler->locals_escape ? SPACE_EITHER : SPACE_OCM;
     search->sources++;
     bool is_tensor = LLVMIsAArgument(source) && search->importer->f->variant->kernel;
-    if (LLVMIsAAllocaInst(source) || is_tensor ||
+    // Not by the malloc attribute, with which LLVM would take the block for one PE's own.
+    bool is_block = comes_from_assembly(source) && has_prefix(callee_name(source), "epu_alloc@");
+    if (LLVMIsAAllocaInst(source) || is_tensor || is_block ||
         (LLVMIsAGlobalVariable(source) && !LLVMIsDeclaration(source)))
         search->object = source;
 }

@@ -129,6 +129,7 @@ struct inst {
     struct sum *address;                // of a load or store of the source, once it is taken apart
     bool is_indexed;                    // it is such an access, to OCM
     struct region region, local_region; // for an instruction with both, the OCM end and the LRM end
+    const void *second_local;           // the other object, for one that reads two runs of LRM
     union {
         struct call *call;
         struct snippet *snippet;

@@ -87,15 +87,19 @@ static bool differ_in_each_pe(const struct inst *a, const struct inst *b) {
     return step ? distance == 0 : distance >= size && -distance >= size;
 }
 
+static bool touch_different_objects(const struct inst *a, const struct inst *b, enum space space) {
+    const void *first = (space == SPACE_OCM ? a->region : a->local_region).object;
+    const void *second = (space == SPACE_OCM ? b->region : b->local_region).object;
+    return first && second && first != second && a->second_local != second &&
+           b->second_local != first;
+}
+
 static bool overlap(const struct inst *a, const struct inst *b, enum space space) {
     if (a->op != OP_MACHINE || b->op != OP_MACHINE || a->form->cost == ISA_COST_DMA ||
         b->form->cost == ISA_COST_DMA || memory_operand(a->form, space) < 0 ||
         memory_operand(b->form, space) < 0)
         return true;
-    const struct region *first = space == SPACE_OCM ? &a->region : &a->local_region;
-    const struct region *second = space == SPACE_OCM ? &b->region : &b->local_region;
-    if ((first->object && second->object && first->object != second->object) ||
-        differ_in_each_pe(a, b))
+    if (touch_different_objects(a, b, space) || differ_in_each_pe(a, b))
         return false;
     struct extent x = extent_of(a, space), y = extent_of(b, space);
     return !x.bytes || !y.bytes || x.base != y.base || x.symbol != y.symbol ||

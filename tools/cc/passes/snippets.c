@@ -67,8 +67,12 @@ static void note_region(struct expansion *expansion, struct inst *inst, enum spa
         fail(expansion->f->compiler, inst->place,
              "this needs an array in OCM, but is given a local one; make the array static");
     struct region *own = space == SPACE_OCM ? &inst->region : &inst->local_region;
-    // With two runs of LRM, the instruction is not tied to one object.
-    *own = region.space == space && !own->space ? region : (struct region){.space = space};
+    if (region.space != space)
+        region = (struct region){.space = space};
+    if (own->space && region.object)
+        inst->second_local = region.object;
+    else
+        *own = region;
 }
 
 static void copy_operand(struct expansion *expansion, struct inst *inst,
