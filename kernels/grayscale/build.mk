@@ -7,3 +7,5 @@ $(GRAYSCALE_EXAMPLE): $(call objects,kernels/grayscale/example.c) $(BUILD)/lib/l
 	$(QUIET)$(LINK) $< -L$(BUILD)/lib -lepu -Wl,-rpath,'$$ORIGIN/../lib' -o $@
 
 all: $(GRAYSCALE_EXAMPLE) $(BUILD)/kernels/grayscale/grayscale.epu
+
+$(BUILD)/bin/test-grayscale: $(BUILD)/kernels/grayscale/grayscale.c.epu

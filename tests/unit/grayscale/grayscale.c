@@ -1,10 +1,11 @@
-// The grayscale kernel against its C model.
+// The grayscale kernels, in assembly and in C, against their model.
 #include "kernels/grayscale/model.h"
 #include "tests/support/support.h"
 
 #include <zlib.h>
 
-static const char binary[] = EPU_KERNEL_DIR "/grayscale/grayscale.epu";
+static const char in_assembly[] = EPU_KERNEL_DIR "/grayscale/grayscale.epu";
+static const char in_c[] = EPU_KERNEL_DIR "/grayscale/grayscale.c.epu";
 
 // The caller frees both.
 struct pictures {
@@ -26,17 +27,26 @@ static void free_pictures(struct pictures pictures) {
     free(pictures.gray);
 }
 
-static uint64_t check_size(const char *target, uint32_t cores, uint32_t height, uint32_t width) {
+static uint64_t check_binary(const char *binary, const char *target, uint32_t cores,
+                             uint32_t height, uint32_t width) {
     struct pictures model = model_of(text_of("random:%ux%ux3:seed=%u", height, width, width));
     epu_device *device = open_device(target, cores, EPU_ENGINE_FAST);
     epu_kernel *kernel = load_kernel(device, binary, NULL);
     set_input(kernel, "image", (uint32_t[]){height, width, 3}, model.image);
     const uint8_t *gray = add_output(kernel, "gray");
     uint64_t cycles = launch_ok(kernel)->cycles;
-    cr_expect(memcmp(gray, model.gray, model.pixels) == 0, "%u x %u on %u %s", height, width, cores,
-              target);
+    cr_expect(memcmp(gray, model.gray, model.pixels) == 0, "%s: %u x %u on %u %s", binary, height,
+              width, cores, target);
     epu_close(device);
     free_pictures(model);
+    return cycles;
+}
+
+// Returns the assembly's cycles.
+static uint64_t check_size(const char *target, uint32_t cores, uint32_t height, uint32_t width) {
+    uint64_t cycles = check_binary(in_assembly, target, cores, height, width);
+    uint64_t compiled = check_binary(in_c, target, cores, height, width);
+    cr_expect_leq(compiled, cycles * 3 / 2, "%u x %u on %u %s", height, width, cores, target);
     return cycles;
 }
 
