@@ -1,0 +1,1 @@
+$(BUILD)/bin/test-everyday: $(patsubst %,$(BUILD)/%.epu,$(wildcard kernels/everyday/*.c))
