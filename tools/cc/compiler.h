@@ -55,6 +55,7 @@ struct compiler {
     struct map in_software; // the places of arithmetic that became calls to the library
     ISA_VECTOR(struct symbol *) globals; // those that code or data mention, in that order
     struct debug_tables *debug;
+    struct map numbered_notes; // how many each variable has (front/stale.c)
     struct isa_buffer text, scratch;
     bool failed;
 };

@@ -19,25 +19,27 @@ static bool emits_nothing(const struct inst *inst) {
            (inst->args[0]->op == OP_UNDEFINED || register_of(inst) == register_of(inst->args[0]));
 }
 
-static bool only_jumps(const struct block *block) {
+// Without optimisation a block stays for its notes.
+static bool only_jumps(const struct function *f, const struct block *block) {
     if (block->last->op != OP_JUMP || !block->dominator ||
         (block->loop && block->loop->header == block))
         return false;
     EACH_INST (inst, block)
-        if (inst != block->last && inst->op != OP_NOTE && !emits_nothing(inst))
+        if (inst != block->last && !emits_nothing(inst) &&
+            (inst->op != OP_NOTE || !f->compiler->options.optimise))
             return false;
     return true;
 }
 
-static struct block *destination(struct block *block) {
-    while (only_jumps(block))
+static struct block *destination(const struct function *f, struct block *block) {
+    while (only_jumps(f, block))
         block = block->successors.items[0];
     return block;
 }
 
 static struct block *block_after(const struct function *f, const struct block *block) {
     for (size_t at = block->order + 1; at < f->blocks.count; at++)
-        if (!only_jumps(f->blocks.items[at]))
+        if (!only_jumps(f, f->blocks.items[at]))
             return f->blocks.items[at];
     return NULL;
 }
@@ -51,8 +53,8 @@ struct ending {
 static struct ending ending_of(const struct function *f, const struct block *block) {
     if (!block->successors.count)
         return (struct ending){0};
-    struct block *next = block_after(f, block), *first = destination(block->successors.items[0]);
-    struct block *last = destination(block->successors.items[block->successors.count - 1]);
+    struct block *next = block_after(f, block), *first = destination(f, block->successors.items[0]);
+    struct block *last = destination(f, block->successors.items[block->successors.count - 1]);
     struct ending ending = {.otherwise = block->last->op == OP_LOOP ? first : last};
     if (block->last->op == OP_BRANCH && first != last)
         ending = first == next ? (struct ending){last, first, true}
@@ -64,7 +66,7 @@ static struct ending ending_of(const struct function *f, const struct block *blo
 static void name_labels(struct emitter *emitter) {
     EACH_BLOCK (block, emitter->f) {
         struct ending ending =
-            only_jumps(block) ? (struct ending){0} : ending_of(emitter->f, block);
+            only_jumps(emitter->f, block) ? (struct ending){0} : ending_of(emitter->f, block);
         struct block *targets[] = {ending.taken, ending.otherwise};
         for (size_t i = 0; i < 2; i++)
             if (targets[i] && !emitter->labels[targets[i]->order])
@@ -113,6 +115,8 @@ static void emit_ending(struct emitter *emitter, const struct inst *end) {
     struct ending ending = ending_of(f, end->block);
     if (ending.taken || ending.otherwise || end->op == OP_LOOP || end->op == OP_END_LOOP)
         debug_instruction(f, end);
+    else
+        debug_fall_through(f, end);
     if (end->op == OP_LOOP)
         emit_instruction(f, NULL, "loop", "%s", value_text(f, end->args[0]));
     if (end->op == OP_END_LOOP)
@@ -158,9 +162,9 @@ static void emit_inst(struct emitter *emitter, const struct inst *inst) {
 static bool is_fallen_into(const struct function *f, struct block *block) {
     struct block *from = block->predecessors.items[0];
     if (block->predecessors.count != 1 || from->order + 1 != block->order ||
-        destination(block) != block_after(f, block))
+        destination(f, block) != block_after(f, block))
         return false;
-    if (only_jumps(from))
+    if (only_jumps(f, from))
         return is_fallen_into(f, from);
     struct ending ending = ending_of(f, from);
     return !ending.otherwise && (from->last->op != OP_BRANCH || ending.taken);
@@ -175,7 +179,7 @@ static void emit_notes_on_the_way(struct function *f, struct block *block) {
 static void emit_bypassed_notes(struct function *f, const struct block *block,
                                 const struct block *target) {
     ISA_EACH (from, &block->predecessors) {
-        if (!only_jumps(*from) || is_fallen_into(f, *from))
+        if (!only_jumps(f, *from) || is_fallen_into(f, *from))
             continue;
         emit_bypassed_notes(f, *from, target);
         EACH_INST (inst, *from)
@@ -269,7 +273,7 @@ void emit_function(struct function *f) {
          LLVMGetNamedGlobal(compiler->module, "__epu_stack_limit")))
         start_stacks(&emitter);
     EACH_BLOCK (block, f) {
-        if (only_jumps(block)) {
+        if (only_jumps(f, block)) {
             emit_notes_on_the_way(f, block);
             continue;
         }

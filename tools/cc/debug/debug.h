@@ -1,5 +1,5 @@
 // What the back end tells the debugger (docs/reference/debug-information.md). Nothing here changes
-// the code.
+// optimised code.
 #ifndef TOOLS_CC_DEBUG_DEBUG_H
 #define TOOLS_CC_DEBUG_DEBUG_H
 
@@ -13,6 +13,8 @@ void place_notes(struct function *f, const insts *code, const insts *notes, stru
 void debug_begin_function(struct function *f);
 // Before the text of an instruction, which may be several of the machine's.
 void debug_instruction(struct function *f, const struct inst *inst);
+// At the end of a block that needs no jump.
+void debug_fall_through(struct function *f, const struct inst *end);
 // After a return has moved a stack pointer.
 void debug_frame_closed(struct function *f);
 void debug_note(struct function *f, const struct inst *note);

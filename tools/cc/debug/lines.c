@@ -62,11 +62,11 @@ static void emit_scope(struct compiler *compiler, unsigned scope) {
     compiler->debug->scope = scope;
 }
 
-int mask_at(const struct inst *inst) {
+int mask_at(const struct function *f, const struct inst *inst) {
     struct inst *mask = resolve(inst->mask);
     if (!mask || is_number(mask))
         return !mask || mask->number ? ISA_ALWAYS : ISA_ZERO;
-    return register_before(mask, inst);
+    return register_before(f, mask, inst);
 }
 
 void emit_mask(struct function *f, int mask) {
@@ -95,13 +95,23 @@ void debug_begin_function(struct function *f) {
 // scope, so steps pass it, and nor has a prologue or a kernel's launch code.
 void debug_instruction(struct function *f, const struct inst *inst) {
     source_place place = users_line(inst->place);
+    f->compiler->debug->ends_in_marker = false;
     emit_place(f->compiler, place ? place : inst->place);
     bool opens = !f->compiler->debug->scope && inst->place == f->blocks.items[0]->first->place;
     if (!place || opens)
         return;
     if (LLVMDILocationGetLine(place))
         emit_scope(f->compiler, scope_of_place(f->compiler, place));
-    emit_mask(f, mask_at(inst));
+    emit_mask(f, mask_at(f, inst));
+}
+
+// A marker between two labels, or a call and a label, would lose its value. Without optimisation
+// none may be lost, so it gets an instruction to stand before.
+void debug_fall_through(struct function *f, const struct inst *end) {
+    if (f->compiler->options.optimise || !f->compiler->debug->ends_in_marker)
+        return;
+    debug_instruction(f, end);
+    emit_instruction(f, NULL, "nop", "%s", "");
 }
 
 void debug_frame_closed(struct function *f) {

@@ -15,22 +15,20 @@ static struct debug_variable *variable_for(struct compiler *compiler, const stru
 }
 
 // Without optimisation the note reads its value and its mask, as any instruction does.
-static int mask_of(const struct inst *inst) {
+static int mask_of(const struct function *f, const struct inst *inst) {
     return GUARD(inst) && register_of(GUARD(inst)) != NO_REGISTER ? register_of(GUARD(inst))
-                                                                  : mask_at(inst);
+                                                                  : mask_at(f, inst);
 }
 
 // NULL if the value is not to be had.
 static const char *place_of(struct function *f, const struct inst *inst) {
     struct inst *value = inst->arg_count ? inst->args[0] : resolve(inst->note->value);
-    if (!value || value->op == OP_UNDEFINED || mask_of(inst) == NO_REGISTER)
+    if (!value || value->op == OP_UNDEFINED || mask_of(f, inst) == NO_REGISTER)
         return NULL;
-    int reg = inst->arg_count ? register_of(value) : register_before(value, inst);
+    int reg = inst->arg_count ? register_of(value) : register_before(f, value, inst);
     if (reg == NO_REGISTER && value->op != OP_CONSTANT)
         return NULL;
-    const char *text = reg == NO_REGISTER ? value_text(f, value) : register_text(f, reg);
-    return inst->note->addend ? format(f->compiler, "%s + %d", text, (int32_t)inst->note->addend)
-                              : text;
+    return reg == NO_REGISTER ? value_text(f, value) : register_text(f, reg);
 }
 
 static void survey_note(struct function *f, const struct inst *inst) {
@@ -67,39 +65,60 @@ void survey_notes(struct function *f) {
     emit_homes(f->compiler);
 }
 
+// Whether it can be seen at once that the variable has no value to lose.
+static bool has_no_value(const struct debug_variable *variable, const struct inst *inst) {
+    const struct inst *loss = variable->last_loss;
+    if (loss)
+        return loss->block == inst->block && loss->mask == inst->mask &&
+               loss->note->offset == inst->note->offset && loss->note->bytes == inst->note->bytes;
+    return !variable->has_begun && !inst->block->loop;
+}
+
 // `place` may be NULL.
 static void emit_marker(struct function *f, const struct inst *inst, const char *place, int mask) {
     struct compiler *compiler = f->compiler;
     const struct note *note = inst->note;
-    const struct debug_variable *variable = variable_for(compiler, inst);
+    struct debug_variable *variable = variable_for(compiler, inst);
     if (!variable || variable->home || !variable->has_markers ||
         note->is_address != variable->is_indirect)
         return;
+    if (!place && has_no_value(variable, inst))
+        return;
+    variable->last_loss = place ? NULL : inst;
+    variable->has_begun = true;
     bool is_whole =
         !note->offset &&
         (!note->bytes || note->bytes >= compiler->debug->types.items[variable->type - 1].bytes);
     emit_mask(f, mask);
+    compiler->debug->ends_in_marker = true;
     emit(compiler, "        .debug_value %td, %s%s\t; %s\n",
          variable - compiler->debug->variables.items + 1, place ? place : "none",
          is_whole || !note->bytes ? "" : format(compiler, ", %u, %u", note->offset, note->bytes),
          metadata_text(compiler, note->variable, VARIABLE_NAME));
 }
 
-void debug_note(struct function *f, const struct inst *note) {
-    emit_marker(f, note, place_of(f, note), mask_of(note));
-}
-
 static bool sets_same_bytes(const struct inst *a, const struct inst *b) {
     return a->note->variable == b->note->variable && a->note->offset == b->note->offset &&
-           a->note->bytes == b->note->bytes && a->mask == b->mask &&
+           a->note->bytes == b->note->bytes && resolve(a->mask) == resolve(b->mask) &&
            LLVMDILocationGetInlinedAt(a->place) == LLVMDILocationGetInlinedAt(b->place);
+}
+
+// By one of the notes that start at `first`.
+static bool is_overwritten(const struct inst *note, const struct inst *first) {
+    enum { MOST_LOOKED_AT = 64 };
+    for (unsigned i = 0; i < MOST_LOOKED_AT && first->op == OP_NOTE; i++, first = first->next)
+        if (sets_same_bytes(first, note))
+            return true;
+    return false;
+}
+
+void debug_note(struct function *f, const struct inst *note) {
+    if (!is_overwritten(note, note->next))
+        emit_marker(f, note, place_of(f, note), mask_of(f, note));
 }
 
 // The block often starts by giving the variable the value of a phi, and then nothing is lost.
 void debug_bypassed_note(struct function *f, const struct inst *note, const struct block *block) {
-    for (const struct inst *inst = block->first; inst->op == OP_NOTE || inst->op == OP_COPY;
-         inst = inst->next)
-        if (inst->op == OP_NOTE && note->note->variable && sets_same_bytes(inst, note))
-            return;
-    emit_marker(f, note, NULL, NO_REGISTER);
+    if (!is_overwritten(note, block->first))
+        emit_marker(f, note, NULL, NO_REGISTER);
 }

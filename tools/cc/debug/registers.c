@@ -7,17 +7,19 @@ enum { LONGEST_WALK = 256, MOST_BLOCKS = 32 };
 
 struct walk {
     const struct inst *value;
-    const struct variable *variable;
+    const struct variable *variable; // NULL for an argument that nothing uses
+    int reg;
     unsigned steps, block_count;
     const struct block *blocks[MOST_BLOCKS]; // whose ends it has reached
 };
 
 static bool overwrites(const struct walk *walk, const struct inst *inst) {
     if (inst->op == OP_CALL || inst->op == OP_ENTRY)
-        return inst->op == OP_ENTRY || !is_live_at(walk->variable, inst->position + 1);
-    if (!inst->variable || register_of(inst) != walk->variable->reg)
+        return !walk->variable || inst->op == OP_ENTRY ||
+               !is_live_at(walk->variable, inst->position + 1);
+    if (!inst->variable || register_of(inst) != walk->reg)
         return false;
-    return inst->op != OP_COPY || register_of(inst->args[0]) != walk->variable->reg;
+    return inst->op != OP_COPY || register_of(inst->args[0]) != walk->reg;
 }
 
 static bool is_first_visit(struct walk *walk, const struct block *block) {
@@ -51,9 +53,9 @@ static const struct inst *giver_of(const struct inst *value) {
     return value;
 }
 
-int register_before(struct inst *value, const struct inst *inst) {
+int register_before(const struct function *f, struct inst *value, const struct inst *inst) {
     if (value->op == OP_NEGATED) {
-        int plain = register_before(resolve(value->args[0]), inst);
+        int plain = register_before(f, resolve(value->args[0]), inst);
         return plain != NO_REGISTER && isa_is_predicate((unsigned)plain) ? plain ^ ISA_NEGATED
                                                                          : NO_REGISTER;
     }
@@ -61,13 +63,19 @@ int register_before(struct inst *value, const struct inst *inst) {
         return register_of(value);
     const struct inst *giver = giver_of(value);
     const struct variable *variable = variable_of(giver);
+    if (!variable && giver->op == OP_RESULT && giver->args[0]->op == OP_ENTRY &&
+        giver->number != LINK_RESULT) {
+        struct walk walk = {giver->args[0], .reg = result_register(f, giver)};
+        return reaches_value(&walk, inst->block, inst->previous) ? walk.reg : NO_REGISTER;
+    }
     if (!variable || variable->is_spilled || variable->reg == NO_REGISTER ||
         (!giver->block && !giver->home))
         return NO_REGISTER;
     if (!variable->is_shared && !variable->is_temporary && !KEPT(giver) &&
         is_live_at(variable, inst->position))
         return variable->reg;
-    return reaches_value(&(struct walk){giver, .variable = variable}, inst->block, inst->previous)
+    return reaches_value(&(struct walk){giver, variable, .reg = variable->reg}, inst->block,
+                         inst->previous)
                ? variable->reg
                : NO_REGISTER;
 }

@@ -24,9 +24,11 @@ struct debug_scope {
 struct debug_variable {
     LLVMMetadataRef node;
     unsigned scope, type;
-    const char *home; // or NULL
-    bool is_indirect; // its markers give its address
-    bool has_markers; // that give a value
+    const char *home;             // or NULL
+    bool is_indirect;             // its markers give its address
+    bool has_markers;             // that give a value
+    bool has_begun;               // one has been written
+    const struct inst *last_loss; // if the last one written gave no value
 };
 
 struct debug_tables {
@@ -42,6 +44,7 @@ struct debug_tables {
     const struct source_file *file;
     unsigned line, scope;
     int mask;
+    bool ends_in_marker;
 };
 
 // A number that a map holds for a key, or 0.
@@ -81,11 +84,11 @@ void write_types(struct compiler *compiler);
 unsigned file_number(struct compiler *compiler, source_place place);
 // Says which PEs are on: a register's code, ISA_ALWAYS or NO_REGISTER.
 void emit_mask(struct function *f, int mask);
-int mask_at(const struct inst *inst);
+int mask_at(const struct function *f, const struct inst *inst);
 
 // registers.c
 // The register that holds the value just before the instruction, or NO_REGISTER.
-int register_before(struct inst *value, const struct inst *inst);
+int register_before(const struct function *f, struct inst *value, const struct inst *inst);
 
 // notes.c
 // Writes the function's homes, and finds which of its variables ever have a value.

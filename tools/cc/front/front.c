@@ -18,8 +18,6 @@
     "reassociate,loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),"                           \
     "loop-unroll<O2;no-runtime;no-partial;no-peeling>"
 
-static const char OPTIMISE[] = "function(lower-expect," TIDY ")," INLINE ",function(" LOOPS
-                               ",lower-constant-intrinsics," TIDY ",adce)";
 static const char OPTIMISE_WITH_LIBRARY[] =
     "function(simplifycfg),globaldce," INLINE ",function(loop-mssa(licm),adce)";
 static const char ONLY_INLINE[] =
@@ -42,6 +40,22 @@ static void run_passes(struct compiler *compiler, const char *passes) {
     LLVMDisposePassBuilderOptions(options);
     if (error)
         fail(compiler, NULL, "LLVM refused its passes: %s", LLVMGetErrorMessage(error));
+}
+
+// For passes that include InstCombine.
+static void run_combining_passes(struct compiler *compiler, const char *passes) {
+    tag_phis(compiler);
+    run_passes(compiler, passes);
+    distrust_new_phis(compiler);
+}
+
+static void optimise(struct compiler *compiler) {
+    run_passes(compiler, "function(sroa)");
+    guard_notes(compiler);
+    run_combining_passes(compiler, "function(lower-expect," TIDY ")");
+    run_combining_passes(compiler, INLINE);
+    run_passes(compiler, "function(" LOOPS ",lower-constant-intrinsics)");
+    run_combining_passes(compiler, "function(" TIDY ",adce)");
 }
 
 static void read_sources(struct compiler *compiler) {
@@ -140,7 +154,8 @@ static bool take_from_library(struct compiler *compiler, bool with_doubles) {
 static void add_library(struct compiler *compiler) {
     bool with_doubles = passes_doubles(compiler);
     if (take_from_library(compiler, with_doubles))
-        run_passes(compiler, compiler->options.optimise ? OPTIMISE_WITH_LIBRARY : "always-inline");
+        run_combining_passes(compiler,
+                             compiler->options.optimise ? OPTIMISE_WITH_LIBRARY : "always-inline");
     initialise_thread_locals(compiler);
     take_from_library(compiler, with_doubles);
 }
@@ -161,7 +176,10 @@ void build_module(struct compiler *compiler) {
     compiler->serial = is_serial(compiler);
     allow_packed_pointers(compiler);
     set_inlining(compiler);
-    run_passes(compiler, compiler->options.optimise ? OPTIMISE : ONLY_INLINE);
+    if (compiler->options.optimise)
+        optimise(compiler);
+    else
+        run_passes(compiler, ONLY_INLINE);
     trace_tensors(compiler);
     add_library(compiler);
     run_passes(compiler, NORMALISE);
@@ -179,7 +197,7 @@ static void offer(LLVMValueRef global) {
 
 void write_library(struct compiler *compiler) {
     read_sources(compiler);
-    run_passes(compiler, OPTIMISE);
+    optimise(compiler);
     call_library(compiler);
     EACH_FUNCTION (function, compiler->module)
         offer(function);

@@ -37,6 +37,27 @@ void prepare_convergence(struct compiler *compiler);
 
 void share_locals(struct compiler *compiler);
 
+// ---- stale.c and changed.c: keep the debugger from showing what optimisation has made wrong
+
+// A note is a call of llvm.dbg.value.
+enum { NOTED_VALUE, NOTED_VARIABLE, NOTED_PART };
+bool is_note(LLVMValueRef instruction);
+// Makes it say that the value is gone.
+void blank_note(struct compiler *compiler, LLVMValueRef note);
+
+// Comes between SROA and the passes that delete blocks.
+void guard_notes(struct compiler *compiler);
+// These stand around passes that include InstCombine.
+void tag_phis(struct compiler *compiler);
+void distrust_new_phis(struct compiler *compiler);
+
+// After optimisation.
+void count_numbered_notes(struct compiler *compiler, LLVMValueRef function, struct map *counts);
+bool may_have_changed(LLVMValueRef value);
+bool may_run_once_too_often(struct compiler *compiler, LLVMValueRef note);
+bool can_trust_note(struct compiler *compiler, const struct map *counts, LLVMValueRef note,
+                    LLVMValueRef value);
+
 // ---- library.c
 
 // Turns floating point, long division, long copies and arrays of variable length into calls.

@@ -165,5 +165,6 @@ struct function *import_function(struct compiler *compiler, struct variant *vari
     map_clear(compiler, &importer.ends);
     map_clear(compiler, &importer.objects);
     map_clear(compiler, &importer.inlined);
+    map_clear(compiler, &importer.numbered_notes);
     return f;
 }

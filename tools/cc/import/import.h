@@ -17,6 +17,7 @@ struct importer {
     struct map values, starts, ends; // of LLVM's values, and of its blocks
     struct map objects;              // the address of each local
     struct map inlined;              // the places of calls that were inlined and left some code
+    struct map numbered_notes;       // those that are left
     struct block *exit;
     ISA_VECTOR(struct value) returned; // one for each predecessor of `exit`
     struct inst *spilled_arguments;    // where those past the registers, and `...`, lie

@@ -31,11 +31,7 @@ static struct expression read_expression(char *text) {
     take(&text, "!DIExpression(");
     expression.is_in_memory = take(&text, "DW_OP_deref,") ||
                               (has_prefix(text, "DW_OP_deref)") && take(&text, "DW_OP_deref"));
-    bool adds = !expression.is_in_memory && take(&text, "DW_OP_plus_uconst");
-    expression.part.addend = adds ? take_number(&text) : 0;
-    bool is_value = take(&text, "DW_OP_stack_value");
-    expression.is_known = (!adds || is_value) && !(expression.is_in_memory && is_value) &&
-                          (*text == ')' || has_prefix(text, "DW_OP_LLVM_fragment"));
+    expression.is_known = *text == ')' || has_prefix(text, "DW_OP_LLVM_fragment");
     if ((text = strstr(text, "DW_OP_LLVM_fragment")) && take(&text, "DW_OP_LLVM_fragment")) {
         expression.part.offset = take_number(&text) / 8;
         expression.part.bytes = (take_number(&text) + 7) / 8;
@@ -113,6 +109,8 @@ static LLVMValueRef noted_value(struct importer *importer, LLVMValueRef call) {
 }
 
 void find_inlined_code(struct importer *importer) {
+    count_numbered_notes(importer->compiler, importer->f->variant->function,
+                         &importer->numbered_notes);
     EACH_INSTRUCTION (instruction, importer->f->variant->function) {
         source_place place = LLVMInstructionGetDebugLoc(instruction);
         if (has_prefix(callee_name(instruction), "llvm.dbg."))
@@ -153,8 +151,7 @@ static void note_value(struct importer *importer, struct note note, LLVMValueRef
         note.bytes = bytes - 4 * i < 4 ? bytes - 4 * i : 4;
         add_note(importer, note);
         // Names that start with epu_ belong to the macros of the headers.
-        if (!is_floating(note.value) && !note.value->name && !note.addend &&
-            !has_prefix(name, "epu_"))
+        if (!is_floating(note.value) && !note.value->name && !has_prefix(name, "epu_"))
             note.value->name = name;
     }
 }
@@ -171,8 +168,8 @@ void import_note(struct importer *importer, LLVMValueRef call) {
     bool is_declared = strcmp(callee_name(call), "llvm.dbg.declare") == 0;
     LLVMValueRef source = expression.is_known ? noted_value(importer, call) : NULL;
     note.variable = LLVMValueAsMetadata(LLVMGetOperand(call, 1));
-    if (!source || (is_declared && expression.is_in_memory) ||
-        (note.addend && bits_in(LLVMTypeOf(source)) > 32))
+    if (!source || !can_trust_note(compiler, &importer->numbered_notes, call, source) ||
+        (is_declared && expression.is_in_memory))
         add_note(importer, note);
     else if (is_declared || expression.is_in_memory)
         note_address(importer, note, source, is_declared);

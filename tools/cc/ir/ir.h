@@ -108,7 +108,6 @@ struct note {
     uint32_t offset, bytes; // of the part of the variable
     const char *home;       // as the assembler spells it, if its address is fixed in the frame
     bool is_address;        // `value` is its address, and not its contents
-    uint32_t addend;        // to `value`
     struct inst *value;     // NULL if it is gone. A note keeps no value alive.
 };
 
