@@ -142,6 +142,21 @@ class Products(GraphTest):
                 self.assertEqual(counts["macs"], macs)
                 self.assertEqual(counts["regions"][0]["name"], "stem (Conv+Relu)")
 
+    def test_compare_names_the_first_layer_that_drifts(self):
+        g, x = Graph(), self.reals(4, 40)
+        x[:, 0] = 1000  # leaves int8 no room for the rest of the row
+        dense = self.reals(40, 40)
+        dense[0] = 0
+        kept = g.MatMul(g.input("x", x), np.eye(40, dtype=np.float32), name="kept")
+        g.expect(
+            "y", g.MatMul(g.MatMul(kept, dense, name="lost"), dense, name="later"), []
+        )
+        self.save(g)
+        np.save(self.folder / "x.npy", x)
+        words = ["run", "m.onnx", "x=x.npy", "--compare", "--precision"]
+        self.assertIn("first layer to drift is lost (MatMul)", self.epu(*words, "int8"))
+        self.assertIn("No layer drifts", self.epu(*words, "mixed"))
+
     def test_a_qdq_model_runs_on_its_own_integers(self):
         g = Graph()
         a = self.random.integers(0, 256, (5, 40), np.uint8)

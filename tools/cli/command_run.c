@@ -32,7 +32,8 @@ static const char arguments_help[] =
     "  --out NAME=FILE       save an .inout there, and not back to its .npy file\n"
     "  --keep-inputs         write no .inout back\n"
     "  -q, --quiet           leave out the summary and the progress line\n"
-    "For an ONNX model:\n" MODEL_OPTIONS_HELP;
+    "For an ONNX model:\n" MODEL_OPTIONS_HELP
+    "  --compare             first compare each layer with --precision f32, which is slow\n";
 
 struct request {
     const char *program, *kernel;
@@ -40,7 +41,7 @@ struct request {
     struct model_options model;
     char **build_options;
     size_t value_count, output_count, build_option_count;
-    bool quiet, wants_help;
+    bool quiet, wants_help, compares;
 };
 
 static bool parse_build_option(struct words *words, const char *name, struct request *request) {
@@ -61,6 +62,8 @@ static void parse_word(struct words *words, struct request *request) {
         request->wants_help = true;
     else if (words_flag(words, "--quiet") || words_flag(words, "-q"))
         request->quiet = true;
+    else if (words_switch(words, "--compare", &request->compares))
+        request->model.first_given = "--compare";
     else if (words_flag(words, "--keep-inputs"))
         request->arguments.keep_inputs = true;
     else if (words_value(words, "--out", &word))
@@ -114,7 +117,8 @@ static void note_changed_source(const epu_host *host, const epu_program *program
 
 static epu_kernel *open_kernel(epu_host *host, struct request *request, epu_error *error) {
     epu_device *device = epu_host_open(host, error);
-    if (!device)
+    if (!device || (request->compares && !model_compare(host, request->program, &request->model,
+                                                        &request->arguments, error)))
         return NULL;
     epu_program *program =
         path_is_model(request->program)

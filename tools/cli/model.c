@@ -68,6 +68,12 @@ static bool read_input(void *context, const epu_argument *argument, epu_layout *
                       argument->name);
         return fail_as(EPU_WRONG_USAGE, error);
     }
+    const struct read_tensor *earlier = argument_already_read(given, argument->name);
+    if (earlier) {
+        *layout = earlier->layout;
+        *data = earlier->data;
+        return true;
+    }
     struct read_tensor *list = reallocarray(given->read, given->read_count + 1, sizeof *list);
     if (!list)
         return fail_no_memory(error);
@@ -109,6 +115,7 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
     struct graph_request request = {.path = path,
                                     .precision = (enum graph_precision)options->precision,
                                     .machine = *epu_device_config(host->device),
+                                    .samples_layers = options->samples_layers,
                                     .shapes = (const char **)options->shapes.data,
                                     .dimensions = (const char **)options->dimensions.data,
                                     .operators = (const char **)options->operators.data,

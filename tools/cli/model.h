@@ -17,6 +17,7 @@
 // Start from {0}.
 struct model_options {
     int precision;
+    bool samples_layers;
     const char *emit_folder;
     struct isa_buffer shapes, dimensions, operators; // lists of pointers into argv
     const char *first_given;                         // NULL if none of these options was
@@ -35,6 +36,9 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
                  epu_error *error);
 epu_program *model_load(epu_host *host, const char *path, const struct model_options *options,
                         struct argument_words *given, epu_error *error);
+// Runs the model at its precision and at f32, and prints how near each layer is.
+bool model_compare(epu_host *host, const char *path, const struct model_options *options,
+                   struct argument_words *given, epu_error *error);
 void model_forget_inputs(struct argument_words *given);
 
 // Compiles and links the generated source with the user's operators. Free the output whatever the

@@ -18,6 +18,7 @@ struct graph_request {
     const char *path;
     enum graph_precision precision;
     epu_config machine;
+    bool samples_layers; // adds a last output that holds some results of each layer with a product
     // Each list ends in NULL, or is NULL.
     const char *const *shapes;     // NAME=1x3x224x224
     const char *const *dimensions; // NAME=128
@@ -31,11 +32,18 @@ struct graph_request {
     void *context;
 };
 
+// A layer's elements in that output.
+struct graph_sample {
+    const char *layer;
+    size_t first, count;
+};
+
 // The kernel's tensors are `arguments`, then its weights, then the room that it works in.
 struct graph_program {
     const char *source;
     isa_bytes weights;
     ISA_VECTOR(epu_argument) arguments;
+    ISA_VECTOR(struct graph_sample) samples;
     ISA_VECTOR(const char *) data_files;     // the external data that was read
     ISA_VECTOR(const char *) operator_files; // those of `operators` that the source calls
     struct isa_pool pool;                    // owns all of the above

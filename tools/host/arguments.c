@@ -171,8 +171,8 @@ void *argument_tensor(const epu_argument *argument, const char *value, epu_layou
     return NULL;
 }
 
-static const struct read_tensor *already_read(const struct argument_words *words,
-                                              const char *name) {
+const struct read_tensor *argument_already_read(const struct argument_words *words,
+                                                const char *name) {
     for (size_t i = 0; i < words->read_count; i++)
         if (strcmp(words->read[i].name, name) == 0)
             return &words->read[i];
@@ -182,7 +182,7 @@ static const struct read_tensor *already_read(const struct argument_words *words
 static bool set_input(struct binding *binding, epu_kernel *kernel,
                       const struct argument_words *words, epu_error *error) {
     const epu_argument *argument = binding->argument;
-    const struct read_tensor *read = already_read(words, argument->name);
+    const struct read_tensor *read = argument_already_read(words, argument->name);
     epu_layout layout = read ? read->layout : argument->layout;
     void *data = read ? read->data : argument_tensor(argument, binding->value, &layout, error);
     binding->buffer = data ? epu_alloc(epu_kernel_device(kernel), &layout, error) : NULL;

@@ -42,6 +42,10 @@ static inline bool argument_is_result(const epu_argument *argument) {
 void *argument_tensor(const epu_argument *argument, const char *value, epu_layout *layout,
                       epu_error *error);
 
+// NULL if it has not been.
+const struct read_tensor *argument_already_read(const struct argument_words *words,
+                                                const char *name);
+
 // Free the bindings whatever the result.
 bool bindings_make(struct bindings *bindings, epu_kernel *kernel,
                    const struct argument_words *words, struct claims *claims, epu_error *error);

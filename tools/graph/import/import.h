@@ -28,6 +28,7 @@ struct importer {
     void *names;                             // a tsearch tree of every scope's bindings
     int depth, nesting;                      // of nodes that wait for others; of scopes
     size_t nodes_lowered;
+    tensor_list samples;
 };
 
 // A graph, or one call of a function.
@@ -84,6 +85,8 @@ struct tensor *resolve_name(struct scope *scope, const char *name);
 void forget_names(void *importer);
 
 // interface.c
+// Keeps some of a layer's result for the output that `samples_layers` asks for.
+void sample_layer(struct importer *importer, struct tensor *result);
 void import_inputs(struct scope *scope);
 void import_outputs(struct scope *scope);
 

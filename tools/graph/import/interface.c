@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A kernel has 64 tensors, of which two are the weights and the room to work in.
-enum { MAX_ARGUMENTS = 62, FREE = -1 };
+enum { MAX_ARGUMENTS = 62, FREE = -1, MOST_SAMPLES = 4096 };
 
 static const Onnx__TypeProto__Tensor *tensor_type_of(const Onnx__ValueInfoProto *info) {
     bool is_tensor = info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
@@ -178,7 +178,7 @@ static void add_argument(struct graph *g, struct tensor *x, const char *name, en
 static const Onnx__TypeProto__Tensor *begin_argument(struct graph *g, const char *role,
                                                      const Onnx__ValueInfoProto *info) {
     g->layer = NEW(g, struct layer, 1);
-    *g->layer = (struct layer){printable(g, text_or_empty(info->name)), role, ""};
+    *g->layer = (struct layer){printable(g, text_or_empty(info->name)), role, .fused = ""};
     const Onnx__TypeProto__Tensor *type = tensor_type_of(info);
     REQUIRE(g, type || !info->type || !info->type->value_case,
             "sequences, maps, optionals and sparse arguments are not supported");
@@ -220,6 +220,35 @@ void import_inputs(struct scope *scope) {
     g->layer = NULL;
 }
 
+// The step shares no factor with likely sizes, so the samples visit every channel and row.
+void sample_layer(struct importer *importer, struct tensor *result) {
+    struct graph *g = importer->g;
+    int64_t total = shape_elements(result->shape), step = divide_up(total, MOST_SAMPLES);
+    if (result->is_constant)
+        return;
+    while (step > 1 && (step % 2 == 0 || total % step == 0 || step % 3 == 0 || step % 7 == 0))
+        step++;
+    struct shape shape = SHAPE(divide_up(total, step));
+    struct index at = INDEX(FORMULA(g, "at * step", axes_of(g, shape).at[0], step));
+    isa_push(g->pool, &importer->samples,
+             define(g, TYPE_F32, shape, load(g, reshaped(g, result, SHAPE(total)), at)));
+    __auto_type samples = &g->program->samples;
+    const struct graph_sample *last = samples->count ? &samples->items[samples->count - 1] : NULL;
+    isa_push(g->pool, samples,
+             {graph_text(g, "%s (%s)", g->layer->name, g->layer->type),
+              last ? last->first + last->count : 0, (size_t)shape.size[0]});
+}
+
+static void add_samples(struct importer *importer) {
+    struct graph *g = importer->g;
+    REQUIRE(g, importer->samples.count,
+            "it has no product, so every precision gives the same result");
+    begin_argument(g, "output", &(Onnx__ValueInfoProto){.name = "samples of layers"});
+    add_argument(g, pinned_copy(g, concatenated(g, importer->samples, 0)), g->layer->name,
+                 PLACE_OUTPUT);
+    g->layer = NULL;
+}
+
 void import_outputs(struct scope *scope) {
     struct graph *g = scope->importer->g;
     REQUIRE(g, scope->graph->n_output, "the graph has no outputs");
@@ -238,6 +267,8 @@ void import_outputs(struct scope *scope) {
         g->layer = NULL;
         add_argument(g, output, name, PLACE_OUTPUT);
     }
+    if (g->request->samples_layers)
+        add_samples(scope->importer);
 }
 
 static const Onnx__ValueInfoProto *find_info(Onnx__ValueInfoProto *const *infos, size_t count,

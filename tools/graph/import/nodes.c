@@ -123,7 +123,7 @@ static struct layer *new_layer(struct scope *scope, const Onnx__NodeProto *proto
         name = proto->output[0];
     struct layer *layer = NEW(g, struct layer, 1);
     *layer = (struct layer){printable(g, graph_text(g, "%s%s", scope->prefix, name)),
-                            printable(g, text_or_empty(proto->op_type)), ""};
+                            printable(g, text_or_empty(proto->op_type)), .fused = ""};
     return layer;
 }
 
@@ -175,13 +175,16 @@ static void lower_node(struct scope *scope, const Onnx__NodeProto *proto) {
     import_attributes(&node, proto);
     apply_operator(&node, proto);
     bind_outputs(&node, scope);
+    if (g->request->samples_layers && g->layer->has_product && node.output_count && node.outputs[0])
+        sample_layer(importer, node.outputs[0]);
     importer->depth--;
     g->layer = outer;
 }
 
 static struct tensor *import_initialiser(struct importer *importer, const struct binding *binding) {
     struct graph *g = importer->g;
-    struct layer *outer = g->layer, layer = {printable(g, binding->name), "the initialiser", ""};
+    struct layer *outer = g->layer,
+                 layer = {printable(g, binding->name), "the initialiser", .fused = ""};
     g->layer = &layer;
     struct tensor *value = binding->sparse ? import_sparse_tensor(importer, binding->sparse)
                                            : import_tensor(importer, binding->initialiser);

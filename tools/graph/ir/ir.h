@@ -301,6 +301,7 @@ struct tensor {
 struct layer {
     const char *name, *type;
     const char *fused; // such as "+Add+Relu"
+    bool has_product;  // so the precision bears on it
 };
 
 // An operator from the user's own file.

@@ -111,6 +111,7 @@ static void round_to_integers(struct graph *g, enum product_use use, struct fact
 void round_factors(struct graph *g, enum product_use use, struct factor *left, unsigned left_axes,
                    struct factor *right, unsigned right_axes, int64_t depth) {
     enum graph_precision precision = g->request->precision;
+    g->layer->has_product = true;
     if (!is_real_type(left->values->type) ||
         (left->values->is_constant && right->values->is_constant))
         return;
