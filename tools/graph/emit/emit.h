@@ -36,6 +36,9 @@ const char *operand_name(struct writer *out, struct tensor *x);
 const char *write_value(struct writer *out, struct expr *x);
 // The same, without outer parentheses.
 const char *write_bare_value(struct writer *out, struct expr *x);
+// The same as write_value, but it never makes a variable for `x` itself.
+const char *write_operation(struct writer *out, struct expr *x);
+const char *c_type_of(const struct expr *x);
 void give_name(struct writer *out, const struct expr *x, const char *name);
 // Notes which parts of these get a variable, rather than being written out twice.
 void find_shared(struct writer *out, expr_list roots);
@@ -48,6 +51,12 @@ void write_transfer(struct writer *out, const struct tile_window *window, const 
                     bool is_inward);
 // The window's offset in its tensor, in bytes.
 struct expr *window_start(struct graph *g, const struct tile_window *window);
+
+// elements.c
+// Splits a count into a position on each axis of a box.
+struct index split_count(struct graph *g, struct expr *count, struct shape box, int inner_axis);
+bool reads_memory(const struct expr *x);
+void write_elements(struct writer *out, const struct tiling *tiling);
 
 // stages.c and calls.c write a function's body.
 void write_stage(struct writer *out, const struct stage *stage);

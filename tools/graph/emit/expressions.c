@@ -43,6 +43,9 @@ static const char *spelling_of(const struct expr *x) {
     bool divides = x->op == OP_DIVIDE || x->op == OP_REMAINDER;
     if (divides && x->kind == KIND_INT && x->arguments[0]->least >= 0 && x->arguments[1]->least > 0)
         return x->op == OP_DIVIDE ? "index_quotient" : "index_remainder";
+    if (x->op == OP_MAX && x->kind == KIND_REAL && x->arguments[0]->least >= 0 &&
+        x->arguments[1]->least >= 0)
+        return "greater_magnitude";
     const char *special = x->kind == KIND_REAL                 ? ways->real
                           : x->kind == KIND_LONG               ? ways->checked
                           : x->kind == KIND_INT && may_wrap(x) ? ways->wrapping
@@ -94,6 +97,8 @@ const char *operation_text(struct graph *g, const struct expr *form, const char 
         return graph_text(g, "%sf(%s)", math_functions[form->value.integer].name, bare(g, a));
     if (form->op == OP_ABS && form->kind == KIND_UNSIGNED)
         return a;
+    if (form->op == OP_MAX && form->arguments[1] == expr_real(g, 0))
+        return graph_text(g, "relu(%s)", bare(g, a));
     const char *spelling = spelling_of(form);
     if (strlen(spelling) <= 2)
         return b ? graph_text(g, "(%s %s %s)", a, spelling, b)
@@ -101,6 +106,10 @@ const char *operation_text(struct graph *g, const struct expr *form, const char 
     const char *call =
         graph_text(g, "%s(%s%s%s)", spelling, bare(g, a), b ? ", " : "", b ? bare(g, b) : "");
     return form->kind == KIND_UNSIGNED ? graph_text(g, "((unsigned)%s)", call) : call;
+}
+
+const char *c_type_of(const struct expr *x) {
+    return c_types[x->kind];
 }
 
 void give_name(struct writer *out, const struct expr *x, const char *name) {
@@ -169,6 +178,7 @@ static void write_loop(struct writer *out, struct expr *x, const char *total) {
     struct expr *variable = x->arguments[0], *body = x->arguments[1];
     struct expr step = {.op = (enum op)x->value.integer,
                         .kind = x->kind,
+                        .arguments = {x, x},
                         .least = INT32_MIN,
                         .greatest = INT32_MAX};
     bool continues = body->op == OP_REDUCE && body->value.integer == step.op;
@@ -186,13 +196,15 @@ static void write_loop(struct writer *out, struct expr *x, const char *total) {
 }
 
 static const char *write_reduction(struct writer *out, struct expr *x) {
+    enum op op = (enum op)x->value.integer;
+    bool is_magnitude = op == OP_MAX && x->kind == KIND_REAL && x->least >= 0;
     const char *total = declare(
-        out, x, number_text(out->g, x->kind, reduction_start((enum op)x->value.integer, x->kind)));
+        out, x, number_text(out->g, x->kind, reduction_start(is_magnitude ? OP_ADD : op, x->kind)));
     write_loop(out, x, total);
     return total;
 }
 
-static const char *write_operation(struct writer *out, struct expr *x) {
+const char *write_operation(struct writer *out, struct expr *x) {
     struct graph *g = out->g;
     const char *of[3] = {write_value(out, x->arguments[0])};
     for (int i = 1; i < x->count; i++)
@@ -206,6 +218,12 @@ static const char *write_operation(struct writer *out, struct expr *x) {
         return of[0];
     case OP_SELECT:
         return graph_text(g, "(%s ? %s : %s)", of[0], of[1], of[2]);
+    case OP_QUANTISE:
+        return graph_text(g, "quantise%s(%s, %s)", x->least >= 0 ? "_magnitude" : "",
+                          bare(g, of[0]), bare(g, of[1]));
+    case OP_DEQUANTISE:
+        return graph_text(g, "dequantise(%s, %s, %s)", bare(g, of[0]), bare(g, of[1]),
+                          bare(g, of[2]));
     default:
         return operation_text(g, x, of[0], of[1]);
     }

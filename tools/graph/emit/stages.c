@@ -42,17 +42,6 @@ static void declare_windows(struct writer *out, const struct tiling *tiling) {
     }
 }
 
-// Splits a count into a position on each axis of a box.
-static struct index split_count(struct graph *g, struct expr *count, struct shape box,
-                                int inner_axis) {
-    struct shape strides = dense_strides(box, inner_axis);
-    struct index index = {0};
-    for (int axis = 0; axis < box.rank; axis++)
-        index.at[axis] =
-            FORMULA(g, "count / stride % size", count, strides.size[axis], box.size[axis]);
-    return index;
-}
-
 static void open_tiles(struct writer *out, const struct tiling *tiling) {
     struct graph *g = out->g;
     int64_t count = shape_elements(tiling->counts);
@@ -69,13 +58,6 @@ static void open_tiles(struct writer *out, const struct tiling *tiling) {
         write_line(out, "int tile%d = %s;", axis, write_bare_value(out, numbers.at[axis]));
         give_name(out, tile_number(g, tiling, axis), graph_text(g, "tile%d", axis));
     }
-}
-
-static bool reads_memory(const struct expr *x) {
-    for (int i = 0; i < x->count; i++)
-        if (reads_memory(x->arguments[i]))
-            return true;
-    return x->op == OP_FETCH;
 }
 
 static void write_window_in(struct writer *out, const struct tiling *tiling, size_t number) {
@@ -147,53 +129,6 @@ static void write_product(struct writer *out, const struct product *product) {
                counts[4], product->lines.left, product->lines.sum, resumes);
     for (int i = 0; i < product->outer_count; i++)
         close_block(out);
-}
-
-// False past the end of an axis that is not a whole number of tiles.
-static struct expr *is_in_domain(struct graph *g, const struct tiling *tiling) {
-    struct expr *inside = expr_integer(g, 1);
-    for (int axis = 0; axis < tiling->tile.rank; axis++)
-        inside = FORMULA(g, "inside && position < size", inside, tile_position(g, tiling, axis),
-                         tile_size(g, tiling, axis));
-    return inside;
-}
-
-static void write_store(struct writer *out, const struct stage *stage, struct expr *place,
-                        struct expr *value) {
-    struct graph *g = out->g;
-    if (stage->combine)
-        value = expr_binary(g, stage->combine, place, value);
-    bool is_half = stage->target->type == TYPE_F16;
-    const char *text =
-        write_bare_value(out, is_half && value->op == OP_HALF ? value->arguments[0] : value);
-    write_line(out, is_half ? "out[%s] = float_to_half(%s);" : "out[%s] = %s;",
-               write_bare_value(out, place->arguments[0]), text);
-}
-
-static void write_elements(struct writer *out, const struct tiling *tiling) {
-    struct graph *g = out->g;
-    int64_t count = shape_elements(tiling->tile);
-    struct expr *lane = expr_variable(g, VARIABLE_LANE, count);
-    struct index positions = split_count(g, lane, tiling->tile, tiling->inner_axis);
-    struct expr *roots[] = {tiling->value, tiling->place, is_in_domain(g, tiling)};
-    for (size_t i = 0; i < ISA_COUNT(roots); i++)
-        roots[i] = expr_substitute(g, roots[i], VARIABLE_LOCAL, &positions);
-    find_shared(out, (expr_list){roots, ISA_COUNT(roots), 0});
-    if (count > 1) {
-        write_invariants(out, roots[0], lane->variables);
-        // Two PEs may name one place, so a scatter that combines takes one element at a time.
-        open_block(out,
-                   tiling->stage->combine ? "for (int i = 0; i < %" PRId64 "; i++)"
-                                          : "pe_for(i, %" PRId64 ")",
-                   count);
-        give_name(out, lane, "i");
-    }
-    if (!is_integer(roots[2], 1))
-        open_block(out, "if (%s)", write_bare_value(out, roots[2]));
-    write_store(out, tiling->stage, roots[1], roots[0]);
-    for (int blocks = (count > 1) + !is_integer(roots[2], 1); blocks > 0; blocks--)
-        close_block(out);
-    write_line(out, "pe_sync();");
 }
 
 static void write_tile(struct writer *out, const struct tiling *tiling) {

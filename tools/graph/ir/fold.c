@@ -2,8 +2,7 @@
 // time, since it also rounds every weight of a model.
 #include "tools/graph/ir/ir.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
 enum { LANES = 128 };
 #define MAX_FOLDING_WORK (INT64_C(1) << 36) // scalar operations
@@ -59,6 +58,13 @@ static union number evaluate_lane(struct folder *folder, const struct expr *x, i
     case OP_CHECK:
         REQUIRE(folder->g, lanes_of(of[1])[lane].integer, "%s", x->text);
         return lanes_of(of[0])[lane];
+    case OP_QUANTISE:
+        return (union number){lrintf(
+            fmaxf((float)x->least, fminf(lanes_of(of[0])[lane].real * lanes_of(of[1])[lane].real,
+                                         (float)x->greatest)))};
+    case OP_DEQUANTISE:
+        return (union number){.real = (float)lanes_of(of[0])[lane].integer *
+                                      lanes_of(of[1])[lane].real * lanes_of(of[2])[lane].real};
     case OP_DOT:
         return lanes_of(of[0])[lane];
     case OP_SELECT:

@@ -63,6 +63,8 @@ static struct range integer_range(const struct expr *x) {
     case OP_FETCH:
         return (struct range){type_facts(x->tensor->type)->least,
                               type_facts(x->tensor->type)->greatest};
+    case OP_QUANTISE:
+        return (struct range){of[0]->least >= 0 ? 0 : -x->value.integer, x->value.integer};
     case OP_CHECK:
         return range_of(of[0]);
     case OP_SELECT:
@@ -85,6 +87,7 @@ static bool is_non_negative(const struct expr *x) {
     case OP_CONSTANT:
         return x->value.real >= 0;
     case OP_LOAD:
+    case OP_FETCH:
         return x->tensor->is_non_negative;
     case OP_ABS:
         return true;
@@ -98,7 +101,6 @@ static bool is_non_negative(const struct expr *x) {
         return of[0]->least >= 0 || of[1]->least >= 0;
     case OP_ADD:
     case OP_MULTIPLY:
-    case OP_DIVIDE:
     case OP_MIN:
         return of[0]->least >= 0 && of[1]->least >= 0;
     default:

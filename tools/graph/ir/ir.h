@@ -106,6 +106,10 @@ enum op {
     OP_DOT,      // its argument, a sum of products of two loads, which the MAC units may compute
     OP_CHECK,    // its first argument; traps with `text` unless the second is true
     OP_SELECT,
+    // The two ends of a rounded product. On the device they skip most of FP32's special cases.
+    OP_QUANTISE,   // a real times a positive one, as the nearest int, which is at most `value` in
+                   // size
+    OP_DEQUANTISE, // an int times two reals
     OP_CAST,
     OP_MATH, // the function numbered `value`
     OP_BITS,

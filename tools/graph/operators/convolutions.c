@@ -79,12 +79,9 @@ static struct tensor *convolve(struct graph *g, struct tensor *x, struct tensor 
     if (!left.scale)
         return sums;
     struct tensor *by_filter = with_axis_moved(g, right.scale, 0, 1);
-    struct shape scales = broadcast_shapes(g, left.scale->shape, by_filter->shape);
-    struct tensor *scale = define(g, TYPE_F32, scales,
-                                  FORMULA(g, "left * right", element_in(g, left.scale, scales),
-                                          element_in(g, by_filter, scales)));
     return define(g, TYPE_F32, shape,
-                  FORMULA(g, "sum * scale", element(g, sums), element_in(g, scale, shape)));
+                  dequantised(g, element(g, sums), element_in(g, left.scale, shape),
+                              element_in(g, by_filter, shape)));
 }
 
 static int64_t group_count(struct node *node) {

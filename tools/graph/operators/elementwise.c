@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MANY = 64 };
+
 struct operands {
     struct node *node;
     struct shape shape;
@@ -44,6 +46,20 @@ static void on_reals(struct node *node) {
 static void comparison(struct node *node) {
     common_type(node, 0);
     apply(node, node->entry->formula, TYPE_BOOL);
+}
+
+// Except at f32, a divisor that many elements share is inverted once, which may change the last
+// bit.
+static void lower_div(struct node *node) {
+    struct graph *g = node->g;
+    struct tensor *x = input(node, 0), *y = input(node, 1);
+    if (g->request->precision == GRAPH_F32 || common_type(node, 0) != TYPE_F32 || x->is_constant ||
+        shape_elements(y->shape) * MANY > shape_elements(x->shape)) {
+        arithmetic(node);
+        return;
+    }
+    node->inputs[1] = define(g, TYPE_F32, y->shape, FORMULA(g, "1 / y", element(g, y)));
+    apply(node, "x * y", TYPE_F32);
 }
 
 static void lower_pow(struct node *node) {
@@ -173,7 +189,7 @@ const struct operator_entry elementwise_operators[] = {
     {"Clip", lower_clip, .most_inputs = 3},
     {"Cos", on_reals, 1, .formula = "cos(x)"},
     {"Cosh", on_reals, 1, .formula = "cosh(x)"},
-    {"Div", arithmetic, 2, .formula = "x / y"},
+    {"Div", lower_div, 2, .formula = "x / y"},
     {"Dropout", lower_dropout, 3, .note = "Inference only"},
     {"Elu", on_reals, 1, "x < 0 ? alpha * expm1(x) : x", .defaults = {{"alpha", 1}}},
     {"Equal", comparison, 2, .formula = "x == y"},

@@ -1,10 +1,6 @@
 // Matrix products.
 #include "tools/graph/operators/node.h"
 
-static struct expr *scale_in(struct graph *g, struct tensor *scale, struct index index) {
-    return scale ? load(g, scale, index) : expr_integer(g, 1);
-}
-
 struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor *b) {
     int rank = (int)greatest_of(a->shape.rank, b->shape.rank), row = rank - 2, column = rank - 1;
     struct factor left = {with_rank(g, a, rank), NULL}, right = {with_rank(g, b, rank), NULL};
@@ -26,9 +22,9 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
     struct expr *x = load(g, uses_macs ? pinned(g, left.values) : left.values, in_left);
     struct expr *y = load(g, uses_macs ? pinned(g, right.values) : right.values, in_right);
     struct expr *sum = expr_reduce(g, OP_ADD, k, expr_binary(g, OP_MULTIPLY, x, y));
-    struct expr *value =
-        FORMULA(g, "sum * (left * right)", uses_macs ? on_mac_units(g, sum) : sum,
-                scale_in(g, left.scale, in_left), scale_in(g, right.scale, in_right));
+    struct expr *value = uses_macs ? on_mac_units(g, sum) : sum;
+    if (left.scale)
+        value = dequantised(g, value, load(g, left.scale, in_left), load(g, right.scale, in_right));
     return define(g, accumulator_type(value), shape, value);
 }
 

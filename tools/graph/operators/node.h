@@ -171,6 +171,8 @@ void round_factors(struct graph *g, enum product_use use, struct factor *left, u
                    struct factor *right, unsigned right_axes, int64_t depth);
 // Integers less their zero point, in the narrowest type that holds them. `zero` may be NULL.
 struct tensor *centred(struct graph *g, struct tensor *integers, struct tensor *zero);
+// An integer sum times the scales of its two sides.
+struct expr *dequantised(struct graph *g, struct expr *sum, struct expr *left, struct expr *right);
 bool suit_mac_units(const struct tensor *left, const struct tensor *right);
 // Marks a sum of products of loads from two such tensors, which are pinned. The PEs will each hold
 // a run of the second, and runs of the first will be broadcast.

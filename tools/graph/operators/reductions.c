@@ -38,7 +38,9 @@ static struct tensor *reduce_chunks(struct graph *g, enum op op, struct tensor *
 struct tensor *reduced(struct graph *g, enum op op, struct shape shape, struct expr *value,
                        unsigned axes) {
     struct tensor *x = define(g, accumulator_type(value), shape, value);
-    for (int axis = 0; axis < shape.rank; axis++) {
+    for (int turn = 0; turn < shape.rank; turn++) {
+        // An image's rows go first: they are not innermost, whether its channels are or not.
+        int axis = (turn + (shape.rank >= 4 ? 2 : 0)) % shape.rank;
         if (!(axes >> axis & 1))
             continue;
         if (shape_elements(x->shape) == 0)

@@ -59,9 +59,11 @@ static struct factor scaled_to(struct graph *g, struct tensor *x, unsigned axes,
     enum type type = limit <= INT8_MAX                          ? TYPE_I8
                      : limit <= UINT8_MAX && x->is_non_negative ? TYPE_U8
                                                                 : TYPE_I16;
-    struct expr *value =
-        FORMULA(g, "clamp(nearest(x * inverse), least, limit)", element(g, x),
-                element_in(g, inverse, x->shape), type == TYPE_U8 ? 0 : -limit, limit);
+    struct expr *value = expr_intern(
+        g, (struct expr){.op = OP_QUANTISE,
+                         .value = {limit},
+                         .count = 2,
+                         .arguments = {element(g, x), element_in(g, inverse, x->shape)}});
     return (struct factor){define(g, type, x->shape, value),
                            define(g, TYPE_F32, peak->shape,
                                   FORMULA(g, "largest * step", largest, 1.0 / (double)limit))};
@@ -124,6 +126,13 @@ void round_factors(struct graph *g, enum product_use use, struct factor *left, u
     } else if (precision != GRAPH_F32) {
         round_to_integers(g, use, left, left_axes, right, right_axes, depth);
     }
+}
+
+struct expr *dequantised(struct graph *g, struct expr *sum, struct expr *left, struct expr *right) {
+    return expr_intern(g, (struct expr){.op = OP_DEQUANTISE,
+                                        .kind = KIND_REAL,
+                                        .count = 3,
+                                        .arguments = {sum, left, right}});
 }
 
 static bool is_narrow(enum type type) {

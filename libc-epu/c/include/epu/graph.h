@@ -20,6 +20,10 @@
              i##_end = LESSER(i + i##_share, n);                                                   \
          i < i##_end; i++)
 
+// Run a block once with `name` set; the second only in the PEs where that is below `count`.
+#define WITH(name, value) for (int name = (value), name##_once = 1; name##_once; name##_once = 0)
+#define WITH_ELEMENT(name, value, count) WITH(name, value) if (name < (count))
+
 // ---- Integers
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
@@ -127,7 +131,63 @@ EPU_INTRINSIC float float_min(float a, float b) {
     return -float_max(-a, -b);
 }
 
+// float_max where one is 0, and where neither is negative.
+EPU_INTRINSIC float relu(float x) {
+    return float_bits(x) <= float_bits(-INFINITY) ? 0.0f : x;
+}
+
+EPU_INTRINSIC float greater_magnitude(float a, float b) {
+    return float_from_bits(GREATER(float_bits(a) & INT32_MAX, float_bits(b) & INT32_MAX));
+}
+
 // ---- The MAC units
+
+// The two ends of a rounded product work on mantissas and exponents, in a third of the instructions
+// of FP32. They take subnormal numbers for 0.
+
+EPU_INTRINSIC int exponent_field(float x) {
+    return float_bits(x) >> 23 & 0xff;
+}
+
+// With its leading 1 in the top bit.
+EPU_INTRINSIC unsigned mantissa_of(float x) {
+    return (unsigned)float_bits(x) << 8 | 0x80000000;
+}
+
+EPU_INTRINSIC unsigned high_product(unsigned a, unsigned b) {
+    return (unsigned)((uint64_t)a * b >> 32);
+}
+
+// The integer nearest to |x| times `inverse`, which must be below 2^16. If x is not finite then
+// neither is its scale, so dequantise gives a NaN whatever this does.
+EPU_INTRINSIC int quantise_magnitude(float x, float inverse) {
+    int rounded, shift = 284 - exponent_field(inverse) - exponent_field(x);
+    __asm__("shr.round %0, %1, %2"
+            : "=r"(rounded)
+            : "r"(high_product(mantissa_of(x), mantissa_of(inverse))), "r"(shift));
+    return exponent_field(x) ? rounded : 0;
+}
+
+EPU_INTRINSIC int quantise(float x, float inverse) {
+    int sign = float_bits(x) >> 31;
+    return (quantise_magnitude(x, inverse) ^ sign) - sign;
+}
+
+// sum x left x right. It is a NaN if a scale is not finite, or their product is beyond 2^94.
+EPU_INTRINSIC float dequantise(int sum, float left, float right) {
+    int first = exponent_field(left), second = exponent_field(right),
+        exponent = first + second - 254;
+    int scale = (int)high_product(mantissa_of(left) >> 1, mantissa_of(right)); // 29 fraction bits
+    int spare, product;
+    __asm__("abs %0, %1\n clz %0, %0\n subu.sat %0, %0, 1" : "=r"(spare) : "r"(sum));
+    __asm__("shl %0, %1, %2\n mulh %0, %0, %3" : "=r"(product) : "r"(sum), "r"(spare), "r"(scale));
+    __asm__("cvt.f32.fx %0, %1, %2" : "=r"(product) : "r"(product), "r"(spare));
+    unsigned bits = (unsigned)product + ((unsigned)(exponent + 3) << 23);
+    bits ^= (unsigned)(float_bits(left) ^ float_bits(right)) & 0x80000000;
+    bool is_zero = (sum == 0) | (LESSER(LESSER(first, second), exponent + 125) <= 0);
+    bool is_nan = GREATER(GREATER(first, second), exponent + 161) >= 255;
+    return float_from_bits(is_nan ? 0x7fc00000 : is_zero ? 0 : (int)bits);
+}
 
 // Each PE takes one of `columns` runs from `held`, and multiplies it by every run of `broadcast`:
 //
