@@ -32,15 +32,17 @@
         .sreg   results, other_results      ; one is filled while the other goes out
         .sreg   head, row, rows             ; the current piece
 
-; piece_rows = the most rows that fit in the array and in OCM.
+; piece_rows = the most rows that fit in the array and in OCM. It is 0 if OCM holds a row only with
+; one buffer for its results.
 .macro  measure_room
         .sreg   row_bytes, room
-        mul     row_bytes, D, 2 + 2 * 4     ; two queries and two results
+        mul     row_bytes, D, 2 + 4         ; two queries and a result
         add     row_bytes, row_bytes, ATTEND_VIEW_BYTES + ATTEND_DIGEST_HEAD
         mul     room, D, -ATTEND_LEAST_WORK_PER_DEPTH
         add     room, room, %ocm_size
         sub     room, room, __ocm_end
         assert.ge room, row_bytes, "OCM is too small: attention needs about (D + 4) KiB"
+        mad     row_bytes, D, 4, row_bytes
         div     piece_rows, room, row_bytes
         min     piece_rows, piece_rows, %pes
 .endm
@@ -48,6 +50,7 @@
 ; Makes a head's pieces equal, and at least as many as there are cores for it.
 .macro  even_out_pieces
         .sreg   pieces, sharers
+        max     piece_rows, piece_rows, 1
         divide_up pieces, head_rows, piece_rows
         div     sharers, %cores, Hkv
         max     pieces, pieces, sharers
@@ -56,17 +59,21 @@
 
 ; Divides OCM between a piece's buffers and the blocks of K and V, and starts the job.
 .macro  lay_out
-        .sreg   row_bytes, room, at
+        .sreg   row_bytes, room, least, at
         mul     row_bytes, piece_rows, D
         mov     views, __ocm_end
         mad     queries, piece_rows, ATTEND_VIEW_BYTES, views
         add     other_queries, queries, row_bytes
         add     results, other_queries, row_bytes
         mad     other_results, row_bytes, 4, results
-        mad     at, row_bytes, 4, other_results
+        mul     least, D, ATTEND_LEAST_WORK_PER_DEPTH
+again:  mad     at, row_bytes, 4, other_results
         mad     at, piece_rows, ATTEND_DIGEST_HEAD, at
         sub     room, %ocm_size, at
-        st.i32  ocm[job + ATTEND_WORK], at
+        br.ge   room, least, fits
+        mov     other_results, results
+        br      again
+fits:   st.i32  ocm[job + ATTEND_WORK], at
         st.i32  ocm[job + ATTEND_WORK_BYTES], room
         st.i32  ocm[job + ATTEND_VIEWS], views
         st.i32  ocm[job + ATTEND_LENGTH], S
@@ -130,6 +137,13 @@
         dma.out out[start], ocm[results], bytes
 .endm
 
+; The last piece's results may still be on their way, if they have a buffer of their own.
+.macro  await_free_results
+        .sreg   apart
+        cmp.ne  apart, results, other_results
+        dma.wait.out apart
+.endm
+
 ; Finds piece `number`, counting through all the heads, each of which has `pieces`.
 .macro  find_piece its_head, its_row, its_rows, number, pieces
         divu    its_head, number, pieces
@@ -168,7 +182,7 @@ again:  mov     row, next_row
 ahead:  find_piece next_head, next_row, next_rows, number, pieces
         br.ge   next_head, Hkv, run
         request_queries next_head, next_row, next_rows
-run:    dma.wait.out 1
+run:    await_free_results
         mov     sa0, job
         mov     sa1, RESULT_BITS
         call    epu_attend

@@ -39,13 +39,13 @@
         ld.table.i32 mantissa, lrm[DECAY_TABLE], mantissa, STEPS
 .endm
 
-; Replaces each drop by 2^-drop, with 30 fraction bits. Several at once hide the table's latency.
+; Replaces each drop by 2^-drop, with 30 fraction bits.
 .macro  decay drops...
-        .vreg   halvings[len(drops)]
-        .rept   len(drops), i
-        split_decay drops[i], halvings[i], drops[i]
-        .endr
-        .rept   len(drops), i
-        shr     drops[i], drops[i], halvings[i]
+        .vreg   mantissa
+        .irp    drop, drops
+        and     mantissa, drop, STEPS - 1
+        ld.table.i32 mantissa, lrm[DECAY_TABLE], mantissa, STEPS
+        shr     drop, drop, STEP_BITS       ; in the table's latency
+        shr     drop, mantissa, drop
         .endr
 .endm

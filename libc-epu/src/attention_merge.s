@@ -13,7 +13,7 @@
         .include "attention/softmax.inc"
         .include "attention/rows.inc"
         .include "attention/digests.inc"
-        .sreg   first_block
+        .sreg   first_block, rows
         .sreg   from                        ; the current block's digests, in DDR
         .sreg   current, spare              ; in OCM: those, and the next block's
         .sreg   left                        ; blocks after the current one
@@ -79,7 +79,7 @@ more:   min     rows, count, %n
         .endregion
         store_row_means busy
         pass_digests
-        next_queries more
+        next_queries %n, more
         st.i32  ocm[job + ATTEND_RESIDENT], %zero
         dma.wait.in 0
         ret

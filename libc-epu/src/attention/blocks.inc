@@ -157,23 +157,29 @@ done:
         dma.wait.in newer
 .endm
 
-; Asks for what is missing of `block` and the next one, and waits for all of `block` but its V. The
-; block before stays in the ring if `keep_last` is 1; with only two slots, the next must then wait.
-.macro  await_keys keep_last = 0
-        .region "fetch"
+; Asks for what is missing of `block` and the next one. The block before stays in the ring if
+; `keep_last` is 1; with only two slots, the next must then wait.
+.macro  request_ahead keep_last
 again:  .scope
         .sreg   ahead
         sub     ahead, requested, block
-        br.ge   ahead, 2, wait
+        br.ge   ahead, 2, done
         .if     keep_last
         add     ahead, ahead, 1
-        br.ge   ahead, slots, wait
+        br.ge   ahead, slots, done
         .endif
         .endscope
-        br.ge   requested, end_block, wait
+        br.ge   requested, end_block, done
         request_block
         br      again
-wait:   locate  block_keys, per_row, block
+done:
+.endm
+
+; The same, and waits for all of `block` but its V.
+.macro  await_keys keep_last = 0
+        .region "fetch"
+        request_ahead keep_last
+        locate  block_keys, per_row, block
         .sreg   value_transfers             ; a second brings the padding
         sub     value_transfers, %n, 1
         and     value_transfers, value_transfers, per_row

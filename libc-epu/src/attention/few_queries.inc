@@ -86,7 +86,7 @@
 .endm
 
 ; Fills OWN_LOGITS and block_max.
-.macro  score_own_keys rounds
+.macro  score_own_keys queries, rounds
         .sreg   lead, query, at, key, its_rate, its_first, its_span
         .vreg   row_start, column, place, score, logit, greatest
         .preg   home, holds, seen
@@ -287,11 +287,12 @@ done:
 ; arithmetic: V's behind the scoring, and the next K's behind `take`.
 .macro  visit_blocks take, busy
         .sreg   rounds                      ; keys in a PE, at most
-        .sreg   taken_run_bytes, taken_rounds
+        .sreg   taken_run_bytes, taken_rounds, queries
+        locate_queries queries
         clear_faint_limit
         start_block rounds
 next:   load_value_runs VALUE_RUNS
-        score_own_keys rounds
+        score_own_keys queries, rounds
         weigh_own_keys rounds
         limit_faintness
         mov     taken_run_bytes, per_row

@@ -6,10 +6,11 @@
         .equ    BLOCK, ATTEND_BLOCK
         .equ    BLOCK_BITS, log2(BLOCK)
 
-        .sreg   job, options, depth
+        .alias  job, sa0
+        .alias  options, sa1
+        .sreg   depth
         .sreg   channel_groups              ; D / N, rounded up
-        .sreg   count, rows                 ; queries that are left, and those now in the array
-        .sreg   queries                     ; theirs
+        .sreg   count                       ; queries that are left; `rows` of them are in the array
         .vreg   rate, first, span           ; a query's view: it sees `span` keys from `first` on
 
 ; groups = things / N, rounded up. `things` is at least 1.
@@ -19,24 +20,17 @@
         add     groups, groups, 1
 .endm
 
-; Takes the first two arguments.
 .macro  open_job
-        mov     job, sa0
-        mov     options, sa1
         ld.i32  depth, ocm[job + ATTEND_DEPTH]
         ld.i32  count, ocm[job + ATTEND_COUNT]
-        ld.i32  queries, ocm[job + ATTEND_QUERIES]
         load_decay_table
         assert.leu depth, MAX_DEPTH, "attend: D must be at most 256"
         divide_by_n channel_groups, depth
 .endm
 
-; Steps over the queries in the array, and jumps to `more` if any are left.
-.macro  next_queries more
-        .sreg   elements
-        mul     elements, rows, depth
-        mad     queries, elements, QUERY_BYTES, queries
-        sub     count, count, rows
+; Steps over up to `most` queries, and jumps to `more` if any are left.
+.macro  next_queries most, more
+        sub     count, count, most
         br.gt   count, 0, more
 .endm
 
@@ -47,6 +41,12 @@
         ld.i32  address, ocm[job + array]
         sub     passed, passed, count
         mad     address, passed, bytes, address
+.endm
+
+.macro  locate_queries address
+        .sreg   bytes
+        mul     bytes, depth, QUERY_BYTES
+        locate_items address, ATTEND_QUERIES, bytes
 .endm
 
 .macro  locate_results address

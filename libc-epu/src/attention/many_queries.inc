@@ -52,6 +52,7 @@
         mad     to, %n, BLOCK, to
         add     from, from, per_row
         endloop
+        .free   channel_stride, one, left
         .vreg   energy
         measure_values energy, logits
         pick    from, energy, 0
@@ -136,16 +137,16 @@
 .macro  branch_if_masked label
         .sreg   start, end
         .vreg   after
-        .preg   early, late, busy
+        .preg   masked, test
         mad     start, block, BLOCK, skipped
         mad     end, groups, UNROLL, start
         add     after, first, span
-        cmp.gt  early, first, start
-        cmp.lt  late, after, end
-        cmp.ne  busy, span, 0
-        or      late, late, early
-        and     late, late, busy
-        br.any  late, label
+        cmp.gt  masked, first, start
+        cmp.lt  test, after, end
+        or      masked, masked, test
+        cmp.ne  test, span, 0
+        and     masked, masked, test
+        br.any  masked, label
 .endm
 
 ; With scales on V, digits must wait for the greatest product of a weight and a scale. This replaces
@@ -207,14 +208,15 @@ scored: .endregion
 
 ; Puts the cursor at the end from which the digits are to be made.
 .macro  start_digits type
-        .sreg   upwards, start
+        .alias  upwards, step
+        .alias  start, groups_left
         cmp.eq  upwards, logits, digits
         sub     start, groups, 1
         sel     start, upwards, 0, start
         mad     logit_at, start, 4 * UNROLL, logits
         mad     digit_at, start, sizeof(type) * UNROLL, digits
-        mov     step, -1
-        sel     step, upwards, 1, step
+        shl     step, upwards, 1
+        sub     step, step, 1
         mov     groups_left, groups
 .endm
 
@@ -290,7 +292,10 @@ scored: .endregion
 .endm
 
 ; Gives the operands with which `blend_values` takes the current block.
-.macro  describe_values channel, keys
+.macro  describe_values channel, keys, first_key, end_key
+        .sreg   skipped
+        .alias  groups, keys
+        clip_block first_key, end_key
         block_values channel
         mul     keys, groups, UNROLL
         add     channel, channel, skipped
@@ -320,7 +325,8 @@ scored: .endregion
         .sreg   logit_at, digit_at, step, groups_left
         start_digits i8
         finish_digits i8
-        describe_values channel, keys
+        .free   skipped, groups, logit_at, digit_at, step, groups_left
+        describe_values channel, keys, first_key, end_key
         blend_values i8, digits, channel, keys, meanwhile = 0
         .endregion
 .endm
@@ -330,6 +336,7 @@ scored: .endregion
         .sreg   energy
         shl     energy, block, 2
         ld.i32  energy, ocm[energy + block_energies]
+        sub     block_max, reference, REFERENCE_RISE
         merge_block
         branch_if_full_rows done
         set_faint_limit energy
@@ -337,7 +344,8 @@ done:
 .endm
 
 .macro  load_queries busy
-        .sreg   words, stride
+        .sreg   queries, words, stride
+        locate_queries queries
         mul     stride, depth, QUERY_BYTES
         shr     words, stride, 2
         bcast.i32 lrm[QUERY], ocm[queries], words           ; for idle PEs to compute on
@@ -361,19 +369,20 @@ done:
         endloop
 .endm
 
-; Attends with `rows` queries, at most one for each PE.
+; Attends with the next queries, at most one for each PE.
 .macro  many_queries
         .sreg   logits, digits
         .sreg   first_key, end_key
         .sreg   transposed                  ; blocks before this one have been
         .sreg   blended_digits, blended_channel, blended_keys
-        .vreg   reference
+        .alias  reference, block_max        ; until the block is merged
         .preg   busy, faint
-        cmp.lt  busy, %pe, rows
+        cmp.lt  busy, %pe, count
         read_views %pe, busy, first_key, end_key
-        load_queries busy
         seek_keys first_key, end_key
         mov     transposed, requested
+        request_ahead keep_last = 1         ; the first keys come while the queries go to LRM
+        load_queries busy
         clear_words MEANS, depth
         start_softmax
         clear_faint_limit
@@ -389,11 +398,12 @@ score:  .sreg   skipped, groups
         score_block
         .sreg   logit_at, digit_at, step, groups_left
         start_digits i16
+        .free   skipped, groups
         br.ne   blended_keys, 0, blend
 
 weigh:  finish_digits i16
         merge_weighed_block
-        describe_values blended_channel, blended_keys
+        describe_values blended_channel, blended_keys, first_key, end_key
         mov     blended_digits, digits
         change_direction
         add     block, block, 1
@@ -407,11 +417,12 @@ blend:  .region "blend"                     ; of the block before `block`
         br.any  faint, refine
         br.lt   block, end_block, weigh
         br      done
-        .free   skipped, groups, logit_at, digit_at, step, groups_left
+        .free   logit_at, digit_at, step, groups_left
 
 refine: sub     block, block, 1
         blend_fine_digits faint, first_key, end_key, blended_channel, blended_keys
         add     block, block, 1
         br.lt   block, end_block, afresh
+        .free   logits, digits, first_key, end_key
 done:   store_results store_converted_means, busy
 .endm

@@ -8,7 +8,7 @@
         .include "rows.inc"
         .include "few_queries.inc"
         .include "digests.inc"
-        .sreg   first_block, results
+        .sreg   first_block, results, rows
         .preg   busy
 
 ; Sends the fine sums of the busy rows to DDR at `to`, from OCM at `from`.
@@ -65,6 +65,6 @@ more:   min     rows, count, %n
         clear_words ROW_SUMS, channel_groups
         visit_blocks post_digests, busy
         pass_digests
-        next_queries more
+        next_queries %n, more
         close_stream
         ret

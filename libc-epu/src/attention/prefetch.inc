@@ -5,7 +5,6 @@
         .include "blocks.inc"
         .sreg   to, keys, buffer, from, bytes
 
-        mov     job, sa0
         ld.i32  depth, ocm[job + ATTEND_DEPTH]
         ld.i32  buffer, ocm[job + ATTEND_K_BUFFER]
         ld.i32  from, ocm[job + ATTEND_K_OFFSET]

@@ -21,6 +21,7 @@
         .equ    COARSE_BITS, WEIGHT_BITS - FINE_BITS
         .equ    DENOMINATOR_BITS, 16        ; it reaches S, at most 2^15
         .equ    MEAN_BITS, ATTEND_MEAN_BITS
+        .equ    REFERENCE_RISE, (30 - WEIGHT_BITS) * STEPS  ; see choose_reference
 
         .vreg   maximum, denominator        ; m and d
         .vreg   block_max, block_mass       ; b, and the sum of the block's weights
@@ -42,7 +43,7 @@
 ; again by 7 halvings, which takes `decay` from 30 fraction bits to a weight's 23 for free.
 .macro  choose_reference reference
         add     block_max, block_max, 1
-        add     reference, block_max, (30 - WEIGHT_BITS) * STEPS
+        add     reference, block_max, REFERENCE_RISE
 .endm
 
 ; Replaces logits by their weights, and adds those to `mass`.

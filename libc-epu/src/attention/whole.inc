@@ -1,4 +1,7 @@
 ; The body of epu_attend: takes an array of queries at a time, in the layout that suits them.
+;
+; Registers are scarce here. Callers may hold 35 scalar registers, 11 PE registers and 3 predicates,
+; or 32, 9 and 3 around the scaled function.
 
         .include "job.inc"
         .include "softmax.inc"
@@ -10,12 +13,12 @@
         open_job
         open_stream
 more:   br.le   count, ATTEND_FEW, few
-        min     rows, count, %pes
         many_queries
-        br      advance
-few:    min     rows, count, %n
+        next_queries %pes, more
+        br      done
+few:    .sreg   rows
+        min     rows, count, %n
         few_queries
-advance:
-        next_queries more
-        close_stream
+        next_queries %n, more
+done:   close_stream
         ret

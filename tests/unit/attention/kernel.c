@@ -62,6 +62,17 @@ Test(kernel, streams_through_a_small_ocm) {
     }
 }
 
+// Release 0.1.0 ran in this much, to the word: its own buffers, two blocks of K and V, and one row.
+Test(kernel, needs_no_more_ocm_than_the_release) {
+    for (uint32_t D = 8; D <= 256; D += D < 64 ? 8 : 64) {
+        epu_config least = {.ocm_bytes = 1600 + 1024 * D + 9 * D + 12};
+        least.cores = 1 + D / 8 % 3;
+        epu_device *device = open_variant(test_targets[D / 8 % 2], least);
+        run_random(device, (struct shape){2, 1, 2, 600, D, true, 0}, 2);
+        epu_close(device);
+    }
+}
+
 Test(kernel, reads_a_head_once_if_it_fits) {
     epu_device *device = open_device("nano", 1, EPU_ENGINE_FAST);
     const epu_stats *stats = run_random(device, (struct shape){2, 1, 128, 1024, 16, true, 0}, 1);

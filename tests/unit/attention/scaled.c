@@ -103,6 +103,30 @@ Test(scaled, matches_the_model_and_float64) {
         }
 }
 
+// The limits are those of release 0.1.0, which had the function in attend.inc itself.
+Test(scaled, callers_may_hold_as_many_registers_as_ever) {
+    static const int limits[2][3] = {{35, 11, 3}, {32, 9, 3}};
+    scratch_write("caller.s", ".include \"attend.inc\"\n"
+                              ".kernel caller\n"
+                              ".ocm job, ATTEND_JOB_BYTES\n"
+                              ".sreg scalars[SCALARS]\n"
+                              ".vreg vectors[VECTORS]\n"
+                              ".preg predicates[PREDICATES]\n"
+                              ".irp held, scalars, vectors, predicates\n"
+                              "mov held, 0\n"
+                              ".endr\n"
+                              "attend job\n"
+                              ".irp held, scalars, vectors, predicates\n"
+                              "mov held, held\n"
+                              ".endr\n"
+                              "halt\n"
+                              ".endkernel\n");
+    for (int scaled = 0; scaled < 2; scaled++)
+        shell_ok("epu as caller.s -o caller.epu -I $ROOT/kernels/attention -D ATTEND_SCALED=%d "
+                 "-D SCALARS=%d -D VECTORS=%d -D PREDICATES=%d",
+                 scaled, limits[scaled][0], limits[scaled][1], limits[scaled][2]);
+}
+
 Test(scaled, blends_fine_digits_in_both_layouts) {
     struct random random = {2};
     for (int i = 0; i < 2 * TEST_TARGETS; i++) {
