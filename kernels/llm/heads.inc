@@ -3,11 +3,12 @@
 ;
 ; Each core takes every %cores-th KV head, with the query heads that share it. But in decode the
 ; time goes into reading the cache, so if that is faster the cores share out the blocks of keys
-; instead.
+; instead. early.inc says what the cores without a head do meanwhile.
 ;
 ; A head's cache is its int8 keys, its int8 values, a scale for each key and a scale for each value.
 .once
 .include "attention.inc"
+.include "early.inc"
 .include "plan.inc"
 .include "rotate.inc"
 
@@ -160,9 +161,7 @@ queries:
         dma.out outbox[at], ocm[results], bytes, count, row_bytes, bytes
 .endm
 
-.macro  attend_whole_heads kv_heads
-        .sreg   head
-        mov     head, %core
+.macro  attend_whole_heads head, kv_heads
 again:  br.ge   head, kv_heads, done
         mov     sa0, head
         mov     sa1, 0
@@ -220,9 +219,7 @@ done:
         dma.wait
 .endm
 
-.macro  merge_own_heads kv_heads
-        .sreg   head
-        mov     head, %core
+.macro  merge_own_heads head, kv_heads
 again:  br.ge   head, kv_heads, done
         .region "fused softmax"
         receive_value_shift head
@@ -248,21 +245,52 @@ done:
         mad     next_cache, bytes, kv_heads, next_cache
 .endm
 
+; Jumps to `label` unless the cores are to share the keys. Reading early wins back the time of as
+; many blocks as the spare ring could hold, less a third in which the MAC units would catch up.
+.macro  unless_sharing_keys kv_heads, blocks, label
+        .sreg   spare_ring_bytes, head_size, regained
+        recall  spare_ring_bytes, head_size
+        measure_cache regained, ATTEND_BLOCK * 3 / 2, head_size
+        divu    regained, spare_ring_bytes, regained
+        attend_unless_sharing kv_heads, blocks, label, regained
+.endm
+
+; Attends in the layer that is sa0 from the end, where the last is 1.
 .func   attend_heads
-        .sreg   back, kv_heads, blocks
+        .sreg   back, kv_heads, layers_left, head
         mov     back, lr
+        mov     layers_left, sa0
         recall  kv_heads
         br.ne   count, 1, whole
+        .scope
+        .sreg   blocks
         add     blocks, position, 1
         attend_blocks blocks, blocks
-        attend_unless_sharing kv_heads, blocks, whole
+        unless_sharing_keys kv_heads, blocks, whole
         digest_own_blocks kv_heads, blocks
+        .endscope
         .region exchange
         barrier
         .endregion
-        merge_own_heads kv_heads
+        choose_team head, kv_heads, layers_left
+        br.ge   head, kv_heads, during_merge
+        merge_own_heads head, kv_heads
         br      done
-whole:  attend_whole_heads kv_heads
+whole:  choose_team head, kv_heads, layers_left
+        br.ge   head, kv_heads, during_heads
+        attend_whole_heads head, kv_heads
+        br      done
+
+        ; A core has time to read about as much as the busy ones do.
+        .sreg   bytes, sharers, head_size
+during_merge:
+        recall  sharers, head_size
+        attend_digest_bytes bytes, sharers, position, head_size
+        br      early
+during_heads:
+        recall  head_size
+        measure_cache bytes, position, head_size
+early:  read_early bytes, layers_left
 done:   pass_heads kv_heads
         exchange
         mov     lr, back

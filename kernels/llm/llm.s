@@ -5,7 +5,8 @@
 ; weight, and the aim is to keep the MAC units busy. The same code does both.
 ;
 ;   project.inc   A matrix, with one output channel on each PE. Cores split the channels.
-;   heads.inc     Attention. Cores split the KV heads, or their keys.
+;   heads.inc     Attention. Cores split the KV heads, or their keys. Those that are left over
+;                 read weights meanwhile (early.inc).
 ;
 ; After every operator the cores leave their parts of the result in a DDR mailbox and meet at a
 ; barrier. Each core keeps its own channels of the residual, and posts them as it adds to them.
@@ -133,12 +134,13 @@ done:
         .free   CONSTANTS, EMBEDDING_BYTES, BANK_WORDS
 
         .sreg   layers
-        shr     layers, MATRICES, 2
+        shr     layers, MATRICES, log2(LAYER_MATRICES)
         .free   MATRICES
 layer:  .region qkv
         project_to_mailbox
         .endregion
         .region attention
+        mov     sa0, layers
         call    attend_heads
         .endregion
         .region out

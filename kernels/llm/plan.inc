@@ -27,6 +27,7 @@
         .field  matrices, i32
         .field  residual, i32                   ; FP32: this core's channels of each token
         .field  vectors, i32                    ; the constants in use
+        .field  spare_rings, spare_ring_bytes, i32      ; two for early.inc, and the size of each
 
         ; These serve a matrix.
         .field  inputs, i32                     ; FP32 from the mailbox, in two halves
@@ -56,6 +57,7 @@
         .field  ending, i32                     ; POSTED, ADDED or GATED
         .field  total_shift, i32                ; bits dropped from each dot times its scale
         .field  total_fraction, i32             ; the scales' fraction bits, less those
+        .field  early_ring, early_bytes, i32    ; 0, until early.inc reads that much into that ring
 .endstruct
 
 .ocm    the_plan, sizeof(plan)

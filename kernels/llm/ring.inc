@@ -28,18 +28,38 @@
         sel     slot, wrapped, ring, slot
 .endm
 
-; Asks for a unit in every slot, and gives their number.
+; Asks for what the first `early_bytes` leave of the unit in each slot.
+.macro  request_rest slots, early_bytes
+        .sreg   present, bytes, to, from
+        loop    slots
+        min     present, early_bytes, unit_bytes
+        sub     early_bytes, early_bytes, present
+        add     to, slot, present
+        add     from, offset, present
+        sub     bytes, unit_bytes, present
+        dma.in  ocm[to], bank[from], bytes
+        add     slot, slot, unit_bytes
+        add     offset, offset, unit_bytes
+        endloop
+.endm
+
+; Asks for a unit in every slot, and gives their number. If the first weights were read early, the
+; matrix stays in the ring that they are in.
 .macro  fill_ring slots
-        .sreg   ring_bytes, bits, group, groups, passes, tiles, lanes
-        recall_matrix group, bits, lanes, tiles, passes, groups, offset, bank
+        .sreg   ring_bytes, early_bytes, bits, group, groups, passes, tiles, lanes
+        recall_matrix early_bytes, group, bits, lanes, tiles, passes, groups, offset, bank
         recall  ring, ring_bytes
-        mul     weight_bytes, group, bits
+        br.eq   early_bytes, 0, sized
+        ld.i32  ring_bytes, ocm[the_plan + plan.spare_ring_bytes]
+        ld.i32  ring, ocm[record + matrix.early_ring]
+sized:  mul     weight_bytes, group, bits
         shr     weight_bytes, weight_bytes, 3
         mul     weight_bytes, weight_bytes, lanes
         mad     unit_bytes, lanes, 2, weight_bytes
         divu    slots, ring_bytes, unit_bytes
         mul     unstaged, tiles, passes
         mul     unstaged, unstaged, groups
+        .free   ring_bytes, bits, group, groups, passes, tiles, lanes
         mul     unfetched, unstaged, unit_bytes
         mad     offset, unfetched, %core, offset
         add     bank, bank, FIRST_BANK
@@ -47,9 +67,10 @@
         min     slots, slots, unstaged
         mad     ring_end, slots, unit_bytes, ring
         mov     slot, ring
-        loop    slots
-        request_unit
-        endloop
+        request_rest slots, early_bytes
+        mov     slot, ring
+        sub     unfetched, unfetched, ring_end
+        add     unfetched, unfetched, ring
         sub     newer_units, slots, 1
 .endm
 

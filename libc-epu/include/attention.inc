@@ -86,8 +86,10 @@
 ; Jumps to `label` unless `heads` heads of `blocks` blocks are done sooner if all cores share their
 ; blocks than if each takes whole heads. The estimate counts 8 for reading a block, 1 for merging
 ; its digests, and 8 for the barrier and the second start. Past four cores a block takes longer,
-; since each core then has less of DDR's bandwidth than its port could carry.
-.macro  attend_unless_sharing heads, blocks, label
+; since each core then has less of DDR's bandwidth than its port could carry. A caller that
+; puts idle cores to use can say that whole heads win back the time of up to `regained` blocks,
+; which counts for at most half of theirs.
+.macro  attend_unless_sharing heads, blocks, label, regained...
         .sreg   whole, shared, block_time
         br.eq   %cores, 1, label
         br.le   blocks, 1, label
@@ -99,6 +101,13 @@
         mul     whole, whole, blocks            ; the most blocks that a core reads, or merges
         mad     shared, shared, block_time, whole
         mul     whole, whole, block_time
+        .if     len(regained)
+        .sreg   half, saved
+        mul     saved, block_time, regained[0]
+        shr     half, whole, 1
+        min     saved, saved, half
+        sub     whole, whole, saved
+        .endif
         add     shared, shared, 8
         br.ge   shared, whole, label
 .endm

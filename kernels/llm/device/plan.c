@@ -10,6 +10,7 @@ enum {
     KERNEL_OCM_BYTES = 32 << 10, // kept for the buffers that the kernel declares
     AMPLE_UNITS = 8,             // in the ring, to keep DMA busy while many tokens use each
     AMPLE_BLOCKS = 3,            // of keys: one being blended, one scored and one on its way
+    MAX_SLOTS = 32,              // in a ring, as ring.inc has it
     VIEW_BYTES = 12,             // these two are those of libc-epu's attention.inc
     DIGEST_HEAD_BYTES = 12,
 };
@@ -103,7 +104,8 @@ static uint32_t row_limit(const struct llm_config *config, const epu_config *mac
 static void place_matrix_buffers(struct llm_plan *plan, const struct llm_config *config,
                                  const epu_config *machine, uint32_t count, uint32_t end) {
     uint32_t longest = longest_operand(config, UINT32_MAX);
-    plan->inputs = take(&end, 2 * 4 * LLM_MAX(longest, machine->n * plan->row_limit));
+    uint32_t arriving = count == 1 ? longest : 2 * LLM_MAX(longest, machine->n * plan->row_limit);
+    plan->inputs = take(&end, 4 * arriving);
     plan->operands = take(&end, count * 2 * longest);
     plan->outputs = take(&end, count * 4 * machine->n * machine->n);
     plan->ring = end;
@@ -125,6 +127,48 @@ static void place_head_buffers(struct llm_plan *plan, const epu_config *machine,
         take(&end, LLM_MAX(queries * 4 * size, plan->sharers * query_digest_bytes(size)));
     plan->work = end;
     plan->work_bytes = rest_of_ocm(machine, end);
+}
+
+static uint32_t largest_unit(const struct llm_model *model, const epu_config *machine) {
+    uint32_t largest = 0;
+    for (uint32_t index = 0; index <= llm_head_index(&model->config); index++) {
+        struct llm_record record = llm_plan_matrix(model, index, machine);
+        largest = LLM_MAX(largest, llm_unit_bytes(&record));
+    }
+    return largest;
+}
+
+// Room for `wanted` pieces, but for no more than two if they would take over a third of OCM.
+static uint32_t stream_bytes(const epu_config *machine, uint32_t piece, uint32_t wanted) {
+    return LLM_MAX(2 * piece, LLM_MIN(wanted * piece, machine->ocm_bytes / 3));
+}
+
+// The OCM that a plan needs, with streams of so many units and blocks.
+static uint32_t plan_end(const struct llm_plan *plan, const struct llm_model *model,
+                         const epu_config *machine, uint32_t units, uint32_t blocks) {
+    uint32_t ring = stream_bytes(machine, largest_unit(model, machine), units);
+    uint32_t work = stream_bytes(machine, 2 * ATTENTION_BLOCK * (plan->head_size + 4), blocks);
+    return LLM_MAX(plan->ring + ring, plan->work + work);
+}
+
+// The two spare rings of early.inc are for gate and up. They take at most half of the OCM that
+// ample streams leave, and none if they could not be ample themselves.
+static uint32_t spare_ring_bytes(const struct llm_plan *plan, const struct llm_model *model,
+                                 const epu_config *machine) {
+    struct llm_record record = llm_plan_matrix(model, LLM_GATE_UP, machine);
+    uint32_t wanted = LLM_MIN(record.tiles * record.passes * record.groups, MAX_SLOTS);
+    uint32_t spare =
+        rest_of_ocm(machine, plan_end(plan, model, machine, AMPLE_UNITS, AMPLE_BLOCKS));
+    uint32_t units = LLM_MIN(wanted, spare / 4 / llm_unit_bytes(&record));
+    return units < LLM_MIN(wanted, AMPLE_UNITS) ? 0 : units * llm_unit_bytes(&record);
+}
+
+// Gives them the end of OCM.
+static void place_spare_rings(struct llm_plan *plan, uint32_t bytes) {
+    plan->ring_bytes -= 2 * bytes;
+    plan->work_bytes -= 2 * bytes;
+    plan->spare_rings = plan->ring + plan->ring_bytes;
+    plan->spare_ring_bytes = bytes;
 }
 
 struct llm_plan llm_plan_launch(const struct llm_model *model, const epu_config *machine,
@@ -152,30 +196,15 @@ struct llm_plan llm_plan_launch(const struct llm_model *model, const epu_config 
     plan.vectors = take(&end, 4 * LLM_MAX(1 + config->width, llm_head_words(config)));
     place_matrix_buffers(&plan, config, machine, count, end);
     place_head_buffers(&plan, machine, count, end);
+    if (count == 1 && machine->cores >= 2 * config->kv_heads)
+        place_spare_rings(&plan, spare_ring_bytes(&plan, model, machine));
     return plan;
 }
 
-static uint32_t largest_unit(const struct llm_model *model, const epu_config *machine) {
-    uint32_t largest = 0;
-    for (uint32_t index = 0; index <= llm_head_index(&model->config); index++) {
-        struct llm_record record = llm_plan_matrix(model, index, machine);
-        largest = LLM_MAX(largest, llm_unit_bytes(&record));
-    }
-    return largest;
-}
-
-// Room for `wanted` pieces, but for no more than two if they would take over a third of OCM.
-static uint32_t stream_bytes(const epu_config *machine, uint32_t piece, uint32_t wanted) {
-    return LLM_MAX(2 * piece, LLM_MIN(wanted * piece, machine->ocm_bytes / 3));
-}
-
-// The OCM that `count` tokens need, with streams of so many units and blocks.
 static uint32_t ocm_needed(const struct llm_model *model, const epu_config *machine, uint32_t count,
                            uint32_t units, uint32_t blocks) {
     struct llm_plan plan = llm_plan_launch(model, machine, count);
-    uint32_t ring = stream_bytes(machine, largest_unit(model, machine), units);
-    uint32_t work = stream_bytes(machine, 2 * ATTENTION_BLOCK * (plan.head_size + 4), blocks);
-    return LLM_MAX(plan.ring + ring, plan.work + work);
+    return plan_end(&plan, model, machine, units, blocks);
 }
 
 bool llm_plan_batch(const struct llm_model *model, const epu_config *machine, uint32_t *batch,

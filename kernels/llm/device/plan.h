@@ -14,7 +14,7 @@ struct llm_plan {
     uint32_t width, kv_heads, head_size, sharers, qk_norm, biased, capacity;
     int32_t finest, epsilon, embedding_fraction;
     uint32_t row_bytes, residual_bytes, row_limit;
-    uint32_t matrices, residual, vectors;
+    uint32_t matrices, residual, vectors, spare_rings, spare_ring_bytes;
     uint32_t inputs, operands, outputs, ring, ring_bytes;
     uint32_t head_inputs, new_rows, queries, views, results, work, work_bytes;
 };
@@ -25,6 +25,7 @@ struct llm_record {
     uint32_t bank, offset, channels, columns, bits, group, groups, passes, tiles, lanes;
     uint32_t normed, ending, total_shift;
     int32_t total_fraction;
+    uint32_t early_ring, early_bytes; // the kernel's own; 0 at the start
 };
 
 // Cuts a matrix into tiles. It leaves the bank, offset, shift and fraction 0.

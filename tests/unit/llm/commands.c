@@ -149,10 +149,32 @@ Test(commands, qwen3_8b_reads_a_prompt_near_the_macs_limit) {
         1.35 * macs);
 }
 
+static double step_cycles(const char *target, int cores, int context) {
+    const char *out = shell_ok("epu-llm bench config.json --target %s --cores %d --context %d | "
+                               "sed -n 's/,//g; s/.*1 token in //p'",
+                               target, cores, context)
+                          .out;
+    double cycles = strtod(out, NULL);
+    cr_assert_gt(cycles, 0);
+    return cycles;
+}
+
+static void expect_eight_to_keep_up(const char *target, int context) {
+    double four = step_cycles(target, 4, context), eight = step_cycles(target, 8, context);
+    cr_expect_leq(eight, 1.02 * four, "%s at %d: %g and %g", target, context, eight, four);
+}
+
+// A full last block of keys is the hardest case. Eight cores share the keys from the tenth on.
+Test(commands, eight_cores_keep_up_with_four) {
+    static const int contexts[] = {0, 128, 767, 1279, 1791, 2303, 2559, 3071, 8000};
+    cut_down("smollm2-135m", 10, 49152 / 3);
+    for (size_t i = 0; i < LLM_COUNT(contexts); i++)
+        expect_eight_to_keep_up("perform", contexts[i]);
+    expect_eight_to_keep_up("nano", 1279);
+}
+
 Test(commands, every_core_counts_in_a_long_context) {
     cut_down("smollm2-135m", 3, 49152 / 10);
-    double four = layer_cycles("--context 8000 --target perform --cores 4");
-    cr_expect_leq(layer_cycles("--context 8000 --target perform --cores 8"), 1.02 * four);
     for (int cores = 1; cores <= 8; cores++) {
         expect_roofline(8, 8000, text_of("--target perform --cores %d", cores),
                         fmin(32 * cores, 96), 0.75);

@@ -127,6 +127,22 @@ Test(kernel, cores_share_the_keys_of_a_long_context) {
     }
 }
 
+// What idle cores read early ends inside a unit at first, and later fills a spare ring that is
+// shorter than the matrix. Five layers use each ring more than once.
+Test(kernel, idle_cores_read_weights_early) {
+    struct tiny tiny = {"llama",
+                        .config = "{\"num_hidden_layers\": 5, \"intermediate_size\": 3072}"};
+    for (uint32_t count = 3; count <= 250; count += 247) {
+        struct trial trial = start(tiny, 8, 32, count);
+        trial.decoded = 2;
+        epu_device *device = open_device("nano", 4 + count % 2, EPU_ENGINE_FAST);
+        cr_assert_gt(llm_plan_launch(&trial.model, epu_device_config(device), 1).spare_ring_bytes,
+                     0);
+        run(&trial, device);
+        finish(&trial);
+    }
+}
+
 Test(kernel, an_int8_head_on_int4_weights) {
     struct trial trial = start((struct tiny){.family = "llama"}, 4, 32, 9);
     float *narrow = trial.expected;
