@@ -40,7 +40,7 @@ EPU_KERNEL void plain(int R, int S, int D, EPU_IN(int8_t, q, [R][D]), EPU_IN(int
     if (core_count() == 1) {
         epu_attend(&job, RESULT_BITS);
     } else {
-        struct core_share own = core_share_of((S + ATTEND_BLOCK - 1) / ATTEND_BLOCK);
+        epu_share own = core_share((S + ATTEND_BLOCK - 1) / ATTEND_BLOCK);
         if (own.count)
             epu_attend_part(&job, 0, own.first, epu_buffer(digests), 0, own.first + own.count);
         core_barrier();
