@@ -153,12 +153,14 @@ queries:
 .endm
 
 .macro  post_results head
-        .sreg   sharers, head_size, results, row_bytes, bytes, at
-        recall  sharers, head_size, results, row_bytes
+        .sreg   sharers, head_size, results, head_inputs, row_bytes, bytes, at
+        recall  sharers, head_size, results, head_inputs, row_bytes
         mul     bytes, sharers, head_size
         shl     bytes, bytes, 2
         mul     at, head, bytes
         dma.out outbox[at], ocm[results], bytes, count, row_bytes, bytes
+        cmp.ne  at, results, head_inputs
+        dma.wait.out at                         ; only if the next inputs would overwrite them
 .endm
 
 .macro  attend_whole_heads head, kv_heads
@@ -248,8 +250,9 @@ done:
 ; Jumps to `label` unless the cores are to share the keys. Reading early wins back the time of as
 ; many blocks as the spare ring could hold, less a third in which the MAC units would catch up.
 .macro  unless_sharing_keys kv_heads, blocks, label
-        .sreg   spare_ring_bytes, head_size, regained
-        recall  spare_ring_bytes, head_size
+        .sreg   results, head_inputs, spare_ring_bytes, head_size, regained
+        recall  results, head_inputs, spare_ring_bytes, head_size
+        br.eq   results, head_inputs, label     ; there is no room for digests
         measure_cache regained, ATTEND_BLOCK * 3 / 2, head_size
         divu    regained, spare_ring_bytes, regained
         attend_unless_sharing kv_heads, blocks, label, regained

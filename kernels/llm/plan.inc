@@ -38,7 +38,8 @@
         ; These serve a KV head, in the same room.
         .field  head_inputs, i32                ; FP32: the keys, the values, the queries
         .field  new_rows, i32                   ; int8: the keys, then the values
-        .field  queries, views, results, i32    ; as attention.inc has them
+        .field  queries, views, results, i32    ; as attention.inc has them. In little OCM,
+                                                ; the results are where the inputs were
         .field  work, work_bytes, i32
 .endstruct
 

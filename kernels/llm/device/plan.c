@@ -7,11 +7,11 @@
 #include <string.h>
 
 enum {
-    KERNEL_OCM_BYTES = 32 << 10, // kept for the buffers that the kernel declares
-    AMPLE_UNITS = 8,             // in the ring, to keep DMA busy while many tokens use each
-    AMPLE_BLOCKS = 3,            // of keys: one being blended, one scored and one on its way
-    MAX_SLOTS = 32,              // in a ring, as ring.inc has it
-    VIEW_BYTES = 12,             // these two are those of libc-epu's attention.inc
+    KERNEL_OCM_BYTES = 8 << 10, // kept for the buffers that the kernel declares
+    AMPLE_UNITS = 8,            // in the ring, to keep DMA busy while many tokens use each
+    AMPLE_BLOCKS = 3,           // of keys: one being blended, one scored and one on its way
+    MAX_SLOTS = 32,             // in a ring, as ring.inc has it
+    VIEW_BYTES = 12,            // these two are those of libc-epu's attention.inc
     DIGEST_HEAD_BYTES = 12,
 };
 
@@ -116,6 +116,10 @@ static uint32_t query_digest_bytes(uint32_t head_size) {
     return DIGEST_HEAD_BYTES + 8 * head_size;
 }
 
+static uint32_t block_bytes(uint32_t head_size) {
+    return 2 * ATTENTION_BLOCK * (head_size + 4);
+}
+
 static void place_head_buffers(struct llm_plan *plan, const epu_config *machine, uint32_t count,
                                uint32_t end) {
     uint32_t size = plan->head_size, queries = count * plan->sharers;
@@ -123,8 +127,11 @@ static void place_head_buffers(struct llm_plan *plan, const epu_config *machine,
     plan->new_rows = take(&end, 2 * count * size);
     plan->queries = take(&end, queries * 2 * size);
     plan->views = take(&end, queries * VIEW_BYTES);
-    plan->results =
-        take(&end, LLM_MAX(queries * 4 * size, plan->sharers * query_digest_bytes(size)));
+    uint32_t result_bytes = LLM_MAX(queries * 4 * size, plan->sharers * query_digest_bytes(size));
+    // As a last resort the results overwrite the inputs, and cores cannot share keys.
+    bool cramped = count == 1 && rest_of_ocm(machine, end + llm_round_up(result_bytes, 64)) <
+                                     2 * block_bytes(size);
+    plan->results = cramped ? plan->head_inputs : take(&end, result_bytes);
     plan->work = end;
     plan->work_bytes = rest_of_ocm(machine, end);
 }
@@ -147,7 +154,7 @@ static uint32_t stream_bytes(const epu_config *machine, uint32_t piece, uint32_t
 static uint32_t plan_end(const struct llm_plan *plan, const struct llm_model *model,
                          const epu_config *machine, uint32_t units, uint32_t blocks) {
     uint32_t ring = stream_bytes(machine, largest_unit(model, machine), units);
-    uint32_t work = stream_bytes(machine, 2 * ATTENTION_BLOCK * (plan->head_size + 4), blocks);
+    uint32_t work = stream_bytes(machine, block_bytes(plan->head_size), blocks);
     return LLM_MAX(plan->ring + ring, plan->work + work);
 }
 

@@ -127,20 +127,33 @@ Test(kernel, cores_share_the_keys_of_a_long_context) {
     }
 }
 
-// What idle cores read early ends inside a unit at first, and later fills a spare ring that is
-// shorter than the matrix. Five layers use each ring more than once.
+// Idle cores read all of the narrow matrix early, and stop inside a unit of the wide one, which is
+// longer than its ring. Five layers use each ring more than once.
 Test(kernel, idle_cores_read_weights_early) {
-    struct tiny tiny = {"llama",
-                        .config = "{\"num_hidden_layers\": 5, \"intermediate_size\": 3072}"};
-    for (uint32_t count = 3; count <= 250; count += 247) {
-        struct trial trial = start(tiny, 8, 32, count);
+    for (uint32_t wide = 0; wide < 2; wide++) {
+        const char *config =
+            text_of("{\"num_hidden_layers\": 5, \"intermediate_size\": %u}", wide ? 3072 : 150);
+        struct trial trial = start((struct tiny){"llama", .config = config}, 8, 32, 4);
         trial.decoded = 2;
-        epu_device *device = open_device("nano", 4 + count % 2, EPU_ENGINE_FAST);
-        cr_assert_gt(llm_plan_launch(&trial.model, epu_device_config(device), 1).spare_ring_bytes,
-                     0);
+        epu_device *device = open_device("nano", 6 + wide, EPU_ENGINE_FAST);
+        struct llm_plan plan = llm_plan_launch(&trial.model, epu_device_config(device), 1);
+        cr_assert_gt(plan.spare_ring_bytes, 0);
         run(&trial, device);
         finish(&trial);
     }
+}
+
+// The results have no room of their own, and must leave before the second head comes.
+Test(kernel, many_query_heads_in_little_ocm) {
+    struct tiny tiny = {
+        "llama", .config = "{\"num_hidden_layers\": 1, \"hidden_size\": 128, \"head_dim\": 128, "
+                           "\"num_attention_heads\": 128, \"num_key_value_heads\": 2}"};
+    struct trial trial = start(tiny, 8, 0, 2);
+    epu_device *device = open_variant("nano", (epu_config){.ocm_bytes = 256 << 10});
+    struct llm_plan plan = llm_plan_launch(&trial.model, epu_device_config(device), 1);
+    cr_assert_eq(plan.results, plan.head_inputs);
+    run(&trial, device);
+    finish(&trial);
 }
 
 Test(kernel, an_int8_head_on_int4_weights) {
