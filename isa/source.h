@@ -101,6 +101,7 @@ struct isa_marker {
     uint32_t offset, bytes;
     uint8_t mask;
     bool precedes_label; // so a jump to `pc` does not pass it
+    bool restates;       // it is no assignment, but says where the value is after ways have met
     struct isa_place place;
 };
 

@@ -40,10 +40,10 @@ void as_debug_mask(struct assembler *as, const struct asm_statement *statement, 
         asm_error(as->session, node->location, "expected a register by its number, all or unknown");
 }
 
-void as_debug_value(struct assembler *as, const struct asm_statement *statement, int unused) {
-    (void)unused;
+void as_debug_value(struct assembler *as, const struct asm_statement *statement, int restates) {
     const struct asm_expression *place = statement->operands->next, *first = place->next;
-    struct isa_marker marker = {.pc = next_pc(as), .mask = open_span(as).mask};
+    struct isa_marker marker = {
+        .pc = next_pc(as), .mask = open_span(as).mask, .restates = restates};
     int64_t offset = 0, bytes = 0;
     if (!as_debug_index(as, statement->operands, DEBUG_VARIABLES, 1, &marker.variable) ||
         (first && !asm_bounded_of(&as->evaluator, first, "the offset", 0, INT32_MAX, &offset)) ||

@@ -175,7 +175,8 @@ static const struct directive later_directives[] = {
 
     {".debug_scope",      "SCOPE",                                   as_debug_scope,       1, 1, 0,                 PLAIN},
     {".debug_mask",       "REGISTER",                                as_debug_mask,        1, 1, 0,                 PLAIN},
-    {".debug_value",      "VARIABLE, PLACE[, OFFSET[, BYTES]]",      as_debug_value,       2, 4, 0,                 PLAIN},
+    {".debug_value",      "VARIABLE, PLACE[, OFFSET[, BYTES]]",      as_debug_value,       2, 4, false,             PLAIN},
+    {".debug_still",      "VARIABLE, PLACE[, OFFSET[, BYTES]]",      as_debug_value,       2, 4, true,              PLAIN},
     {".debug_home",       "VARIABLE, HOME",                          as_debug_home,        2, 2, 0,                 PLAIN},
     {".debug_type",       "NUMBER, KIND, \"NAME\", BYTES[, TYPE]",   as_debug_type,        4, 5, 0,                 PLAIN},
     {".debug_member",     "\"NAME\", TYPE, OFFSET[, BITS[, FIRST]]", as_debug_member,      3, 5, 0,                 PLAIN},

@@ -91,6 +91,7 @@ static void transfer_events(struct isa_stream *stream, struct isa_object *object
         NUMBER(marker->bytes, UINT32_MAX);
         transfer_mask(stream, &marker->mask);
         NUMBER(marker->precedes_label, 1);
+        NUMBER(marker->restates, 1);
         transfer_place(stream, object, &marker->place);
     }
 }

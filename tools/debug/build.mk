@@ -1,4 +1,4 @@
-# The debugger's sources are part of libepu-host. These are its test program and its benchmark.
+# The debugger's sources are part of libepu-host. These are its tests and its benchmark.
 
 $(BUILD)/bin/debugged-host: $(call objects,tests/debug/host.c) $(HOST_ARCHIVES)
 test-debug: $(BUILD)/bin/debugged-host
@@ -11,3 +11,8 @@ $(BUILD)/bin/bench-debug: $(call objects,tools/bench/debug.c kernels/dda/model.c
 BENCHES += bench-debug
 bench-debug: $(BUILD)/bin/bench-debug
 	@$<
+
+.PHONY: test-debug-values
+test-all: test-debug-values
+test-debug-values: all
+	python3 -B tests/debug/values.py $(EPU)

@@ -71,6 +71,12 @@ Test(described, a_variable_in_registers_can_be_watched_and_traced) {
     cr_expect_str_eq(stop_lines(out), "14 2");
 }
 
+Test(described, an_assignment_counts_even_if_it_changes_nothing) {
+    const char *out = session("until 9\nwatch x[0]\nc\n");
+    expect_contains(out, "x: old 0, new 0, written by PE 0");
+    cr_expect_null(strstr(session("until 9\nwatch -changes x[0]\nc\n"), "written by"));
+}
+
 Test(described, the_tables_survive_linking_after_another_object) {
     copy_kernels();
     scratch_write("source.c", source);

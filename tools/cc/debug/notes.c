@@ -91,7 +91,8 @@ static void emit_marker(struct function *f, const struct inst *inst, const char 
         (!note->bytes || note->bytes >= compiler->debug->types.items[variable->type - 1].bytes);
     emit_mask(f, mask);
     compiler->debug->ends_in_marker = true;
-    emit(compiler, "        .debug_value %td, %s%s\t; %s\n",
+    emit(compiler, "        .debug_%s %td, %s%s\t; %s\n",
+         note->restates && place ? "still" : "value",
          variable - compiler->debug->variables.items + 1, place ? place : "none",
          is_whole || !note->bytes ? "" : format(compiler, ", %u, %u", note->offset, note->bytes),
          metadata_text(compiler, note->variable, VARIABLE_NAME));

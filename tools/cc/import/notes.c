@@ -167,6 +167,8 @@ void import_note(struct importer *importer, LLVMValueRef call) {
     struct note note = expression.part;
     bool is_declared = strcmp(callee_name(call), "llvm.dbg.declare") == 0;
     LLVMValueRef source = expression.is_known ? noted_value(importer, call) : NULL;
+    note.restates = LLVMIsAPHINode(source) &&
+                    LLVMGetInstructionParent(source) == LLVMGetInstructionParent(call);
     note.variable = LLVMValueAsMetadata(LLVMGetOperand(call, 1));
     if (!source || !can_trust_note(compiler, &importer->numbered_notes, call, source) ||
         (is_declared && expression.is_in_memory))

@@ -107,6 +107,7 @@ struct note {
     LLVMMetadataRef variable;
     uint32_t offset, bytes; // of the part of the variable
     const char *home;       // as the assembler spells it, if its address is fixed in the frame
+    bool restates;          // the value is a phi, and not an assignment
     bool is_address;        // `value` is its address, and not its contents
     struct inst *value;     // NULL if it is gone. A note keeps no value alive.
 };

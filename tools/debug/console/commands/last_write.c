@@ -67,8 +67,11 @@ static void report_no_write(const struct debugger *debugger, const struct last_w
     const struct place *place = &found->watch.place;
     struct isa_buffer name = {0};
     place_print(&debugger->scope, place, &name);
-    printf("No instruction has written %s%s since the start of the %s.\n", text_in(&name),
-           place->count > 1 ? " or the rest" : "", found->searched_all ? "launch" : "history");
+    if (place->kind == PLACE_VARIABLE)
+        printf("%s has not been assigned, or is optimised out.\n", text_in(&name));
+    else
+        printf("No instruction has written %s%s since the start of the %s.\n", text_in(&name),
+               place->count > 1 ? " or the rest" : "", found->searched_all ? "launch" : "history");
     isa_buffer_free(&name);
 }
 

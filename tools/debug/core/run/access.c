@@ -132,22 +132,24 @@ static bool read_tracked(const struct place *place, const tracked_byte *bytes, i
 bool access_list_changes(const struct scope *scope, const struct place *place,
                          struct isa_buffer *accesses) {
     size_t size = c_type_of(scope, &c_source_of(scope)->variables.items[place->slot])->bytes;
-    tracked_byte *before = calloc(2 * size * scope->core->pes, sizeof *before);
+    tracked_byte *before = calloc(3 * size * scope->core->pes, sizeof *before);
     if (!before)
         return false;
-    tracked_byte *now = before + size * scope->core->pes;
+    tracked_byte *now = before + size * scope->core->pes, *assigned = now + size * scope->core->pes;
     struct selection pes = place_pes(scope, place);
-    bool is_sound = tracker_read(scope, (int32_t)place->slot, before, now);
+    bool is_sound =
+        tracker_read(scope, (int32_t)place->slot, &(struct tracker_change){before, assigned}, now);
     for (uint32_t i = 0; is_sound && i < selection_count(pes) * place->count; i++) {
         struct access access = {
             (int32_t)selection_pe(pes, scope->core->n, i / (uint32_t)place->count), true,
             .element = i % (uint32_t)place->count};
-        size_t address = place_element(place, access.element, access.pe).address,
-               at = (size_t)access.pe * size + address;
-        if (address + place_element_bytes(place) > size)
+        struct place element = place_element(place, access.element, access.pe);
+        size_t at = (size_t)access.pe * size + element.address;
+        if (element.address + place_element_bytes(place) > size)
             continue;
         access.was_lost = !read_tracked(place, before + at, &access.change.old);
-        if (read_tracked(place, now + at, &access.change.new) && access_changes(&access))
+        if (read_tracked(place, now + at, &access.change.new) &&
+            (access_changes(&access) || assigned[at] != BYTE_UNSEEN))
             isa_buffer_append(accesses, &access, sizeof access);
     }
     free(before);

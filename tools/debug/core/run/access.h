@@ -35,7 +35,7 @@ void access_list(const struct emu_core *core, const struct place *place, struct 
 void access_finish(const struct emu_core *core, const struct place *place,
                    struct isa_buffer *accesses);
 
-// Lists the changes that the markers of the core's next instruction make to a PLACE_VARIABLE. False
+// Lists the writes that the markers of the core's next instruction make to a PLACE_VARIABLE. False
 // when memory runs out.
 bool access_list_changes(const struct scope *scope, const struct place *place,
                          struct isa_buffer *accesses);

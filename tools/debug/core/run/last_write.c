@@ -93,7 +93,7 @@ static enum outcome go_to_write(struct debugger *debugger, struct place place,
 
 static bool only_copies(const struct emu_code *code, uint32_t pc) {
     const struct isa_form *form = code->ops[pc].instruction.form;
-    return form->action == ISA_ACTION_ARITHMETIC &&
+    return map_action(code, pc) == ISA_ACTION_ARITHMETIC &&
            (form->function == ISA_FUNCTION_mov || form->function == ISA_FUNCTION_sel);
 }
 

@@ -110,18 +110,23 @@ static bool hides_the_way(const struct emu_code *code, uint32_t pc) {
            map_target(code, pc) == pc + 1;
 }
 
-static void arrive(const struct tracker *tracker, tracked_byte *shadow) {
+static void apply_all(const struct tracker *tracker, bool only_assignments, tracked_byte *shadow) {
     const struct emu_core *core = tracker->core;
     uint32_t pc = core->state.pc;
     bool fell_through = tracker->last_steps == core->state.steps && tracker->last_pc + 1 == pc;
-    if (pc == tracker->routine.first)
-        fill(tracker, shadow, BYTE_LOST);
     for (const struct isa_marker *marker = NULL;
          (marker = tracker_next_marker(core->code, pc, tracker->variable, marker));) {
         bool is_certain = !marker->precedes_label || (pc && !hides_the_way(core->code, pc - 1));
-        if (!marker->precedes_label || fell_through || !is_certain)
+        if ((!marker->precedes_label || fell_through || !is_certain) &&
+            !(only_assignments && marker->restates))
             apply(tracker, marker, is_certain, shadow);
     }
+}
+
+static void arrive(const struct tracker *tracker, tracked_byte *shadow) {
+    if (tracker->core->state.pc == tracker->routine.first)
+        fill(tracker, shadow, BYTE_LOST);
+    apply_all(tracker, false, shadow);
 }
 
 static void remember_instruction(struct tracker *tracker) {
@@ -250,8 +255,17 @@ static struct tracker make_tracker(const struct scope *scope, int32_t variable) 
     return tracker;
 }
 
+static void read_change(const struct tracker *tracker, bool is_entering,
+                        const struct tracker_change *change) {
+    memcpy(change->before, shadow_below_top(tracker, 0), shadow_bytes(tracker));
+    if (is_entering)
+        fill(tracker, change->before, BYTE_LOST);
+    fill(tracker, change->assigned, BYTE_UNSEEN);
+    apply_all(tracker, true, change->assigned);
+}
+
 static bool read_at(struct debugger *debugger, struct tracker *tracker, uint64_t position,
-                    tracked_byte *before, tracked_byte *now) {
+                    const struct tracker_change *change, tracked_byte *now) {
     uint64_t present = debugger->history.position;
     bool is_entering = position == present && tracker->core->state.pc == tracker->routine.first;
     if (!tracker->shadows.failed && shadow_count(tracker) == 1 && !tracker->has_searched &&
@@ -260,10 +274,8 @@ static bool read_at(struct debugger *debugger, struct tracker *tracker, uint64_t
     emu_history_seek(&debugger->history, position);
     if (!tracker->shadows.failed) {
         memcpy(now, shadow_below_top(tracker, 0), shadow_bytes(tracker));
-        if (before && is_entering)
-            fill(tracker, before, BYTE_LOST);
-        else if (before)
-            memcpy(before, now, shadow_bytes(tracker));
+        if (change)
+            read_change(tracker, is_entering, change);
         arrive(tracker, now);
     }
     emu_history_seek(&debugger->history, present);
@@ -279,17 +291,17 @@ static struct tracker *follow(const struct scope *scope, int32_t variable) {
     return *link;
 }
 
-bool tracker_read(const struct scope *scope, int32_t variable, tracked_byte *before,
+bool tracker_read(const struct scope *scope, int32_t variable, const struct tracker_change *change,
                   tracked_byte *now) {
     struct debugger *debugger = scope->debugger;
     if (debugger->is_tracking) {
         struct tracker *tracker = follow(scope, variable);
-        return tracker && read_at(debugger, tracker, debugger->history.position, before, now);
+        return tracker && read_at(debugger, tracker, debugger->history.position, change, now);
     }
     struct tracker tracker = make_tracker(scope, variable);
     bool is_sound =
         read_at(debugger, &tracker,
-                scope->is_caller ? scope->call.position : search_position(debugger), before, now);
+                scope->is_caller ? scope->call.position : search_position(debugger), change, now);
     isa_buffer_free(&tracker.shadows);
     return is_sound;
 }

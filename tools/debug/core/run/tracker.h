@@ -15,9 +15,15 @@ enum { BYTE_LOST = 256, BYTE_UNSEEN };
 
 enum { TRACKER_MAX_BYTES = 1024 };
 
-// Fills in all of the variable's bytes in PE 0, then in PE 1, and so on. `before` may be NULL, and
-// gets them as they were before the markers of the next instruction. False when memory runs out.
-bool tracker_read(const struct scope *scope, int32_t variable, tracked_byte *before,
+// What the markers of the next instruction do.
+struct tracker_change {
+    tracked_byte *before;
+    tracked_byte *assigned; // BYTE_UNSEEN where they assign nothing
+};
+
+// Fills in all of the variable's bytes in PE 0, then in PE 1, and so on. `change` may be NULL.
+// False when memory runs out.
+bool tracker_read(const struct scope *scope, int32_t variable, const struct tracker_change *change,
                   tracked_byte *now);
 
 // The first marker of that variable at `pc` which comes after `previous`, which may be NULL.
