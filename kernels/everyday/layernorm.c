@@ -48,14 +48,18 @@ EPU_KERNEL void layernorm(int R, int D, EPU_IN(fx16_t, x, [R][D]), EPU_IN(fx16_t
     fx16_t slope[PIECES], intercept[PIECES], own[MOST_EACH], gain[MOST_EACH], bias[MOST_EACH];
     load_gelu(slope, intercept);
     dma_wait_in(1);
-    for (int k = 0, i = pe_col(); k < each; k++, i += side)
-        own[k] = 0, gain[k] = in[1][0][i], bias[k] = in[1][1][i] + REACH;
+    for (int k = 0, i = pe_col(); k < each; k++, i += side) {
+        own[k] = 0;
+        gain[k] = in[1][0][i];
+        bias[k] = in[1][1][i] + REACH;
+    }
 
     // Each turn finishes the rows that the PEs hold while it loads the next, so no load stalls.
     struct norm n = {0};
     for (int b = 0; held + coming; b ^= 1) {
         int loading = coming;
-        left -= loading, coming = left < side ? left : side;
+        left -= loading;
+        coming = left < side ? left : side;
         dma_in_2d(in[!b], x[r + held + loading], 4 * D, coming, 4 * pitch, 4 * D);
         dma_wait_in(1);
         dma_wait_out(1);
@@ -65,9 +69,13 @@ EPU_KERNEL void layernorm(int R, int D, EPU_IN(fx16_t, x, [R][D]), EPU_IN(fx16_t
             int piece = satu_bits(v >> PIECE_BITS, 8), i = k * side + pe_col();
             fx16_t next = own[k] = in[b][pe_row()][i];
             out[b][pe_row()][i] = fx_mul(slope[piece], v) + intercept[piece];
-            sum += next, high += fx_mul_bits(next, next, 24), low += (unsigned)next * next;
+            sum += next;
+            high += fx_mul_bits(next, next, 24);
+            low += (unsigned)next * next;
         }
         dma_out_2d(y[r], out[b], 4 * D, held, 4 * D, 4 * pitch);
-        r += held, held = loading, n = norm_of(sum, high, low, D);
+        r += held;
+        held = loading;
+        n = norm_of(sum, high, low, D);
     }
 }

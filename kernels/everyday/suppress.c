@@ -33,8 +33,10 @@ EPU_KERNEL void suppress(int N, int K, EPU_IN(uint16_t, boxes, [N][4]), EPU_IN(f
                        shared_length(box->top, box->bottom, winner.top, winner.bottom);
             if (both > fx_mul(box->area + winner.area - both, overlap))
                 box->score = DROPPED;
-            if (box->score > best)
-                best = box->score, best_slot = slot;
+            if (box->score > best) {
+                best = box->score;
+                best_slot = slot;
+            }
         }
         int top = pe_max(best), i = best_slot * pe_count() + pe_index();
         int first = pe_min(best == top ? i : N);

@@ -9,7 +9,7 @@ enum {
     CHUNK = RUN * 1024, // whole tiles on every target
 };
 
-// A tile of single bytes costs as much as one of words, so each PE takes a run into its own memory.
+// Loading every third byte costs as much as loading words, so each PE takes a whole run.
 EPU_INLINE void convert_tile(uint8_t *to, const uint8_t *from, const uint8_t *weights) {
     uint8_t colours[3 * RUN], shades[RUN];
     tile_load(colours, from, 3 * RUN, 3 * RUN);
