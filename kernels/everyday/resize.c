@@ -50,6 +50,7 @@ EPU_INLINE void resize_rows(uint8_t *to, const uint8_t *from, int W, int width, 
 
 EPU_KERNEL void resize(int H, int W, int height, int width, EPU_IN(uint8_t, image, [H][W][3]),
                        EPU_OUT(uint8_t, resized, [height][width][3])) {
+    epu_assert(H && W && height && width, "the image or the result is empty");
     epu_assert(H / 2048 < height && W / 2048 < width, "a side shrinks 2048 times or more");
     int down = fx_div_bits(H, height, 20);
     int band = least(pe_count(), epu_available() / (12 * W + 6 * width));
