@@ -81,7 +81,7 @@ static tracked_byte byte_at(const struct emu_core *core, const struct isa_place 
     bool is_truth = isa_register_class(place->reg) & (ISA_CLASS_PREDICATE | ISA_CLASS_NEGATED);
     word = (is_truth ? word & 1 : word) + place->number;
     if (place->kind == ISA_PLACE_VALUE)
-        return index < sizeof word ? word >> 8 * index & UINT8_MAX : 0;
+        return (tracked_byte)(index < sizeof word ? word >> 8 * index & UINT8_MAX : 0);
     if (place->kind == ISA_PLACE_LRM && word + index < ISA_LRM_BYTES)
         return *emu_lrm_byte(core, pe, word + index);
     return place->kind == ISA_PLACE_OCM && word + index < core->ocm_bytes ? core->ocm[word + index]
