@@ -59,14 +59,6 @@ static struct tensor *window_sums(struct graph *g, struct tensor *image, struct 
     return define(g, accumulator_type(sum), shape, uses_macs ? on_mac_units(g, sum) : sum);
 }
 
-// Eight bits are too few for the separable convolutions of networks such as MobileNet.
-static enum product_use use_of(const struct tensor *x, const struct tensor *weights,
-                               int64_t groups) {
-    bool is_depthwise = groups > 1 && weights->shape.size[1] == 1;
-    bool is_pointwise = shape_elements(without_axes(weights->shape, 3)) == 1;
-    return is_depthwise || (is_pointwise && !x->is_non_negative) ? FOR_SEPARABLE : FOR_CONVOLUTION;
-}
-
 static struct tensor *convolve(struct graph *g, struct tensor *x, struct tensor *weights,
                                const struct window *window, int64_t groups) {
     int rank = x->shape.rank;
@@ -76,8 +68,9 @@ static struct tensor *convolve(struct graph *g, struct tensor *x, struct tensor 
             shape_text(g, x->shape));
     struct factor left = {x, NULL}, right = {weights, NULL};
     unsigned all_but_first = (1u << rank) - 2;
-    round_factors(g, use_of(x, weights, groups), &left, all_but_first, &right, all_but_first,
-                  shape_elements(without_axes(weights->shape, 1)));
+    bool is_depthwise = groups > 1 && weights->shape.size[1] == 1;
+    round_factors(g, is_depthwise ? FOR_DEPTHWISE : FOR_CONVOLUTION, &left, all_but_first, &right,
+                  all_but_first, shape_elements(without_axes(weights->shape, 1)));
     struct tensor *sums =
         window_sums(g, padded_image(g, left.values, window, groups),
                     with_axis_moved(g, split_in_groups(g, right.values, groups), 2, rank), window);

@@ -163,7 +163,7 @@ struct factor {
     struct tensor *values, *scale;
 };
 
-enum product_use { FOR_MATRIX, FOR_CONVOLUTION, FOR_SEPARABLE };
+enum product_use { FOR_MATRIX, FOR_CONVOLUTION, FOR_DEPTHWISE };
 
 // Rounds both sides to the precision. Each may have a scale of its own for each position along the
 // axes that are not in its set. The right side is the weights, and has `depth` terms for each sum.

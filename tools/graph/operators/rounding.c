@@ -86,8 +86,9 @@ static void round_side(struct graph *g, enum product_use use, struct factor *sid
     x->rounding = kept;
 }
 
+// Seven bits and a sign for a whole image are too few for networks such as MobileNet.
 static int64_t activation_limit(struct graph *g, enum product_use use, const struct tensor *x) {
-    if (g->request->precision == GRAPH_MIXED && use != FOR_CONVOLUTION)
+    if (g->request->precision == GRAPH_MIXED && (use != FOR_CONVOLUTION || !x->is_non_negative))
         return INT16_MAX;
     return x->is_non_negative ? UINT8_MAX : INT8_MAX;
 }
