@@ -2,7 +2,7 @@
 ONNX_PYTHON ?= /usr/bin/python3
 
 .PHONY: test-graph test-onnx-nodes test-onnx-models
-test-all: $(if $(GRAPH_COMPILER),test-graph)
+test-all: $(if $(and $(GRAPH_COMPILER),$(EPU_CC)),test-graph)
 test-graph: all
 	EPU=$(EPU) $(ONNX_PYTHON) -B -m unittest discover --start-directory tests/graph
 

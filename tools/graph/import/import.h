@@ -84,6 +84,18 @@ void lower_nodes(struct scope *scope, Onnx__NodeProto *const *nodes, size_t coun
 struct tensor *resolve_name(struct scope *scope, const char *name);
 void forget_names(void *importer);
 
+// dimensions.c
+// NULL if it is not a tensor.
+const Onnx__TypeProto__Tensor *tensor_type_of(const Onnx__ValueInfoProto *info);
+void read_dimension_options(struct importer *importer);
+void refuse_idle_shapes(struct graph *g, const Onnx__GraphProto *graph);
+// A dimension that neither the model nor an option fixes is -1.
+struct shape requested_shape(struct importer *importer, const char *name,
+                             const Onnx__TensorShapeProto *proto);
+// Refuses such a dimension, and learns the sizes of the symbolic ones.
+void settle_dimensions(struct importer *importer, struct shape shape,
+                       const Onnx__TensorShapeProto *proto);
+
 // interface.c
 // Keeps some of a layer's result for the output that `samples_layers` asks for.
 void sample_layer(struct importer *importer, struct tensor *result);
