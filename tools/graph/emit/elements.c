@@ -126,7 +126,8 @@ static int plan_loops(struct writer *out, const struct tiling *tiling, struct lo
     struct shape box = dealt_box(g, tiling);
     struct loop dealt = {expr_variable(g, VARIABLE_LANE, shape_elements(box)), "i",
                          graph_text(g, "%" PRId64, shape_elements(box)), true, expr_integer(g, 1)};
-    int count = shape_elements(box) > 1;
+    bool is_dealt = shape_elements(box) > 1;
+    int count = is_dealt;
     *positions = split_count(g, dealt.variable, box, tiling->inner_axis);
     for (int position = 0; position < box.rank; position++) {
         int axis = axis_at(position, box.rank, tiling->inner_axis);
@@ -140,7 +141,7 @@ static int plan_loops(struct writer *out, const struct tiling *tiling, struct lo
         loops[count++] = (struct loop){tile_position(g, tiling, axis), graph_text(g, "j%d", axis),
                                        write_value(out, size), false, expr_integer(g, 1)};
     }
-    if (shape_elements(box) > 1)
+    if (is_dealt)
         loops[0] = dealt;
     return count;
 }

@@ -206,8 +206,8 @@ static const char *write_reduction(struct writer *out, struct expr *x) {
 
 const char *write_operation(struct writer *out, struct expr *x) {
     struct graph *g = out->g;
-    const char *of[3] = {write_value(out, x->arguments[0])};
-    for (int i = 1; i < x->count; i++)
+    const char *of[3] = {"", "", ""};
+    for (int i = 0; i < x->count; i++)
         of[i] = write_value(out, x->arguments[i]);
     switch (x->op) {
     case OP_FETCH:
@@ -225,7 +225,7 @@ const char *write_operation(struct writer *out, struct expr *x) {
         return graph_text(g, "dequantise(%s, %s, %s)", bare(g, of[0]), bare(g, of[1]),
                           bare(g, of[2]));
     default:
-        return operation_text(g, x, of[0], of[1]);
+        return operation_text(g, x, of[0], x->count > 1 ? of[1] : NULL);
     }
 }
 
