@@ -71,7 +71,8 @@ static const char TAIL[] =
     "}\n";
 
 Test(loops, agree_with_the_host) {
-    struct random random = {getenv("EPU_SEED") ? strtoull(getenv("EPU_SEED"), NULL, 10) : 1};
+    const char *seed = getenv("EPU_SEED");
+    struct random random = {seed ? strtoull(seed, NULL, 10) : 1};
     const char *functions = "", *calls = "";
     for (int i = 0; i < LOOPS; i++) {
         functions = text_of("%s__attribute__((noinline)) unsigned f%d(int n, int m) {\n"

@@ -10,9 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const char CLANG[] = EPU_LLVM_PREFIX "/bin/clang";
+
 static const char *const common_flags[] = {
-    EPU_LLVM_PREFIX "/bin/clang", "--target=riscv32", "-march=rv32im", "-fno-builtin",
-    "-nostdlibinc", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-mno-implicit-float",
+    CLANG, "--target=riscv32", "-march=rv32im", "-fno-builtin", "-nostdlibinc", "-fsigned-char",
+    "-ffp-contract=off", "-fno-math-errno", "-mno-implicit-float",
     "-fno-delete-null-pointer-checks", "-fno-discard-value-names", "-fno-common", "-D__EPU__=1",
     "-U__riscv", "-D__STDC_NO_ATOMICS__=1", "-D__STDC_NO_THREADS__=1", "-g",
     "-fdebug-compilation-dir=.", "-O2", "-emit-llvm", "-c", "-o", "-", "-Xclang",

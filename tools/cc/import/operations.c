@@ -206,7 +206,7 @@ static struct value import_words(struct importer *importer, LLVMValueRef operati
 struct value import_operation(struct importer *importer, LLVMValueRef operation) {
     words_in(importer, LLVMTypeOf(operation)); // refuses a type that the device lacks
     struct value value = import_words(importer, operation);
-    if (bits_in(LLVMTypeOf(operation)) == 1 && !value.word[0]->boolean)
+    if (value.count && bits_in(LLVMTypeOf(operation)) == 1 && !value.word[0]->boolean)
         return one_word(importer, to_boolean(importer->f, OPN(importer->f, and, value.word[0], 1)));
     return value;
 }

@@ -95,7 +95,7 @@ struct inst *fold(struct function *f, struct inst *inst) {
 
 struct inst *arithmetic(struct function *f, enum isa_function function, struct inst *a,
                         struct inst *b, struct inst *c) {
-    struct inst *uses[] = {NULL, NULL, a, b, c};
+    struct inst *uses[] = {NULL, NULL, a, b ? b : a, c ? c : a};
     struct inst draft = {.op = OP_ARITHMETIC,
                          .function = function,
                          .uses = uses,

@@ -67,7 +67,7 @@ static void part(struct analysis *analysis, struct loop *loop, const blocks *way
 
 static bool left_divergent_loop(const struct inst *value, const struct block *user) {
     for (struct loop *loop = is_floating(value) ? NULL : value->block->loop;
-         !loop_contains(loop, user); loop = loop->parent)
+         loop && !loop_contains(loop, user); loop = loop->parent)
         if (loop->divergent)
             return true;
     return false;

@@ -80,9 +80,11 @@ static inline bool is_simple(const struct loop *loop) {
     return loop->latch && loop->preheader;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define EACH_BLOCK_IN(name, f, loop)                                                               \
     for (struct block **at_##name = (f)->blocks.items + (loop)->header->order, *name;              \
          at_##name < (f)->blocks.items + (loop)->end && ((name) = *at_##name); at_##name++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- alias.c
 

@@ -19,8 +19,7 @@ static struct inst *build_exactly(struct function *f, enum isa_function function
                                   struct inst *a, struct inst *b, struct inst *c) {
     struct inst *inst = new_inst(f, OP_ARITHMETIC, 1u + (b != NULL) + (c != NULL));
     struct inst *args[] = {a, b, c};
-    for (unsigned i = 0; i < inst->arg_count; i++)
-        inst->args[i] = args[i];
+    memcpy(inst->args, args, inst->arg_count * sizeof(struct inst *));
     inst->function = function;
     inst->has_result = true;
     inst->boolean = class == CLASS_PREDICATE;
@@ -182,13 +181,13 @@ static void become(struct function *f, struct inst *inst, const struct isa_form 
 }
 
 static void select_arithmetic(struct function *f, struct inst *inst) {
-    struct inst *args[3] = {0};
-    for (unsigned i = 0; i < inst->arg_count; i++)
-        args[i] = inst->args[i];
+    struct inst *args[3] = {inst->args[0], inst->arg_count > 1 ? inst->args[1] : NULL,
+                            inst->arg_count > 2 ? inst->args[2] : NULL};
     enum isa_function function = inst->function;
-    bool is_truth = IS(inst, sel) && equals(args[1], 1) && equals(args[2], 0);
-    bool is_denial =
-        inst->boolean ? IS(inst, not ) : IS(inst, sel) && equals(args[1], 0) && equals(args[2], 1);
+    bool is_truth = IS(inst, sel) && equals(inst->args[1], 1) && equals(inst->args[2], 0);
+    bool is_denial = inst->boolean
+                         ? IS(inst, not )
+                         : IS(inst, sel) && equals(inst->args[1], 0) && equals(inst->args[2], 1);
     if ((is_truth || is_denial) && is_plain_comparison(args[0])) {
         function = is_truth ? args[0]->function : opposite_relation(args[0]->function);
         args[2] = NULL;
