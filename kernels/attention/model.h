@@ -1,5 +1,5 @@
-// The integer model of libc-epu's attention and of attention.s. It gives the same bits as the device, on every
-// target and core count, and whether a query is computed alone or among many.
+// The integer model of libc-epu's attention and of attention.s. It gives the same bits as the
+// device, on every target and core count, and whether a query is computed alone or among many.
 #ifndef KERNELS_ATTENTION_MODEL_H
 #define KERNELS_ATTENTION_MODEL_H
 

@@ -73,7 +73,7 @@ EPU_KERNEL void own_data(void) {
 
 EPU_KERNEL void shared_arrays(void) {
     static int32_t keys[100], places[100], best[2], where[2];
-    pe_for(i, 100) {
+    pe_for (i, 100) {
         keys[i] = i * 37 % 100;
         places[i] = i;
     }
@@ -81,7 +81,8 @@ EPU_KERNEL void shared_arrays(void) {
     assert(epu_argmax(keys, 100) == 27 && epu_sum(keys, 100) == 4950);
     assert(epu_top_k(best, where, keys, 100, 2) == 2 && best[1] == 98 && where[1] == 54);
     epu_sort_pairs(keys, places, 100);
-    pe_for(i, 100) assert(keys[i] == i && places[i] * 37 % 100 == i);
+    pe_for (i, 100)
+        assert(keys[i] == i && places[i] * 37 % 100 == i);
     epu_sort(places, 100);
     assert(epu_dot_i32(keys, places, 100) == 328350);
 }

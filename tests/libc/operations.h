@@ -27,9 +27,7 @@ union number {
 EPU_INLINE void apply(int operation, int count, uint32_t (*words)[count], int i) {
     union number first = {.words = {words[0][i], words[1][i]}};
     union number second = {.words = {words[2][i], words[3][i]}}, y = {0};
-    switch (operation) {
-        OPERATIONS
-    }
+    switch (operation) { OPERATIONS }
     words[0][i] = y.words[0];
     words[1][i] = y.words[1];
 }
@@ -38,7 +36,7 @@ EPU_KERNEL void operations(int COUNT, EPU_INOUT(uint32_t, words, [4][COUNT]), in
 #ifdef UNIFORM
     for (int i = 0; i < COUNT; i++)
 #else
-    pe_for(i, COUNT)
+    pe_for (i, COUNT)
 #endif
         apply(operation, COUNT, words, i);
 }

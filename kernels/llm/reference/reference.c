@@ -109,7 +109,7 @@ static struct attention_head append(struct llm_reference *self, uint32_t layer, 
     self->value_scales[row] =
         llm_store_int8(&self->vector, self->values + row * size, *self->next_constant);
     return (struct attention_head){self->keys + first * size, self->values + first * size, size,
-                                   self->key_scales + first, self->value_scales + first, true};
+                                   self->key_scales + first,  self->value_scales + first,  true};
 }
 
 static void attend(struct llm_reference *self, uint32_t layer, uint32_t kv_head) {

@@ -189,6 +189,7 @@ static uint32_t conversions(uint32_t x) {
     X(variable_arguments)                                                                          \
     X(recursion)                                                                                   \
     X(pointers_into_callers)                                                                       \
-    X(function_pointers) X(pointer_call_by_all) X(callbacks) X(many_arguments) X(jumps)            \
-        X(paths_not_taken) X(complex_numbers) X(conversions)
+    X(function_pointers)                                                                           \
+    X(pointer_call_by_all) X(callbacks) X(many_arguments) X(jumps) X(paths_not_taken)              \
+        X(complex_numbers) X(conversions)
 #include "harness.h"

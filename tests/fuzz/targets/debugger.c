@@ -26,12 +26,16 @@ bool fenced_command_execute(struct debugger *debugger, char *line, struct isa_bu
 static epu_kernel *load_sample(epu_device *device, bool is_c) {
     static struct asm_output samples[2];
     struct asm_output *sample = &samples[is_c];
-    struct asm_input input = {.name = is_c ? "root/tests/unit/debug/described.s" : "root/tests/unit/debug/sample.s"};
+    struct asm_input input = {.name = is_c ? "root/tests/unit/debug/described.s"
+                                           : "root/tests/unit/debug/sample.s"};
     if (!sample->binary.size)
-        fuzz_require(asm_build(&input, 1, &(struct asm_options){.no_libc = true}, sample), "%s", sample->messages.data);
-    epu_program *program = epu_load(device, sample->binary.data, sample->binary.size, "sample", NULL);
+        fuzz_require(asm_build(&input, 1, &(struct asm_options){.no_libc = true}, sample), "%s",
+                     sample->messages.data);
+    epu_program *program =
+        epu_load(device, sample->binary.data, sample->binary.size, "sample", NULL);
     epu_kernel *kernel = program ? epu_find_kernel(program, NULL, NULL) : NULL;
-    fuzz_require(kernel && (is_c || (epu_alloc_argument(kernel, "table", NULL) && epu_alloc_argument(kernel, "words", NULL))),
+    fuzz_require(kernel && (is_c || (epu_alloc_argument(kernel, "table", NULL) &&
+                                     epu_alloc_argument(kernel, "words", NULL))),
                  "cannot set up the sample");
     return kernel;
 }
@@ -57,7 +61,8 @@ static void run(const uint8_t *bytes, size_t size) {
 
     fuzz_write("script", bytes, size);
     char *text = strndup((const char *)bytes, size), *rest = text;
-    bool is_c = strstr(text, "echo C") == text; // then the kernel is one with lines and variables of C
+    bool is_c =
+        strstr(text, "echo C") == text; // then the kernel is one with lines and variables of C
     if (*text == '#')
         options.debugger_input_count = 1;
     else
