@@ -1,7 +1,7 @@
 ; The body of epu_attend: takes an array of queries at a time, in the layout that suits them.
 ;
-; Registers are scarce here. Callers may hold 35 scalar registers, 11 PE registers and 3 predicates,
-; or 32, 9 and 3 around the scaled function.
+; Registers are scarce here. Callers may hold 35 scalar registers (32 around the scaled function),
+; 11 PE registers and 3 predicates.
 
         .include "job.inc"
         .include "softmax.inc"
