@@ -12,8 +12,10 @@ test-all: test-languages test-diverge $(if $(IS_X86_64),test-csmith)
 test-languages: all
 	$(call conformance,languages)
 
+# The last seed has an irreducible loop that LLVM 19 crashes on, unless its edges are split.
 test-diverge: all
 	$(call conformance,diverge) $(BUILD)/test-failures/compiler --count 30
+	$(call conformance,diverge) $(BUILD)/test-failures/compiler --count 1 --first 1336
 
 test-csmith: all
 	$(call conformance,csmith) $(BUILD)/test-failures/compiler --count 4 --level=-O0 --level=-O2

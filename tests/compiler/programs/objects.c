@@ -99,7 +99,10 @@ static uint32_t pointers_into_packed(uint32_t x) {
 #else
     uint32_t *volatile count = &odds[x & 1].count;
     struct point *volatile pointer = &odds[x & 1].corner;
-    *count += 0x01020304;
+    static struct odd __attribute__((aligned(4))) shared;
+    static volatile uint32_t *const fixed = &shared.count;
+    *fixed = 0x01020304;
+    *count += *fixed;
     struct point corner = *pointer;
 #endif
     return odds[0].count + 2 * odds[1].count + (uint32_t)area(&corner);

@@ -25,6 +25,8 @@ static const char ONLY_INLINE[] =
 // Afterwards every loop has one entry and one latch, and its values leave it through phis.
 static const char NORMALISE[] = "globaldce,function(lower-switch,"
                                 "fix-irreducible,loop-simplify,lcssa)";
+// LLVM 19's fix-irreducible can crash on a loop that critical edges lead into.
+static const char SPLIT_EDGES[] = "function(lower-switch,break-crit-edges)";
 
 static void dump_module(struct compiler *compiler, const char *step) {
     if (!wants_dump(compiler, step))
@@ -174,7 +176,8 @@ void build_module(struct compiler *compiler) {
     hide_all(compiler);
     run_passes(compiler, "globaldce");
     compiler->serial = is_serial(compiler);
-    allow_packed_pointers(compiler);
+    if (allow_packed_pointers(compiler))
+        run_passes(compiler, "function(infer-alignment)");
     set_inlining(compiler);
     if (compiler->options.optimise)
         optimise(compiler);
@@ -182,6 +185,8 @@ void build_module(struct compiler *compiler) {
         run_passes(compiler, ONLY_INLINE);
     trace_tensors(compiler);
     add_library(compiler);
+    if (has_irreducible_loop(compiler))
+        run_passes(compiler, SPLIT_EDGES);
     run_passes(compiler, NORMALISE);
     offer_heap_to_other_parts(compiler);
     share_locals(compiler);

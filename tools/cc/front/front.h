@@ -106,8 +106,13 @@ const char *metadata_text(struct compiler *compiler, LLVMMetadataRef node, unsig
 // The zero-ended text that a constant global holds.
 const char *global_text(LLVMValueRef global);
 
+// ---- irreducible.c
+
+bool has_irreducible_loop(struct compiler *compiler);
+
 // ---- packed.c
 
-void allow_packed_pointers(struct compiler *compiler);
+// True if it has taken the alignment from every access.
+bool allow_packed_pointers(struct compiler *compiler);
 
 #endif

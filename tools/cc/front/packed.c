@@ -47,27 +47,19 @@ static bool uses_packing(struct compiler *compiler) {
     return false;
 }
 
-// Clang knows the true alignment of what is reached by name.
-static bool is_by_name(LLVMValueRef pointer) {
-    while (opcode_of(pointer) == LLVMGetElementPtr)
-        pointer = LLVMGetOperand(pointer, 0);
-    return LLVMIsAAllocaInst(pointer) || LLVMIsAGlobalVariable(pointer);
-}
-
+// Even of an access by name, since Clang sees through a constant pointer.
 static void forget_alignment(LLVMValueRef instruction) {
-    bool stores = LLVMIsAStoreInst(instruction);
-    if ((stores || LLVMIsALoadInst(instruction)) &&
-        !is_by_name(LLVMGetOperand(instruction, stores)))
+    if (LLVMIsAStoreInst(instruction) || LLVMIsALoadInst(instruction))
         LLVMSetAlignment(instruction, 1);
     for (unsigned i = 0; LLVMIsAMemIntrinsic(instruction) && i < 2; i++)
-        if (!is_by_name(LLVMGetOperand(instruction, i)))
-            LLVMRemoveCallSiteEnumAttribute(instruction, i + 1, attribute_kind("align"));
+        LLVMRemoveCallSiteEnumAttribute(instruction, i + 1, attribute_kind("align"));
 }
 
-void allow_packed_pointers(struct compiler *compiler) {
+bool allow_packed_pointers(struct compiler *compiler) {
     if (!compiler->serial || !uses_packing(compiler))
-        return;
+        return false;
     EACH_FUNCTION (function, compiler->module)
         EACH_INSTRUCTION (instruction, function)
             forget_alignment(instruction);
+    return true;
 }
