@@ -63,7 +63,7 @@ void as_debug_type(struct assembler *as, const struct asm_statement *statement, 
         asm_error(as->session, operands.at[1]->location,
                   "expected void, signed, unsigned, bool, float, fixed, enum, pointer, reference, "
                   "array, struct, union, function or alias");
-    if (is_next(as, operands.at[0], source->types.count) &&
+    if (is_next(as, statement->operands, source->types.count) &&
         name_of(as, operands.at[2], &type.name) &&
         number_of(as, operands.at[3], "the size", UINT32_MAX, &type.bytes) && last) {
         if (kind == ISA_TYPE_FIXED)
@@ -136,7 +136,7 @@ void as_debug_inner_scope(struct assembler *as, const struct asm_statement *stat
     struct isa_source *source = &as->object->source;
     struct operands operands = operands_of(statement);
     struct isa_scope scope = {"", .kind = (enum isa_scope_kind)kind};
-    if (is_next(as, operands.at[0], source->scopes.count) &&
+    if (is_next(as, statement->operands, source->scopes.count) &&
         as_debug_index(as, operands.at[1], DEBUG_SCOPES, 1, &scope.parent) &&
         (scope.parent < (int32_t)source->scopes.count ||
          asm_fail(as->session, operands.at[1]->location, "a scope must lie in an earlier one")) &&
@@ -150,7 +150,7 @@ void as_debug_variable(struct assembler *as, const struct asm_statement *stateme
     struct isa_source *source = &as->object->source;
     struct operands operands = operands_of(statement);
     struct isa_variable variable = {.is_parameter = is_parameter};
-    if (is_next(as, operands.at[0], source->variables.count) &&
+    if (is_next(as, statement->operands, source->variables.count) &&
         as_debug_index(as, operands.at[1], DEBUG_SCOPES, is_parameter, &variable.scope) &&
         name_of(as, operands.at[2], &variable.name) &&
         as_debug_index(as, operands.at[3], DEBUG_TYPES, 1, &variable.type))

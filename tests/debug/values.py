@@ -25,7 +25,9 @@ EPU_KERNEL void k(int n, EPU_OUT(unsigned, out, [64])) {
 unsigned a = pe_index() * 7 + n, b = pe_index() ^ 5, c = 3, u = n;
 """
 TAIL = "out[pe_index()] = a + b + c + u;\n}\n"
-SCRIPT = "break probe\ncommands\nup\necho <\ninfo locals\necho >\ncontinue\nend\ncontinue\n"
+SCRIPT = (
+    "break probe\ncommands\nup\necho <\ninfo locals\necho >\ncontinue\nend\ncontinue\n"
+)
 
 
 class Maker:
@@ -39,8 +41,14 @@ class Maker:
     def value(self, names):
         first, second = self.random.choice(names), self.random.choice(names)
         number = self.random.randrange(1, 9)
-        forms = [f"{first} + {second}", f"{first} * {number} + {second}", f"{first} ^ {number}"]
-        return self.random.choice([*forms, f"{first} >> 1", f"{first} + {number}", first, "4"])
+        forms = [
+            f"{first} + {second}",
+            f"{first} * {number} + {second}",
+            f"{first} ^ {number}",
+        ]
+        return self.random.choice(
+            [*forms, f"{first} >> 1", f"{first} + {number}", first, "4"]
+        )
 
     def add(self, depth, c, python):
         self.c.append(c)
@@ -63,7 +71,9 @@ class Maker:
             target = self.random.choice(NAMES)
             self.add(depth, f"{target} = {value};", f"{target} = ({value}) % 2**32")
         elif kind == 2:
-            self.add(depth, f"unsigned {fresh} = {value};", f"{fresh} = ({value}) % 2**32")
+            self.add(
+                depth, f"unsigned {fresh} = {value};", f"{fresh} = ({value}) % 2**32"
+            )
             return (*names, fresh)
         elif kind < 5:
             seen = ", ".join(f"{name}={name}" for name in names)
@@ -74,7 +84,9 @@ class Maker:
                 self.nest(depth, "else", "else", names)
         else:
             head = f"for (unsigned {fresh} = 0, end = ({value}) & 3; {fresh} < end; {fresh}++)"
-            self.nest(depth, head, f"for {fresh} in range(({value}) & 3)", (*names, fresh))
+            self.nest(
+                depth, head, f"for {fresh} in range(({value}) & 3)", (*names, fresh)
+            )
         return names
 
 
@@ -88,7 +100,11 @@ def expected(maker, pe):
 def shown(epu, binary, pe):
     commands = f"pe {pe}\n{SCRIPT}"
     result = subprocess.run(
-        [epu, "debug", binary, "n=6"], input=commands, capture_output=True, text=True, check=True
+        [epu, "debug", binary, "n=6"],
+        input=commands,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     return [
         dict(re.findall(r"^(\w+) +unsigned int +(.*)$", part, re.MULTILINE))
@@ -118,17 +134,23 @@ def check(epu, folder, seed, tally):
     for level in LEVELS:
         subprocess.run([epu, "cc", "-w", level, source, "-o", binary], check=True)
         for pe in PES:
-            for fault in compare(expected(maker, pe), shown(epu, binary, pe), level, tally):
+            for fault in compare(
+                expected(maker, pe), shown(epu, binary, pe), level, tally
+            ):
                 print(f"{source.read_text()}seed {seed}, {level}, PE {pe}: {fault}")
                 return False
     return True
 
 
 def main():
-    count, first = (int(word) for word in [*sys.argv[2:], *("6", "1")[len(sys.argv) - 2 :]])
+    count, first = (
+        int(word) for word in [*sys.argv[2:], *("6", "1")[len(sys.argv) - 2 :]]
+    )
     tally = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        results = [check(sys.argv[1], Path(folder), first + i, tally) for i in range(count)]
+        results = [
+            check(sys.argv[1], Path(folder), first + i, tally) for i in range(count)
+        ]
     for level in LEVELS:
         total = tally[level, True] + tally[level, False]
         print(f"The debugger at {level} showed {tally[level, True]} of {total} values")
