@@ -16,9 +16,10 @@ struct cell {
     const char *activations[3];
 };
 
-static const char *activation_formula(struct node *node, size_t index, const char *otherwise) {
+static const char *activation_formula(struct node *node, int index, const char *otherwise) {
     const struct attribute *list = find_attribute(node, "activations");
-    REQUIRE(node->g, !list || (list->texts && index < list->count), "it has too few activations");
+    REQUIRE(node->g, !list || (list->texts && (size_t)index < list->count),
+            "it has too few activations");
     const char *name = list ? list->texts[index] : otherwise;
     REQUIRE(node->g, !strcmp(name, "Sigmoid") || !strcmp(name, "Tanh") || !strcmp(name, "Relu"),
             "the activation `%s` is not supported", printable(node->g, name));
@@ -138,7 +139,7 @@ static struct tensor *start(struct cell *cell, struct tensor *x) {
     int64_t joint = cell->gates == 3 ? 2 * hidden : width;
     int activations = cell->gates == 1 ? 1 : cell->gates - 1;
     for (int i = 0; i < activations; i++)
-        cell->activations[i] = activation_formula(node, (size_t)(cell->direction * activations + i),
+        cell->activations[i] = activation_formula(node, cell->direction * activations + i,
                                                   i == 0 && cell->gates > 1 ? "Sigmoid" : "Tanh");
     cell->h = initial_state(cell, INITIAL_H);
     cell->c = initial_state(cell, INITIAL_C);

@@ -83,7 +83,7 @@ static void fill_row(const struct resizing *how, const struct resized_axis *axis
     float at = source_position(how->mapping, axis, (float)row), last = (float)(axis->from - 1);
     int64_t before = tables->taps / 2 - 1;
     double first =
-               how->mode == NEAREST ? nearest_position(how->tie, at) : floor(at) - (double)before,
+               how->mode == NEAREST ? nearest_position(how->tie, at) : floorf(at) - (double)before,
            total = 0;
     float *shares = tables->shares + row * tables->taps;
     for (int64_t tap = 0; tap < tables->taps; tap++) {
