@@ -30,6 +30,11 @@ void close_block(struct writer *out);
 const char *written_text(struct writer *out);
 // The name by which the function knows a tensor. It has NAME_at, and if it is in DDR NAME_buffer.
 const char *operand_name(struct writer *out, struct tensor *x);
+// C for the struct epu_place of a tensor, which may be NULL.
+const char *place_of(struct writer *out, struct tensor *x);
+// Takes that much of `work` after the `*used` bytes that the step has already, and returns C for
+// its address. It refuses if work_room() is too small.
+const char *take_work(struct writer *out, int64_t *used, int64_t bytes);
 
 // expressions.c
 // Writes the statements that `x` needs, and returns C for its value.

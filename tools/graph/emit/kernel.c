@@ -50,7 +50,9 @@ static const char *find_function(struct program *program, const struct stage *st
         }
     struct function function = {function_name(program, stage->layer), text, out->text.count};
     isa_push(out->g->pool, &program->functions, function);
-    if (stage->call)
+    if (stage->call && stage->call->header)
+        write_line(&program->definitions, "#include <%s>\n", stage->call->header);
+    if (stage->call && stage->call->function)
         write_line(&program->definitions, "EPU_DECLARE_OPERATOR(%s);\n", stage->call->function);
     write_line(&program->definitions, "// First for %s %s.\nGRAPH_STEP %s(%s) {\n%s}\n",
                stage->layer->type, stage->layer->name, function.name, parameters_of(out), text);
@@ -92,7 +94,7 @@ static void add_step(struct program *program, const struct stage *stage) {
     struct writer out = {.g = g, .depth = 1};
     g->layer = stage->layer;
     if (stage->call)
-        write_call(&out, stage->call);
+        stage->call->write(&out, stage->call);
     else
         write_stage(&out, stage);
     const char *name = find_function(program, stage, &out), *places = "";

@@ -52,3 +52,22 @@ const char *operand_name(struct writer *out, struct tensor *x) {
         isa_push(out->g->pool, &out->operands, x);
     return graph_text(out->g, "t%zu", number);
 }
+
+const char *place_of(struct writer *out, struct tensor *x) {
+    if (!x)
+        return "NOWHERE";
+    const char *name = operand_name(out, x);
+    return x->place == PLACE_OCM ? graph_text(out->g, "IN_OCM(activations + %s_at)", name)
+                                 : graph_text(out->g, "IN_DDR(%s_buffer, %s_at)", name, name);
+}
+
+const char *take_work(struct writer *out, int64_t *used, int64_t bytes) {
+    struct graph *g = out->g;
+    int64_t start = *used;
+    *used += aligned_bytes(bytes);
+    REQUIRE(g, *used <= work_room(g),
+            "it needs %" PRId64 " bytes of OCM to work in, but only %" PRId64 " are free", *used,
+            work_room(g));
+    g->work_bytes = greatest_of(g->work_bytes, *used);
+    return graph_text(g, "work + %" PRId64, start);
+}

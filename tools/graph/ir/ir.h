@@ -308,10 +308,20 @@ struct layer {
     bool has_product;  // so the precision bears on it
 };
 
-// An operator from the user's own file.
+typedef ISA_VECTOR(struct tensor *) tensor_list;
+struct writer;
+
+// A stage that is a routine of the library, or an operator from the user's own file.
 struct call {
+    tensor_list inputs, outputs; // all are pinned; an input that is left out is NULL
+
+    // Writes the body of the step's function, once every tensor has its place. Every core runs it.
+    void (*write)(struct writer *out, const struct call *call);
+    const char *header; // that the body needs, such as "epu/graph.h"; it may be NULL
+    const void *plan;   // whatever else `write` needs to know
+
+    // Only for a user's operator
     const char *function;
-    ISA_VECTOR(struct tensor *) inputs, outputs; // an input that is left out is NULL
     const struct attribute *attributes;
     size_t attribute_count;
 };
@@ -339,8 +349,6 @@ struct stage {
     size_t position;
     bool has_changed_layer; // by fusion
 };
-
-typedef ISA_VECTOR(struct tensor *) tensor_list;
 
 struct graph {
     const struct graph_request *request;
@@ -386,6 +394,8 @@ struct tensor *define_pinned(struct graph *g, enum type type, struct shape shape
                              struct expr *value);
 // Adds to the stages of a new_tensor, all of which come before anything loads from it.
 void add_stage(struct graph *g, struct stage stage);
+// Adds a stage that fills the call's outputs, each of which is a new_tensor.
+void add_call(struct graph *g, struct call call);
 // The distinct parts of a stage's value and index. The caller clears the list.
 expr_list stage_parts(struct graph *g, const struct stage *stage);
 

@@ -80,6 +80,21 @@ void add_stage(struct graph *g, struct stage stage) {
     isa_push(g->pool, &g->stages, kept);
 }
 
+void add_call(struct graph *g, struct call call) {
+    REQUIRE(g, g->stages.count < MAX_STAGES, "the graph has more than %d steps, which is the limit",
+            MAX_STAGES);
+    struct stage *stage = NEW(g, struct stage, 1);
+    *stage = (struct stage){
+        .layer = g->layer, .call = NEW(g, struct call, 1), .position = g->stages.count};
+    *stage->call = call;
+    ISA_EACH (output, &call.outputs) {
+        (*output)->is_pinned = true;
+        (*output)->is_constant = false;
+        isa_push(g->pool, &(*output)->stages, stage);
+    }
+    isa_push(g->pool, &g->stages, stage);
+}
+
 struct tensor *define_pinned(struct graph *g, enum type type, struct shape shape,
                              struct expr *value) {
     struct tensor *x = new_tensor(g, type, shape);

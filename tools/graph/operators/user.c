@@ -1,4 +1,5 @@
 // An operator from the user's own file: a call of a function, with its tensors whole in OCM.
+#include "tools/graph/emit/emit.h"
 #include "tools/graph/operators/node.h"
 
 #include <ctype.h>
@@ -19,25 +20,20 @@ static void add_file(struct graph *g, const char *file) {
     isa_push(g->pool, &g->program->operator_files, file);
 }
 
-static struct tensor *new_output(struct node *node, size_t index, struct stage *stage) {
+static struct tensor *new_output(struct node *node, size_t index) {
     struct tensor *first = optional_input(node, 0);
     enum type type = first ? first->type : TYPE_F32;
     struct shape shape = first ? first->shape : (struct shape){0};
     declared_output(node, index, &type, &shape);
-    struct tensor *output = new_tensor(node->g, type, shape);
-    output->is_pinned = true;
-    output->is_constant = false;
-    isa_push(node->g->pool, &output->stages, stage);
-    return output;
+    return new_tensor(node->g, type, shape);
 }
 
 void lower_user_operator(struct node *node, const char *file) {
     struct graph *g = node->g;
-    struct call *call = NEW(g, struct call, 1);
-    struct stage *stage = NEW(g, struct stage, 1);
-    *call = (struct call){.function = function_name(node),
-                          .attributes = node->attributes,
-                          .attribute_count = node->attribute_count};
+    struct call call = {.write = write_call,
+                        .function = function_name(node),
+                        .attributes = node->attributes,
+                        .attribute_count = node->attribute_count};
     for (size_t i = 0; i < node->attribute_count; i++)
         REQUIRE(g,
                 !node->attributes[i].graph && !node->attributes[i].tensor &&
@@ -46,10 +42,9 @@ void lower_user_operator(struct node *node, const char *file) {
                 "strings",
                 printable(g, node->attributes[i].name));
     for (size_t i = 0; i < node->input_count; i++)
-        isa_push(g->pool, &call->inputs, node->inputs[i] ? pinned(g, node->inputs[i]) : NULL);
+        isa_push(g->pool, &call.inputs, node->inputs[i] ? pinned(g, node->inputs[i]) : NULL);
     for (size_t i = 0; i < node->output_count; i++)
-        isa_push(g->pool, &call->outputs, node->outputs[i] = new_output(node, i, stage));
-    *stage = (struct stage){.layer = g->layer, .call = call, .position = g->stages.count};
-    isa_push(g->pool, &g->stages, stage);
+        isa_push(g->pool, &call.outputs, node->outputs[i] = new_output(node, i));
+    add_call(g, call);
     add_file(g, file);
 }

@@ -24,6 +24,16 @@
 #define WITH(name, value) for (int name = (value), name##_once = 1; name##_once; name##_once = 0)
 #define WITH_ELEMENT(name, value, count) WITH(name, value) if (name < (count))
 
+// Where a tensor is: at an offset in a buffer of DDR, or at an address in OCM.
+struct epu_place {
+    int buffer, at;
+};
+
+enum { EPU_PLACE_OCM = -1, EPU_PLACE_NONE = -2 }; // in place of a buffer
+#define IN_DDR(buffer, offset) ((struct epu_place){buffer, offset})
+#define IN_OCM(address) ((struct epu_place){EPU_PLACE_OCM, (int)(address)})
+#define NOWHERE ((struct epu_place){EPU_PLACE_NONE, 0})
+
 // ---- Integers
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
