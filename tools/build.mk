@@ -1,7 +1,7 @@
 HOST_SOURCES := $(call sources,$(addprefix tools/,base tensor source profile debug host))
 
 $(LIBHOST): $(call objects,$(HOST_SOURCES))
-$(EPU): $(call objects,$(call sources,tools/cli tools/golden tools/reference)) $(HOST_ARCHIVES)
+$(EPU): $(call objects,$(call sources,tools/cli tools/driver tools/golden tools/reference)) $(HOST_ARCHIVES)
 
 $(BUILD)/obj/tools/profile/report.o: tools/profile/report.css
 

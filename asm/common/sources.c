@@ -139,7 +139,7 @@ static bool find_own_file(char path[PATH_MAX]) {
     const char *slash = dladdr((void *)find_own_file, &info) && info.dli_fname
                             ? strrchr(info.dli_fname, '/')
                             : NULL;
-    bool is_library = slash && strncmp(slash, "/libepu-host.so", strlen("/libepu-host.so")) == 0;
+    bool is_library = slash && strncmp(slash, "/libepu-", strlen("/libepu-")) == 0;
     return realpath(is_library ? info.dli_fname : "/proc/self/exe", path);
 }
 

@@ -94,7 +94,7 @@ static int build(struct request *request, const struct asm_input *inputs, size_t
     bool has_c = has_c_input(inputs, count);
     bool is_built = has_c && request->compiles
                         ? build_with_c(request, inputs, count, &built, &error)
-                        : assemble(inputs, count, &request->options, &built, &error);
+                        : assemble(inputs, count, &request->options, stderr, &built, &error);
     bool is_written =
         is_built && products_write(&request->products, inputs->bytes ? "a" : inputs->name, ending,
                                    &built, &request->claims, &error);

@@ -84,7 +84,7 @@ static bool compile(const struct request *request, const struct asm_input *input
     add_word(&sources, NULL);
     list_compiler_options(request, &options);
     struct compilation compilation = {(const char **)sources.data, (const char **)options.data,
-                                      is_part};
+                                      is_part, stderr};
     bool compiled = sources.failed || options.failed ? fail_no_memory(error)
                     : request->assembly_only
                         ? compile_to_assembly(&compilation, output, error)
@@ -124,7 +124,7 @@ static bool link_with(const struct request *request, const struct asm_output *ob
     bool linked = parts.failed || defines.failed
                       ? fail_no_memory(error)
                       : assemble((struct asm_input *)parts.data, parts.size / sizeof *inputs,
-                                 &options, output, error);
+                                 &options, stderr, output, error);
     isa_buffer_append(&output->dependencies, object->dependencies.data, object->dependencies.size);
     isa_buffer_free(&parts);
     isa_buffer_free(&defines);

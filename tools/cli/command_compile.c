@@ -1,6 +1,6 @@
 // `epu compile`.
 #include "tools/cli/commands.h"
-#include "tools/cli/model.h"
+#include "tools/driver/model.h"
 #include "tools/host/host.h"
 
 static const char help[] =

@@ -5,7 +5,7 @@
 #include "tools/base/style.h"
 #include "tools/base/words.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/model.h"
+#include "tools/driver/driver.h"
 #include "tools/host/arguments.h"
 #include "tools/host/host.h"
 
@@ -120,11 +120,9 @@ static epu_kernel *open_kernel(epu_host *host, struct request *request, epu_erro
     if (!device || (request->compares && !model_compare(host, request->program, &request->model,
                                                         &request->arguments, error)))
         return NULL;
-    epu_program *program =
-        path_is_model(request->program)
-            ? model_load(host, request->program, &request->model, &request->arguments, error)
-            : load_program(device, request->program, (const char *const *)request->build_options,
-                           &host->claims, error);
+    struct driver_request wanted = {request->program, (const char *const *)request->build_options,
+                                    &request->model, &request->arguments};
+    epu_program *program = driver_load(host, &wanted, error);
     if (!program)
         return NULL;
     if (!request->quiet && path_ends_with(request->program, ".epu"))

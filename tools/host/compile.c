@@ -36,7 +36,7 @@ static bool check_status(int status, const char *source, epu_error *error) {
 // The two variables ask every Clang that epu-cc starts to append its headers' names to a file.
 static bool run_compiler(const char *program, const struct compilation *compilation,
                          const char *header_list, struct isa_buffer *assembly, epu_error *error) {
-    struct isa_buffer argv = {0}, environment = {0};
+    struct isa_buffer argv = {0}, environment = {0}, said = {0};
     add_words(&argv,
               (const char *[]){program, "-o", "-", compilation->is_part ? "--part" : NULL, NULL});
     add_words(&argv, compilation->options);
@@ -51,11 +51,15 @@ static bool run_compiler(const char *program, const struct compilation *compilat
     struct process process = {.argv = (char **)argv.data,
                               .environment = (char **)environment.data,
                               .output_limit = ASM_MAX_FILE_BYTES,
-                              .out = assembly};
+                              .out = assembly,
+                              .err = compilation->messages == stderr ? NULL : &said};
     int status;
     bool ran = argv.failed || environment.failed
                    ? fail_no_memory(error)
                    : process_run(&process, &status, error) || fail_in(error, "the C compiler");
+    if (said.size)
+        fputs(said.data, compilation->messages);
+    isa_buffer_free(&said);
     isa_buffer_free(&argv);
     isa_buffer_free(&environment);
     return ran && check_status(status, compilation->sources[0], error);
@@ -115,10 +119,10 @@ bool compile_to_assembly(const struct compilation *compilation, struct asm_outpu
 }
 
 bool assemble(const struct asm_input *inputs, size_t count, const struct asm_options *options,
-              struct asm_output *output, epu_error *error) {
+              FILE *messages, struct asm_output *output, epu_error *error) {
     bool built = asm_build(inputs, count, options, output);
     if (output->messages.size)
-        fputs(output->messages.data, stderr);
+        fputs(output->messages.data, messages);
     return built || refuse(inputs->name, error);
 }
 
@@ -131,7 +135,7 @@ bool compile_to_object(const struct compilation *compilation, struct asm_options
     bool compiled =
         compile_to_assembly(compilation, &text, error) &&
         assemble(&(struct asm_input){"<compiled C>", text.binary.data, text.binary.size}, 1,
-                 &options, output, error);
+                 &options, compilation->messages, output, error);
     isa_buffer_append(&output->dependencies, text.dependencies.data, text.dependencies.size);
     asm_output_free(&text);
     return compiled && (!output->dependencies.failed || fail_no_memory(error));

@@ -11,6 +11,7 @@ struct compilation {
     const char *const *sources;
     const char *const *options; // epu-cc's
     bool is_part;               // other code may use what these files define
+    FILE *messages;             // takes the diagnostics
 };
 
 // Both print their diagnostics, and then fail with EPU_NOT_ASSEMBLED. The output's `dependencies`
@@ -25,6 +26,6 @@ bool compile_to_object(const struct compilation *compilation, struct asm_options
 
 // asm_build, with diagnostics and failure as above.
 bool assemble(const struct asm_input *inputs, size_t count, const struct asm_options *options,
-              struct asm_output *output, epu_error *error);
+              FILE *messages, struct asm_output *output, epu_error *error);
 
 #endif

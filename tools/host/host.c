@@ -27,6 +27,7 @@ epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_err
         return NULL;
     }
     host->name = program_name;
+    host->messages = stderr;
     if (host_options_parse(&host->options, argc, argv, error))
         return host;
     epu_host_free(host);

@@ -16,6 +16,7 @@ struct host_task {
 
 struct epu_host {
     const char *name;
+    FILE *messages; // standard error, unless a front end shows diagnostics and traps itself
     struct host_options options;
     epu_device *device;
     struct emu_checker *checker; // NULL unless an option needs it
@@ -32,9 +33,10 @@ struct epu_host {
     int print_failure; // errno, if a kernel's text could not be written
 };
 
-// epu_load_source, which also claims every file that the program comes from.
-epu_program *load_program(epu_device *device, const char *path, const char *const *options,
-                          struct claims *claims, epu_error *error);
+// Gives the binary that epu_load_source would load, and claims every file that it comes from. Free
+// the binary whatever the result.
+bool build_program(const char *path, const char *const *options, struct claims *claims,
+                   FILE *messages, struct isa_buffer *binary, epu_error *error);
 
 // Prints what the checker found in the last launch, and fails if that is anything.
 bool host_report_findings(epu_host *host, epu_error *error);

@@ -48,66 +48,87 @@ static bool check_options(const char *path, const char *const *options, epu_erro
     return true;
 }
 
-static epu_program *build(epu_device *device, const struct asm_input *input,
-                          const struct asm_options *options, struct claims *claims,
-                          epu_error *error) {
+struct build {
+    const char *path;
+    const char *const *options;
+    struct claims *claims;
+    FILE *messages;
+    struct isa_buffer *binary;
+};
+
+static bool assemble_bytes(const struct build *build, const void *bytes, size_t size,
+                           const struct asm_options *options, epu_error *error) {
     struct asm_output output;
-    epu_program *program = NULL;
-    if (assemble(input, 1, options, &output, error) &&
-        claim_inputs(claims, &output.dependencies, error))
-        program = epu_load(device, output.binary.data, output.binary.size, input->name, error);
+    bool built = assemble(&(struct asm_input){build->path, bytes, size}, 1, options,
+                          build->messages, &output, error) &&
+                 claim_inputs(build->claims, &output.dependencies, error);
+    *build->binary = output.binary;
+    output.binary = (struct isa_buffer){0};
     asm_output_free(&output);
-    return program;
+    return built;
 }
 
-static epu_program *build_c(epu_device *device, const char *path, const char *const *options,
-                            struct claims *claims, epu_error *error) {
-    struct compilation compilation = {.sources = (const char *[]){path, NULL}, .options = options};
-    struct asm_options asm_options = {.colour = style_has_colour(stderr)};
+static bool build_c(const struct build *build, epu_error *error) {
+    struct compilation compilation = {.sources = (const char *[]){build->path, NULL},
+                                      .options = build->options,
+                                      .messages = build->messages};
+    struct asm_options options = {.colour = style_has_colour(build->messages)};
     struct asm_output object;
-    epu_program *program = NULL;
-    if (compile_to_object(&compilation, asm_options, &object, error) &&
-        claim_inputs(claims, &object.dependencies, error))
-        program = build(device, &(struct asm_input){path, object.binary.data, object.binary.size},
-                        &asm_options, claims, error);
+    bool built = compile_to_object(&compilation, options, &object, error) &&
+                 claim_inputs(build->claims, &object.dependencies, error) &&
+                 assemble_bytes(build, object.binary.data, object.binary.size, &options, error);
     asm_output_free(&object);
-    return program;
+    return built;
 }
 
-epu_program *load_program(epu_device *device, const char *path, const char *const *options,
-                          struct claims *claims, epu_error *error) {
-    size_t size;
-    if (!check_options(path, options, error) || !claim_input(claims, path, error))
-        return NULL;
-    char *bytes = epu_read_file(path, MAX_PROGRAM_BYTES, &size, error);
-    if (!bytes)
-        return NULL;
-    const char **folders = values_of(options, "-I"), **defines = values_of(options, "-D");
-    struct asm_options asm_options = {
-        .include_folders = folders, .defines = defines, .colour = style_has_colour(stderr)};
-    epu_program *program = NULL;
+// If the file is a binary already, its contents become the result.
+static bool build_contents(const struct build *build, struct isa_buffer *file, epu_error *error) {
+    const char **folders = values_of(build->options, "-I"),
+               **defines = values_of(build->options, "-D");
+    struct asm_options options = {.include_folders = folders,
+                                  .defines = defines,
+                                  .colour = style_has_colour(build->messages)};
+    bool built = true;
     if (!folders || !defines)
-        error_set_no_memory(error);
-    else if (path_is_c(path))
-        program = build_c(device, path, options, claims, error);
-    else if (needs_building(path, bytes, size))
-        program =
-            build(device, &(struct asm_input){path, bytes, size}, &asm_options, claims, error);
+        built = fail_no_memory(error);
+    else if (path_is_c(build->path))
+        built = build_c(build, error);
+    else if (needs_building(build->path, file->data, file->size))
+        built = assemble_bytes(build, file->data, file->size, &options, error);
     else if (*folders || *defines)
-        epu_error_set(error, "%s is a binary, so -I and -D would have no effect", path);
-    else
-        program = epu_load(device, bytes, size, path, error);
+        built = epu_fail(error, "%s is a binary, so -I and -D would have no effect", build->path);
+    else {
+        *build->binary = *file;
+        *file = (struct isa_buffer){0};
+    }
     free(folders);
     free(defines);
-    free(bytes);
-    return program;
+    return built;
+}
+
+bool build_program(const char *path, const char *const *options, struct claims *claims,
+                   FILE *messages, struct isa_buffer *binary, epu_error *error) {
+    *binary = (struct isa_buffer){0};
+    if (!check_options(path, options, error) || !claim_input(claims, path, error))
+        return false;
+    struct isa_buffer file = {0};
+    file.data = epu_read_file(path, MAX_PROGRAM_BYTES, &file.size, error);
+    bool built =
+        file.data &&
+        build_contents(&(struct build){path, options, claims, messages, binary}, &file, error);
+    isa_buffer_free(&file);
+    return built;
 }
 
 epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
                              epu_error *error) {
     ISA_USE_C_LOCALE;
     struct claims claims = {0};
-    epu_program *program = load_program(device, path, options, &claims, error);
+    struct isa_buffer binary;
+    epu_program *program = build_program(path, options, &claims, stderr, &binary, error)
+                               ? epu_load(device, binary.data, binary.size, path, error)
+                               : NULL;
+    isa_buffer_free(&binary);
     claims_free(&claims);
     return program;
 }

@@ -38,10 +38,10 @@ static void warn(const epu_host *host, const struct emu_code *code, uint32_t reg
         start < code->count ? isa_program_line(code->program, emu_code_address(start)) : NULL;
     progress_pause(host->progress);
     if (row)
-        fprintf(stderr, "%s:%u: ", row->file, row->line);
+        fprintf(host->messages, "%s:%u: ", row->file, row->line);
     else
-        fprintf(stderr, "%s: ", host->name);
-    fprintf(stderr, "warning: the region `%s` %s, so its figures are wrong\n",
+        fprintf(host->messages, "%s: ", host->name);
+    fprintf(host->messages, "warning: the region `%s` %s, so its figures are wrong\n",
             code->region_names[region], fault);
     progress_resume(host->progress);
 }

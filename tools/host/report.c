@@ -35,9 +35,9 @@ static void print_finding(epu_host *host, const struct emu_finding *finding) {
     if (finding->times > 1)
         isa_buffer_printf(&text, " (%s times)", grouped_text(finding->times).text);
     progress_pause(host->progress);
-    sources_report(&host->sources, stderr, host->device->kernel->program->binary,
+    sources_report(&host->sources, host->messages, host->device->kernel->program->binary,
                    finding->place.code_address, "finding", text.data ? text.data : "");
-    sources_report_caller(&host->sources, stderr, host->device->kernel->program->binary,
+    sources_report_caller(&host->sources, host->messages, host->device->kernel->program->binary,
                           finding->place.code_address, finding->lr);
     progress_resume(host->progress);
     isa_buffer_free(&text);
@@ -82,7 +82,7 @@ static const struct emu_core *describe_stop(const epu_device *device, epu_status
     return core;
 }
 
-static bool report_stop(const epu_device *device, epu_status status) {
+static bool report_stop(const epu_device *device, epu_status status, FILE *messages) {
     struct isa_buffer text = {0};
     const struct emu_core *core = device->kernel ? describe_stop(device, status, &text) : NULL;
     bool is_described = core && !text.failed;
@@ -90,9 +90,9 @@ static bool report_stop(const epu_device *device, epu_status status) {
         // Running off the end is blamed on the last instruction.
         uint32_t pc = core->state.pc - (core->state.pc == core->code->count);
         struct sources sources = {0};
-        sources_report(&sources, stderr, core->code->program, emu_code_address(pc),
+        sources_report(&sources, messages, core->code->program, emu_code_address(pc),
                        status == EPU_INTERRUPTED ? "interrupted" : "trap", text.data);
-        sources_report_caller(&sources, stderr, core->code->program, emu_code_address(pc),
+        sources_report_caller(&sources, messages, core->code->program, emu_code_address(pc),
                               core->state.scalars[ISA_LR]);
         sources_free(&sources);
     }
@@ -102,16 +102,17 @@ static bool report_stop(const epu_device *device, epu_status status) {
 
 int epu_host_report(const epu_host *host, const epu_error *error) {
     const char *name = host ? host->name : program_invocation_short_name;
+    FILE *messages = host ? host->messages : stderr;
     fflush(stdout);
     int status;
     if (host && host->debugger && debugger_has_quit(host->debugger, &status))
         return status;
     if (error->status == EPU_NOT_ASSEMBLED ||
-        (host && host->device && report_stop(host->device, error->status)))
+        (host && host->device && report_stop(host->device, error->status, messages)))
         return exit_status(error->status);
-    style_print(stderr, STYLE_BOLD, "%s: ", name);
+    style_print(messages, STYLE_BOLD, "%s: ", name);
     if (exit_status(error->status) <= EPU_EXIT_USAGE)
-        style_print(stderr, STYLE_RED, "error: ");
-    fprintf(stderr, "%s\n", error->message);
+        style_print(messages, STYLE_RED, "error: ");
+    fprintf(messages, "%s\n", error->message);
     return exit_status(error->status);
 }

@@ -23,7 +23,8 @@ tools/golden     isa epu epu-host tools/base tools/tensor
 tools/profile    isa epu epu-host emu/inspect.h tools/base tools/source
 tools/debug      isa asm epu epu-host emu/inspect.h tools/base tools/source
 tools/host       isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/profile tools/debug
-tools/cli        isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/reference tools/graph tools/golden tools/host
+tools/driver     isa asm epu epu-host tools/base tools/graph tools/host
+tools/cli        isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/reference tools/graph tools/golden tools/host tools/driver
 tools/bench      isa asm epu epu-host emu/inspect.h kernels tools/base tools/debug
 '
 

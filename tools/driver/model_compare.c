@@ -1,6 +1,6 @@
 // `epu run MODEL.onnx --compare`: which layer first differs from the same in FP32.
 #include "tools/base/error.h"
-#include "tools/cli/model.h"
+#include "tools/driver/model.h"
 #include "tools/host/host.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
-// What `epu compile` and `epu run` share for an ONNX model: their options, and the way from the
-// graph compiler through the C compiler to a binary.
-#ifndef TOOLS_CLI_MODEL_H
-#define TOOLS_CLI_MODEL_H
+// An ONNX model's options, and its way from the graph compiler through the C compiler to a binary.
+#ifndef TOOLS_DRIVER_MODEL_H
+#define TOOLS_DRIVER_MODEL_H
 
 #include "tools/base/words.h"
 #include "tools/graph/graph.h"
@@ -14,8 +13,18 @@
     "  --op DOMAIN.TYPE=FILE supply or replace an operator, from C, C++ or assembly\n"             \
     "  --emit DIR            keep the generated source there\n"
 
+// For a caller that has the inputs in memory, or shows progress in its own way. Each function may
+// be NULL, and is as in graph_request.
+struct model_watcher {
+    bool (*given_input)(void *context, const epu_argument *argument, epu_layout *layout,
+                        const void **data, epu_error *error);
+    void (*progress)(void *context, const char *step, size_t done, size_t total);
+    void *context;
+};
+
 // Start from {0}.
 struct model_options {
+    struct model_watcher watcher;
     int precision;
     bool samples_layers;
     const char *emit_folder;
@@ -34,8 +43,6 @@ void model_options_free(struct model_options *options);
 bool model_build(epu_host *host, const char *path, const struct model_options *options,
                  struct argument_words *given, struct graph_program *program, isa_bytes *binary,
                  epu_error *error);
-epu_program *model_load(epu_host *host, const char *path, const struct model_options *options,
-                        struct argument_words *given, epu_error *error);
 // Runs the model at its precision and at f32, and prints how near each layer is.
 bool model_compare(epu_host *host, const char *path, const struct model_options *options,
                    struct argument_words *given, epu_error *error);

@@ -2,7 +2,7 @@
 #include "tools/base/error.h"
 #include "tools/base/files/kinds.h"
 #include "tools/base/style.h"
-#include "tools/cli/model.h"
+#include "tools/driver/model.h"
 #include "tools/host/compile.h"
 #include "tools/host/host.h"
 
@@ -22,12 +22,14 @@ struct parts {
 
 static bool build_parts(epu_host *host, const struct parts *parts, struct isa_buffer *linked,
                         epu_error *error) {
-    struct compilation compilation = {.sources = parts->sources, .is_part = parts->input_count > 1};
-    struct asm_options options = {.colour = style_has_colour(stderr)};
+    struct compilation compilation = {
+        .sources = parts->sources, .is_part = parts->input_count > 1, .messages = host->messages};
+    struct asm_options options = {.colour = style_has_colour(host->messages)};
     struct asm_output object, output = {0};
     bool built = compile_to_object(&compilation, options, &object, error);
     parts->inputs[0] = (struct asm_input){"graph.c", object.binary.data, object.binary.size};
-    built = built && assemble(parts->inputs, parts->input_count, &options, &output, error) &&
+    built = built &&
+            assemble(parts->inputs, parts->input_count, &options, host->messages, &output, error) &&
             claim_inputs(&host->claims, &output.dependencies, error);
     // The first is the generated source, which --emit has claimed as an output.
     const struct isa_buffer *read = &object.dependencies;

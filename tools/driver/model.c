@@ -1,4 +1,4 @@
-#include "tools/cli/model.h"
+#include "tools/driver/model.h"
 
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
@@ -49,6 +49,7 @@ void model_options_free(struct model_options *options) {
 struct listener {
     epu_host *host;
     struct argument_words *given;
+    const struct model_watcher *watcher;
 };
 
 static const char *value_of(const struct argument_words *given, const char *name) {
@@ -62,17 +63,17 @@ static const char *value_of(const struct argument_words *given, const char *name
 static bool read_input(void *context, const epu_argument *argument, epu_layout *layout,
                        const void **data, epu_error *error) {
     struct argument_words *given = ((struct listener *)context)->given;
-    const char *value = value_of(given, argument->name);
-    if (!value) {
-        epu_error_set(error, "the input `%s` needs a value, as in %s=FILE.npy", argument->name,
-                      argument->name);
-        return fail_as(EPU_WRONG_USAGE, error);
-    }
     const struct read_tensor *earlier = argument_already_read(given, argument->name);
     if (earlier) {
         *layout = earlier->layout;
         *data = earlier->data;
         return true;
+    }
+    const char *value = value_of(given, argument->name);
+    if (!value) {
+        epu_error_set(error, "the input `%s` needs a value, as in %s=FILE.npy", argument->name,
+                      argument->name);
+        return fail_as(EPU_WRONG_USAGE, error);
     }
     struct read_tensor *list = reallocarray(given->read, given->read_count + 1, sizeof *list);
     if (!list)
@@ -96,9 +97,17 @@ void model_forget_inputs(struct argument_words *given) {
 }
 
 static void show_progress(void *context, const char *step, size_t done, size_t total) {
-    epu_host *host = ((struct listener *)context)->host;
-    if (host->shows_progress)
-        epu_cli_show_progress(host, step, done, total);
+    const struct listener *listener = context;
+    if (listener->watcher->progress)
+        listener->watcher->progress(listener->watcher->context, step, done, total);
+    else if (listener->host->shows_progress)
+        epu_cli_show_progress(listener->host, step, done, total);
+}
+
+static bool ask_for_input(void *context, const epu_argument *argument, epu_layout *layout,
+                          const void **data, epu_error *error) {
+    const struct model_watcher *watcher = ((struct listener *)context)->watcher;
+    return watcher->given_input(watcher->context, argument, layout, data, error);
 }
 
 static bool claim_data(epu_host *host, const struct graph_program *program, epu_error *error) {
@@ -111,7 +120,7 @@ static bool claim_data(epu_host *host, const struct graph_program *program, epu_
 bool model_build(epu_host *host, const char *path, const struct model_options *options,
                  struct argument_words *given, struct graph_program *program, isa_bytes *binary,
                  epu_error *error) {
-    struct listener listener = {host, given};
+    struct listener listener = {host, given, &options->watcher};
     struct graph_request request = {.path = path,
                                     .precision = (enum graph_precision)options->precision,
                                     .machine = *epu_device_config(host->device),
@@ -119,7 +128,9 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
                                     .shapes = (const char **)options->shapes.data,
                                     .dimensions = (const char **)options->dimensions.data,
                                     .operators = (const char **)options->operators.data,
-                                    .given_input = given ? read_input : NULL,
+                                    .given_input = options->watcher.given_input ? ask_for_input
+                                                   : given                      ? read_input
+                                                                                : NULL,
                                     .progress = show_progress,
                                     .context = &listener};
     struct isa_buffer linked = {0};
@@ -132,15 +143,4 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
     host_end_task(host);
     isa_buffer_free(&linked);
     return built;
-}
-
-epu_program *model_load(epu_host *host, const char *path, const struct model_options *options,
-                        struct argument_words *given, epu_error *error) {
-    struct graph_program program;
-    isa_bytes binary;
-    epu_program *loaded = model_build(host, path, options, given, &program, &binary, error)
-                              ? epu_load(host->device, binary.items, binary.count, path, error)
-                              : NULL;
-    graph_program_free(&program);
-    return loaded;
 }
