@@ -56,7 +56,7 @@ struct asm_options {
     bool object_only; // assemble one source into an object
     bool no_sources;  // take every input as an object or archive
     bool colour, no_warnings, warnings_are_errors;
-    bool want_listing, want_map, want_index;
+    bool want_listing, want_map, want_index, want_stalls;
     bool want_kernel;                  // warn if the binary has none
     const struct isa_machine *machine; // that the listing is timed for; NULL for nano
 };
@@ -69,8 +69,10 @@ struct asm_output {
     unsigned errors, warnings;
     const struct asm_diagnostic *diagnostics; // in the order of the source
     size_t diagnostic_count;
-    struct asm_index index;   // after errors too, as far as the assembler came
-    struct isa_pool *storage; // of those two
+    struct asm_index index;         // after errors too, as far as the assembler came
+    const struct asm_stall *stalls; // those of the listing, so none after an error
+    size_t stall_count;
+    struct isa_pool *storage; // of those three
 };
 
 // Assembles the sources and links them with the objects and archives. `options` may be NULL.

@@ -93,6 +93,8 @@ static void run(struct asm_session *session, void *context) {
         asm_write_map(&linker, &session->output->map);
     if (session->options.want_listing)
         asm_write_listing(session, result, &session->output->listing);
+    if (session->options.want_stalls)
+        asm_find_stalls(session, result);
     isa_bytes file = isa_object_write(&session->pool, result);
     isa_clear(&session->pool, &result->lines);
     isa_clear(&session->pool, &isa_object_text(result)->bytes);

@@ -83,6 +83,20 @@ struct asm_index {
     size_t reference_count;
 };
 
+enum asm_stall_kind {
+    ASM_STALL_INSTRUCTION, // `text` is as in the listing: "30 load: value"
+    ASM_STALL_CALL,        // all the stalls in one expansion of a macro, at its call
+    ASM_STALL_TURN,        // those in one turn of a loop, at its last instruction
+};
+
+// A line that is assembled several times may have several.
+struct asm_stall {
+    enum asm_stall_kind kind;
+    struct asm_span span;
+    uint64_t cycles;
+    const char *text;
+};
+
 // The definition of the name that is declared or used at a place, or NULL.
 const struct asm_definition *asm_definition_at(const struct asm_index *index, const char *path,
                                                uint32_t line, uint32_t column);

@@ -1,4 +1,4 @@
-// Copies the diagnostics and the index out of a session, into memory that the output owns.
+// Copies the diagnostics, index and stalls out of a session, into memory that the output owns.
 #include "asm/common/index.h"
 
 #include <stdlib.h>
@@ -67,17 +67,29 @@ static void publish_index(struct publisher *publisher) {
     isa_pool_release(pool, (void *)numbered);
 }
 
+static void publish_stalls(struct publisher *publisher) {
+    const struct asm_session *session = publisher->session;
+    struct asm_stall *next =
+        isa_pool_array(publisher->pool, struct asm_stall, session->stalls.count);
+    session->output->stalls = next;
+    ISA_EACH (each, &session->stalls)
+        *next++ = (struct asm_stall){each->kind, span_of(publisher, each->location), each->cycles,
+                                     copy(publisher, each->text)};
+    session->output->stall_count = session->stalls.count;
+}
+
 static void publish(void *context) {
     struct publisher *publisher = context;
     publisher->files =
         isa_pool_array(publisher->pool, struct asm_span, publisher->session->sources.count);
     publish_diagnostics(publisher);
+    publish_stalls(publisher);
     if (publisher->session->indexer)
         publish_index(publisher);
 }
 
 bool asm_publish(struct asm_session *session) {
-    if (!session->messages.count && !session->indexer)
+    if (!session->messages.count && !session->indexer && !session->stalls.count)
         return true;
     struct isa_pool *pool = session->output->storage = calloc(1, sizeof *pool);
     return pool && isa_pool_run(pool, publish, &(struct publisher){session, pool, .files = NULL});

@@ -67,6 +67,13 @@ struct asm_message {
     uint8_t kind; // an asm_severity, or an asm_note_kind
 };
 
+struct asm_found_stall {
+    enum asm_stall_kind kind;
+    struct asm_location location;
+    uint64_t cycles;
+    const char *text;
+};
+
 // From names to numbers.
 struct asm_map {
     struct asm_map_entry *entries;
@@ -92,6 +99,7 @@ struct asm_session {
     uint32_t frame, order, origin;           // of the statement in hand
 
     struct asm_indexer *indexer; // NULL unless the index is wanted
+    ISA_VECTOR(struct asm_found_stall) stalls;
     ISA_VECTOR(struct asm_message) messages, notes;
     struct asm_map reported;
     bool dropping;    // the last diagnostic was left out, and so are its notes

@@ -216,11 +216,24 @@ static void show_calls(struct lister *lister, int32_t expansion) {
     }
 }
 
-static void finish_turn(struct lister *lister) {
-    isa_buffer_printf(lister->text,
-                      COLUMNS "%10s; cycles in a turn: %s%" PRIu64 ", with %" PRIu64 " stalled\n",
-                      "", "", "", "", lister->turn_varies ? "at least " : "",
-                      lister->timing.cycle - lister->turn_start, lister->turn_stalls);
+static const char *describe_turn(struct lister *lister) {
+    return asm_intern_format(lister->session,
+                             "cycles in a turn: %s%" PRIu64 ", with %" PRIu64 " stalled",
+                             lister->turn_varies ? "at least " : "",
+                             lister->timing.cycle - lister->turn_start, lister->turn_stalls)
+        ->text;
+}
+
+// `instruction` is NULL for an illegal word.
+static struct issue time_instruction(struct lister *lister, uint32_t offset,
+                                     const struct isa_instruction *instruction) {
+    update_names(lister, offset);
+    if (lister->loop_ends[offset / ISA_WORD_BYTES])
+        warm_loop(lister, offset, lister->loop_ends[offset / ISA_WORD_BYTES]);
+    struct issue issued = instruction ? issue(lister, instruction) : (struct issue){0};
+    lister->turn_stalls += issued.wait.cycles + issued.after;
+    lister->turn_varies |= issued.varies;
+    return issued;
 }
 
 static bool is_generated(struct lister *lister, struct isa_object_line line) {
@@ -236,12 +249,7 @@ static void list_instruction(struct lister *lister, uint32_t offset) {
     bool legal = asm_decode_at(object, offset, &instruction);
     show_calls(lister, expansion);
     lead_up(lister, line, expansion);
-    update_names(lister, offset);
-    if (lister->loop_ends[offset / ISA_WORD_BYTES])
-        warm_loop(lister, offset, lister->loop_ends[offset / ISA_WORD_BYTES]);
-    struct issue issued = legal ? issue(lister, &instruction) : (struct issue){0};
-    lister->turn_stalls += issued.wait.cycles + issued.after;
-    lister->turn_varies |= issued.varies;
+    struct issue issued = time_instruction(lister, offset, legal ? &instruction : NULL);
     isa_buffer_printf(lister->text, "%08x  %016" PRIx64 "  %-28s ",
                       isa_object_text(object)->address + offset, *isa_object_word(object, offset),
                       describe_stall(lister, issued));
@@ -252,13 +260,14 @@ static void list_instruction(struct lister *lister, uint32_t offset) {
     }
     isa_buffer_printf(lister->text, "\n");
     if (lister->timed_end == offset + ISA_WORD_BYTES)
-        finish_turn(lister);
+        isa_buffer_printf(lister->text, COLUMNS "%10s; %s\n", "", "", "", "",
+                          describe_turn(lister));
     if (legal && leaves(instruction.form))
         lister->timing = (struct isa_timing){0};
 }
 
-void asm_write_listing(struct asm_session *session, const struct isa_object *object,
-                       struct isa_buffer *text) {
+static struct lister make_lister(struct asm_session *session, const struct isa_object *object,
+                                 struct isa_buffer *text) {
     struct lister lister = {session,
                             object,
                             text,
@@ -270,6 +279,12 @@ void asm_write_listing(struct asm_session *session, const struct isa_object *obj
                                 isa_pool_array(&session->pool, uint32_t, object->files.count)};
     isa_machine_specials(lister.machine, lister.scalars);
     find_loops(&lister);
+    return lister;
+}
+
+void asm_write_listing(struct asm_session *session, const struct isa_object *object,
+                       struct isa_buffer *text) {
+    struct lister lister = make_lister(session, object, text);
     isa_buffer_printf(text,
                       "; Stalls are in cycles, with their cause and what is waited for, on %u x %u "
                       "PEs with %u MAC units.\n",
@@ -280,4 +295,52 @@ void asm_write_listing(struct asm_session *session, const struct isa_object *obj
     isa_buffer_printf(text, COLUMNS "%6s    source\n", "address", "encoding", "stall", "line");
     for (uint32_t offset = 0; offset < isa_object_text(object)->size; offset += ISA_WORD_BYTES)
         list_instruction(&lister, offset);
+}
+
+// ---- Data
+
+static void add_stall(struct lister *lister, enum asm_stall_kind kind, struct isa_object_line line,
+                      uint64_t cycles, const char *text) {
+    struct asm_session *session = lister->session;
+    if (!line.line)
+        return;
+    uint16_t source = asm_source_of_file(session, lister->object->files.items[line.file]);
+    isa_push(&session->pool, &session->stalls,
+             {kind, {.line = line.line, .source = source}, cycles, text});
+}
+
+// Returns its stall.
+static uint64_t note_instruction(struct lister *lister, uint32_t offset) {
+    struct isa_object_line line = lister->object->lines.items[offset / ISA_WORD_BYTES];
+    struct isa_instruction instruction;
+    bool legal = asm_decode_at(lister->object, offset, &instruction);
+    struct issue issued = time_instruction(lister, offset, legal ? &instruction : NULL);
+    uint64_t cycles = issued.wait.cycles + issued.after;
+    if (cycles)
+        add_stall(lister, ASM_STALL_INSTRUCTION, line, cycles, describe_stall(lister, issued));
+    if (lister->timed_end == offset + ISA_WORD_BYTES)
+        add_stall(lister, ASM_STALL_TURN, line, lister->turn_stalls, describe_turn(lister));
+    if (legal && leaves(instruction.form))
+        lister->timing = (struct isa_timing){0};
+    return cycles;
+}
+
+void asm_find_stalls(struct asm_session *session, const struct isa_object *object) {
+    struct lister lister = make_lister(session, object, NULL);
+    uint64_t *inside = isa_pool_array(&session->pool, uint64_t, object->expansions.count);
+    for (uint32_t offset = 0; offset < isa_object_text(object)->size; offset += ISA_WORD_BYTES) {
+        int32_t expansion = isa_object_expansion_at(object, &lister.cursor, offset);
+        uint64_t cycles = note_instruction(&lister, offset);
+        if (expansion != ISA_NO_INDEX)
+            inside[expansion] += cycles;
+    }
+    // An expansion comes after the one that called it.
+    for (size_t i = object->expansions.count; i--;) {
+        const struct isa_object_expansion *call = &object->expansions.items[i];
+        if (call->parent != ISA_NO_INDEX)
+            inside[call->parent] += inside[i];
+        if (inside[i])
+            add_stall(&lister, ASM_STALL_CALL, call->call, inside[i],
+                      asm_intern_format(session, "%" PRIu64 " inside", inside[i])->text);
+    }
 }

@@ -8,5 +8,7 @@
 
 void asm_write_listing(struct asm_session *session, const struct isa_object *object,
                        struct isa_buffer *text);
+// The same stalls as data, in session->stalls.
+void asm_find_stalls(struct asm_session *session, const struct isa_object *object);
 
 #endif
