@@ -1,5 +1,6 @@
 // Clang parses the source and gives LLVM IR that nothing has optimised. RISC-V stands in for the
 // device, as it has the same sizes and plain rules for passing structs.
+#include "tools/base/dialect.h"
 #include "tools/cc/front/front.h"
 
 #include <errno.h>
@@ -13,27 +14,15 @@
 static const char CLANG[] = EPU_LLVM_PREFIX "/bin/clang";
 
 static const char *const common_flags[] = {
-    CLANG, "--target=riscv32", "-march=rv32im", "-fno-builtin", "-nostdlibinc", "-fsigned-char",
-    "-ffp-contract=off", "-fno-math-errno", "-mno-implicit-float",
-    "-fno-delete-null-pointer-checks", "-fno-discard-value-names", "-fno-common", "-D__EPU__=1",
-    "-U__riscv", "-D__STDC_NO_ATOMICS__=1", "-D__STDC_NO_THREADS__=1", "-g",
+    CLANG, DIALECT_FLAGS, "-ffp-contract=off", "-fno-math-errno", "-mno-implicit-float",
+    "-fno-delete-null-pointer-checks", "-fno-discard-value-names", "-fno-common", "-g",
     "-fdebug-compilation-dir=.", "-O2", "-emit-llvm", "-c", "-o", "-", "-Xclang",
-    "-mlong-double-64", "-Xclang", "-fconvergent-functions", "-Xclang", "-disable-llvm-passes",
+    "-fconvergent-functions", "-Xclang", "-disable-llvm-passes",
     // The markers would hide the shape of loops from convergence.c.
-    "-Xclang", "-disable-lifetime-markers",
-    // Not -ffreestanding, under which main is an ordinary function that must return a value.
-    "-U__STDC_HOSTED__", "-D__STDC_HOSTED__=0", "-Wno-builtin-macro-redefined", NULL};
+    "-Xclang", "-disable-lifetime-markers", NULL};
 
-static const char *const c_flags[] = {"-std=gnu17", "-x", "c", NULL};
-static const char *const cpp_flags[] = {"-std=gnu++20",
-                                        "-fno-exceptions",
-                                        "-fno-rtti",
-                                        "-fno-threadsafe-statics",
-                                        "-nostdinc++",
-                                        "-Wno-vla-cxx-extension",
-                                        "-x",
-                                        "c++",
-                                        NULL};
+static const char *const c_flags[] = {DIALECT_C_FLAGS, NULL};
+static const char *const cpp_flags[] = {DIALECT_CPP_FLAGS, NULL};
 
 static void add_all(struct compiler *compiler, words *command, const char *const *flags) {
     while (*flags)
