@@ -11,5 +11,5 @@ static const char help[] =
     "  epu debug grayscale.s image=photo.png --batch -ex continue -ex 'last-write gray[3, 5]'\n";
 
 int command_debug(int argc, char **argv) {
-    return run_kernel_command(argc, argv, true, help);
+    return run_kernel_command(argc, argv, true, help, NULL);
 }

@@ -42,6 +42,7 @@ struct request {
     char **build_options;
     size_t value_count, output_count, build_option_count;
     bool quiet, wants_help, compares;
+    const struct run_hook *hook; // or NULL
 };
 
 static bool parse_build_option(struct words *words, const char *name, struct request *request) {
@@ -176,7 +177,10 @@ static int run(epu_host *host, struct request *request) {
     struct bindings bindings = {0};
     epu_kernel *kernel = open_kernel(host, request, &error);
     int status = EPU_EXIT_OK;
-    if (!kernel || !bindings_make(&bindings, kernel, &request->arguments, &host->claims, &error) ||
+    const struct run_hook *hook = request->hook;
+    if (!kernel ||
+        (hook && !hook->prepare(hook->context, host, kernel, &request->arguments, &error)) ||
+        !bindings_make(&bindings, kernel, &request->arguments, &host->claims, &error) ||
         !epu_host_launch(host, kernel, &error) || !save_results(host, &bindings, &error))
         status = epu_host_report(host, &error);
     else if (!request->quiet && !host->options.debug)
@@ -187,10 +191,11 @@ static int run(epu_host *host, struct request *request) {
     return status;
 }
 
-int run_kernel_command(int argc, char **argv, bool debug, const char *help) {
+int run_kernel_command(int argc, char **argv, bool debug, const char *help,
+                       const struct run_hook *hook) {
     const char *name = debug ? "epu debug" : "epu run";
     epu_error error;
-    struct request request = {0};
+    struct request request = {.hook = hook};
     epu_host *host = epu_host_new(name, &argc, argv, &error);
     int status = EPU_EXIT_OK;
     if (!host || !parse_request(argc, argv, &request, &error)) {
@@ -209,5 +214,5 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help) {
 }
 
 int command_run(int argc, char **argv) {
-    return run_kernel_command(argc, argv, false, run_help);
+    return run_kernel_command(argc, argv, false, run_help, NULL);
 }

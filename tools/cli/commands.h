@@ -3,7 +3,7 @@
 #ifndef TOOLS_CLI_COMMANDS_H
 #define TOOLS_CLI_COMMANDS_H
 
-#include <stdbool.h>
+#include <epu_host.h>
 
 int command_cc(int argc, char **argv);
 int command_compile(int argc, char **argv);
@@ -15,8 +15,19 @@ int command_debug(int argc, char **argv);
 int command_test(int argc, char **argv);
 int command_isa(int argc, char **argv);
 
+struct argument_words;
+
+// Called when the kernel has been loaded, and before it gets its arguments.
+struct run_hook {
+    bool (*prepare)(void *context, epu_host *host, epu_kernel *kernel,
+                    struct argument_words *arguments, epu_error *error);
+    void *context;
+};
+
 // All of `epu run`, under the debugger if `debug`. `help` is the start of --help, without options.
-int run_kernel_command(int argc, char **argv, bool debug, const char *help);
+// `hook` may be NULL.
+int run_kernel_command(int argc, char **argv, bool debug, const char *help,
+                       const struct run_hook *hook);
 
 // Prints "epu COMMAND: error: ..." and a pointer to --help, and returns EPU_EXIT_USAGE.
 int usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));

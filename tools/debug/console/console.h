@@ -44,6 +44,10 @@ struct console {
     struct sigaction programs_ctrl_c;
     struct interrupt_guard guard;
 
+    // If it is not NULL, it takes each launch in place of the prompt.
+    void (*front_end)(void *context);
+    void *front_end_context;
+
     bool traces_commands, shows_heat, hides_cycles;
     struct display *displays;
     int last_display; // its number
@@ -53,5 +57,8 @@ struct console {
 static inline struct console *console_of(const struct debugger *debugger) {
     return (struct console *)debugger;
 }
+
+// For a front end: runs the commands that are waiting in `input`. False at the first that fails.
+bool console_run_pending(struct console *console);
 
 #endif

@@ -118,6 +118,22 @@ static void converse(struct console *console) {
     isa_buffer_free(&again);
 }
 
+bool console_run_pending(struct console *console) {
+    struct debugger *debugger = &console->debugger;
+    struct isa_buffer again = {0};
+    bool is_sound = true;
+    console->state = SESSION_ASKING;
+    while (is_sound && console->state == SESSION_ASKING && !travel_is_interrupted(debugger) &&
+           (console->input.depth ||
+            console->input.options_used < console->options->debugger_input_count)) {
+        enum input_result result = input_next(&console->input, "", &debugger->error);
+        is_sound = result == INPUT_ENDED || (result == INPUT_LINE && take_line(console, &again));
+    }
+    input_abandon_scripts(&console->input);
+    isa_buffer_free(&again);
+    return is_sound;
+}
+
 // ---- Launches
 
 static void debug(struct console *console) {
@@ -172,7 +188,9 @@ static bool launch(struct console *console, epu_kernel *kernel, epu_error *error
     if (!emu_launch_begin(kernel, error))
         return false;
     bool has_started = debugger_begin_launch(debugger, kernel);
-    if (has_started)
+    if (has_started && console->front_end)
+        console->front_end(console->front_end_context);
+    else if (has_started)
         debug(console);
     bool has_finished = !debugger->history.next;
     debugger_end_launch(debugger);

@@ -13,6 +13,17 @@
 #include "tools/debug/core/values/place.h"
 #include "tools/source/sources.h"
 
+// How a move ended.
+enum outcome {
+    OUTCOME_ARRIVED,
+    OUTCOME_FIRED, // see `has_fired` in the points
+    OUTCOME_ENDED, // all cores have halted, or one has failed
+    OUTCOME_AT_START,
+    OUTCOME_INTERRUPTED,
+    OUTCOME_FAILED,  // on the way; debugger->error says why
+    OUTCOME_REFUSED, // before anything moved; the same
+};
+
 // Start from debugger_make.
 struct debugger {
     epu_error error; // why the last call failed
@@ -30,6 +41,8 @@ struct debugger {
     struct emu_history history;
     struct tracker *trackers; // see run/tracker.h
     bool is_tracking;
+    uint64_t stops; // so far
+    enum outcome last_outcome;
 
     // What the user is looking at
     struct scope scope;    // the selected core, frame and PEs

@@ -60,6 +60,19 @@ static bool write_elements(struct debugger *debugger, const struct place *place,
     return true;
 }
 
+bool change_bytes(struct debugger *debugger, const struct place *place, const uint8_t *bytes) {
+    if (place->count > MOST_ELEMENTS_SET)
+        return debug_fail(debugger, "at most %d bytes can be changed", MOST_ELEMENTS_SET);
+    bool is_sound =
+        place_check(debugger->scope.core, place, &debugger->error) && prepare_to_change(debugger);
+    for (uint32_t i = 0; i < place->count && is_sound; i++) {
+        struct place byte = place_element(place, i, place->pe);
+        is_sound = write_elements(debugger, &byte, byte.kind == PLACE_LRM ? (uint32_t)byte.pe : 0,
+                                  bytes[i]);
+    }
+    return is_sound;
+}
+
 // ---- C
 
 // The bytes that one PE is to store, with those of a bit-field's neighbours as they are.
@@ -107,14 +120,9 @@ static bool plan_stores(struct debugger *debugger, const struct c_value *target,
 }
 
 static bool make_stores(struct debugger *debugger, const struct isa_buffer *stores) {
-    EACH_ITEM (const struct store, store, stores) {
-        for (uint32_t i = 0; i < store->place.count; i++) {
-            struct place byte = place_element(&store->place, i, store->place.pe);
-            if (!write_elements(debugger, &byte, byte.kind == PLACE_LRM ? (uint32_t)byte.pe : 0,
-                                (uint8_t)(store->bytes >> 8 * i)))
-                return false;
-        }
-    }
+    EACH_ITEM (const struct store, store, stores)
+        if (!change_bytes(debugger, &store->place, (const uint8_t *)&store->bytes))
+            return false;
     return true;
 }
 

@@ -52,6 +52,10 @@ static bool advance(struct debugger *debugger, struct goal *goal, uint64_t steps
     return points_test_watches(debugger, goal->points, fired);
 }
 
+static bool meet_breaks(struct debugger *debugger, struct point *points, bool *fired) {
+    return points_write_logs(debugger, points) && points_test_breaks(debugger, points, fired);
+}
+
 static enum outcome go(struct debugger *debugger, struct goal *goal) {
     const struct emu_history *history = &debugger->history;
     const struct emu_state *state = &debugger->scope.core->state;
@@ -61,7 +65,7 @@ static enum outcome go(struct debugger *debugger, struct goal *goal) {
         if (!advance(debugger, goal, state->steps - first_step, &fired))
             return OUTCOME_FAILED;
         if (history->next && debugger->code->ops[history->next->state.pc].breakpoint &&
-            !points_test_breaks(debugger, goal->points, &fired))
+            !meet_breaks(debugger, goal->points, &fired))
             return OUTCOME_FAILED;
         if (fired && points_ignore_hits(goal->points))
             return OUTCOME_FIRED;
@@ -90,7 +94,7 @@ enum outcome travel_forward(struct debugger *debugger, struct goal goal) {
 
 enum outcome travel_from_start(struct debugger *debugger) {
     bool fired = false;
-    if (!points_test_breaks(debugger, debugger->points, &fired))
+    if (!meet_breaks(debugger, debugger->points, &fired))
         return OUTCOME_FAILED;
     if (fired && points_ignore_hits(debugger->points))
         return OUTCOME_FIRED;

@@ -9,6 +9,7 @@ static void free_point(struct point *point) {
     free(point->text);
     free(point->condition);
     free(point->commands);
+    free(point->message);
     isa_buffer_free(&point->sites);
     isa_buffer_free(&point->accesses);
     free(point);
@@ -64,13 +65,15 @@ static struct point *add(struct debugger *debugger, struct point model, const ch
                          const char *condition) {
     struct point *point = malloc(sizeof *point);
     if (!point) {
+        isa_buffer_free(&model.sites);
         isa_error_set(&debugger->error, "out of memory");
         return NULL;
     }
     *point = model;
-    bool is_sound = ((point->text = strdup(text)) || debug_fail_for_memory(debugger)) &&
-                    (point->kinds || location_find(debugger, text, &point->sites)) &&
-                    points_set_condition(debugger, point, condition);
+    bool is_sound =
+        ((point->text = strdup(text)) || debug_fail_for_memory(debugger)) &&
+        (point->kinds || point->sites.size || location_find(debugger, text, &point->sites)) &&
+        points_set_condition(debugger, point, condition);
     if (!is_sound) {
         free_point(point);
         return NULL;
@@ -85,6 +88,17 @@ static struct point *add(struct debugger *debugger, struct point model, const ch
 struct point *points_add_break(struct debugger *debugger, const char *location,
                                const char *condition) {
     return add(debugger, make_point(debugger), location, condition);
+}
+
+struct point *points_add_line_break(struct debugger *debugger, struct statement line,
+                                    const char *condition) {
+    struct point model = make_point(debugger);
+    char text[256];
+    snprintf(text, sizeof text, "%.240s:%u", line.file, line.line);
+    if (location_find_line(debugger, line, &model.sites))
+        return add(debugger, model, text, condition);
+    isa_buffer_free(&model.sites);
+    return NULL;
 }
 
 struct point *points_add_watch(struct debugger *debugger, const char *place, unsigned kinds,
@@ -207,13 +221,38 @@ static bool test_variable(struct debugger *debugger, struct point *point,
 bool points_test_breaks(struct debugger *debugger, struct point *list, bool *fired) {
     const struct emu_core *core = debugger->history.next;
     for (struct point *point = list; point; point = point->next) {
-        if ((point->kinds && point->place.kind != PLACE_VARIABLE) ||
+        if ((point->kinds && point->place.kind != PLACE_VARIABLE) || point->log ||
             !wants(debugger, point, core->state.pc))
             continue;
         if (!(point->kinds ? test_variable : test_break)(debugger, point, core))
             return false;
         *fired |= point->has_fired;
     }
+    return true;
+}
+
+static bool write_log(struct debugger *debugger, struct point *point) {
+    const struct emu_core *core = debugger->history.next;
+    if (!test_break(debugger, point, core))
+        return false;
+    if (!point->has_fired)
+        return true;
+    point->has_fired = false;
+    point->hits++;
+    if (point->to_ignore) {
+        point->to_ignore--;
+        return true;
+    }
+    struct scope scope =
+        scope_of_site(point, core, location_site_at(&point->sites, core->state.pc));
+    return point->log(debugger, point, &scope);
+}
+
+bool points_write_logs(struct debugger *debugger, struct point *list) {
+    for (struct point *point = list; point; point = point->next)
+        if (point->log && wants(debugger, point, debugger->history.next->state.pc) &&
+            !write_log(debugger, point))
+            return false;
     return true;
 }
 

@@ -19,6 +19,9 @@ struct point {
     struct scope scope; // in which it was set
 
     struct isa_buffer sites; // of a breakpoint
+    // A breakpoint with `log` stops no move. Going forwards, each hit calls it instead.
+    bool (*log)(struct debugger *debugger, const struct point *point, const struct scope *scope);
+    char *message; // for `log`; it is freed with the point
 
     unsigned kinds; // the accesses that a watchpoint waits for; 0 for a breakpoint
     bool needs_change;
@@ -27,6 +30,7 @@ struct point {
 
     // About the last instruction that was examined
     bool has_fired;
+    bool was_hit; // at the last stop
     struct verdict verdict;
     struct isa_buffer accesses;
     struct scope accessor;
@@ -36,6 +40,9 @@ struct point {
 // These add an enabled point, or return NULL. `condition` may be NULL.
 struct point *points_add_break(struct debugger *debugger, const char *location,
                                const char *condition);
+// In just that one of the program's files.
+struct point *points_add_line_break(struct debugger *debugger, struct statement line,
+                                    const char *condition);
 struct point *points_add_watch(struct debugger *debugger, const char *place, unsigned kinds,
                                const char *condition);
 bool points_set_condition(struct debugger *debugger, struct point *point, const char *condition);
@@ -55,6 +62,9 @@ bool points_want(const struct debugger *debugger, const struct point *list, uint
 bool points_test_breaks(struct debugger *debugger, struct point *list, bool *fired);
 // Runs that instruction.
 bool points_test_watches(struct debugger *debugger, struct point *list, bool *fired);
+
+// Calls `log` for the hits at the instruction that the history will run next.
+bool points_write_logs(struct debugger *debugger, struct point *list);
 
 // Takes back the hits that are to be ignored. True if any is left.
 bool points_ignore_hits(struct point *list);

@@ -24,10 +24,13 @@ static void look_at_stop(struct debugger *debugger, enum outcome outcome) {
 
 void stop_begin(struct debugger *debugger, enum outcome outcome) {
     debugger->origin.count = 0;
+    debugger->stops++;
+    debugger->last_outcome = outcome;
     if (outcome != OUTCOME_ARRIVED)
         look_at_stop(debugger, outcome);
     for (struct point *point = debugger->points; point; point = point->next) {
-        if (point->has_fired && outcome == OUTCOME_FIRED) {
+        point->was_hit = point->has_fired && outcome == OUTCOME_FIRED;
+        if (point->was_hit) {
             point->hits++;
             debugger->last_hit = point->number;
         }

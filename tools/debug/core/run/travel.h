@@ -7,16 +7,6 @@
 
 #include "tools/debug/core/run/points.h"
 
-enum outcome {
-    OUTCOME_ARRIVED,
-    OUTCOME_FIRED, // see `has_fired` in the points
-    OUTCOME_ENDED, // all cores have halted, or one has failed
-    OUTCOME_AT_START,
-    OUTCOME_INTERRUPTED,
-    OUTCOME_FAILED,  // on the way; debugger->error says why
-    OUTCOME_REFUSED, // before anything moved; the same
-};
-
 // A goal is about the selected core. The other cores take their turns meanwhile.
 struct goal {
     struct point *points; // that may stop the journey

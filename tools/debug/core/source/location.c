@@ -263,6 +263,18 @@ static int compare_sites(const void *a, const void *b) {
     return first->expansion - second->expansion;
 }
 
+static bool sort_sites(struct debugger *debugger, struct isa_buffer *sites) {
+    if (sites->failed || !sites->data)
+        return debug_fail_for_memory(debugger);
+    qsort(sites->data, sites->size / sizeof(struct site), sizeof(struct site), compare_sites);
+    return true;
+}
+
+bool location_find_line(struct debugger *debugger, struct statement line,
+                        struct isa_buffer *sites) {
+    return find_line(debugger, line, sites) && sort_sites(debugger, sites);
+}
+
 bool location_find(struct debugger *debugger, const char *text, struct isa_buffer *sites) {
     bool found = true;
     if (!*text)
@@ -273,12 +285,7 @@ bool location_find(struct debugger *debugger, const char *text, struct isa_buffe
         found = find_address(debugger, text + 1, sites);
     else
         found = find_name(debugger, text, sites);
-    if (!found)
-        return false;
-    if (sites->failed || !sites->data)
-        return debug_fail_for_memory(debugger);
-    qsort(sites->data, sites->size / sizeof(struct site), sizeof(struct site), compare_sites);
-    return true;
+    return found && sort_sites(debugger, sites);
 }
 
 bool location_find_one(struct debugger *debugger, const char *text, struct site *site) {

@@ -13,6 +13,8 @@ struct site {
 // Appends at least one site, in the order of the code: a line in a macro has one for each
 // expansion. No text means the selected frame's statement.
 bool location_find(struct debugger *debugger, const char *text, struct isa_buffer *sites);
+// The same for a line of a file that is named as the program names it.
+bool location_find_line(struct debugger *debugger, struct statement line, struct isa_buffer *sites);
 // The first of them.
 bool location_find_one(struct debugger *debugger, const char *text, struct site *site);
 
