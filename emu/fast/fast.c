@@ -23,7 +23,10 @@ struct emu_fast {
 
 static bool uses_avx2(epu_engine engine) {
 #ifdef __x86_64__
-    return engine != EPU_ENGINE_PORTABLE && __builtin_cpu_supports("avx2");
+    // Processors that have the first have the rest, but a virtual machine may hide any.
+    return engine != EPU_ENGINE_PORTABLE && __builtin_cpu_supports("avx2") &&
+           __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("popcnt");
 #else
     (void)engine;
     return false;

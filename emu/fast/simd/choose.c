@@ -1,6 +1,14 @@
 #include "emu/fast/simd/handlers.h"
 #include "emu/reference/reference.h"
 
+static emu_handler *choose_mac(const struct isa_instruction *instruction) {
+    if (isa_suffix_of(instruction)->first == ISA_F16)
+        return VARIANT(choose_float_mac)(instruction);
+    return isa_operand_role(instruction->form, 2) == ISA_ROLE_OCM
+               ? VARIANT(choose_broadcast_mac)(instruction)
+               : VARIANT(choose_lrm_mac)(instruction);
+}
+
 emu_handler *VARIANT(choose_handler)(const struct isa_instruction *instruction) {
     const struct isa_form *form = instruction->form;
     switch (form->action) {
@@ -14,7 +22,7 @@ emu_handler *VARIANT(choose_handler)(const struct isa_instruction *instruction) 
         return VARIANT(choose_exchange)(instruction);
     case ISA_ACTION_MAC:
     case ISA_ACTION_DOT:
-        return VARIANT(mac);
+        return choose_mac(instruction);
     case ISA_ACTION_LRM_LOAD:
     case ISA_ACTION_LRM_STORE:
     case ISA_ACTION_TABLE_LOAD:

@@ -17,6 +17,12 @@ typedef uint32_t vector __attribute__((vector_size(32)));
 typedef int32_t signed_vector __attribute__((vector_size(32)));
 typedef uint16_t halves __attribute__((vector_size(32)));
 typedef int16_t signed_halves __attribute__((vector_size(32)));
+typedef uint8_t unsigned_bytes __attribute__((vector_size(32)));
+typedef int8_t signed_bytes __attribute__((vector_size(32)));
+typedef float floats __attribute__((vector_size(32)));
+
+// The host shuffles bytes within each half of a vector.
+#define IN_BOTH_HALVES(...) __VA_ARGS__, __VA_ARGS__
 
 // Loops over a group whose arrays are the same or do not overlap, for the compiler to vectorise.
 #ifdef __clang__
@@ -46,9 +52,9 @@ INLINE vector blend(vector mask, vector chosen, vector otherwise) {
 
 #ifdef EMU_FOR_AVX2
 
-// Keeps the compiler from loading the value again for each use.
-INLINE vector load_once(const void *from) {
-    vector value = load(from);
+// Makes the compiler work the value out here and keep it in a register. Left alone, it loads a
+// value again for each use, or reorders a long sum until the terms no longer fit in registers.
+INLINE vector finished(vector value) {
     __asm__("" : "+x"(value));
     return value;
 }
@@ -103,6 +109,42 @@ INLINE vector negated_byte_products(vector a, vector b) {
     return (vector)_mm256_madd_epi16(_mm256_sub_epi16(signs, rest), _mm256_set1_epi16(1));
 }
 
+// The sum of each lane's four products of a byte of at most 128 and a signed byte.
+INLINE vector byte_products(vector magnitudes, vector b) {
+    return multiply_halves((vector)_mm256_maddubs_epi16((__m256i)magnitudes, (__m256i)b),
+                           splat(0x00010001));
+}
+
+// Each lane's lower half from `low`, and its upper half from `high`.
+INLINE vector join_halves(vector low, vector high) {
+    return (vector)_mm256_blend_epi16((__m256i)low, (__m256i)high, 0xaa);
+}
+
+INLINE vector least_bytes(vector a, vector b) {
+    return (vector)_mm256_min_epu8((__m256i)a, (__m256i)b);
+}
+
+// Lanes whose sum is that of all the unsigned bytes.
+INLINE vector sum_bytes(vector a) {
+    return (vector)_mm256_sad_epu8((__m256i)a, _mm256_setzero_si256());
+}
+
+INLINE uint32_t sum_lanes(vector a) {
+    __m128i sums =
+        _mm_add_epi32(_mm256_castsi256_si128((__m256i)a), _mm256_extracti128_si256((__m256i)a, 1));
+    sums = _mm_add_epi32(sums, _mm_shuffle_epi32(sums, 0x4e));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, 0xb1)));
+}
+
+INLINE vector shuffle_bytes(vector a, unsigned_bytes places) {
+    return (vector)_mm256_shuffle_epi8((__m256i)a, (__m256i)places);
+}
+
+INLINE vector load_bytes_as_halves(const uint8_t *from, bool is_signed) {
+    __m128i narrow = _mm_loadu_si128((const void *)from);
+    return (vector)(is_signed ? _mm256_cvtepi8_epi16(narrow) : _mm256_cvtepu8_epi16(narrow));
+}
+
 INLINE void transpose(vector rows[WIDTH]) {
     __m256i pairs[WIDTH], quads[WIDTH];
     for (size_t i = 0; i < WIDTH; i += 2) {
@@ -122,8 +164,8 @@ INLINE void transpose(vector rows[WIDTH]) {
 
 #else
 
-INLINE vector load_once(const void *from) {
-    return load(from);
+INLINE vector finished(vector value) {
+    return value;
 }
 
 INLINE vector least(vector a, vector b) {
@@ -162,6 +204,43 @@ INLINE vector negated_byte_products(vector a, vector b) {
     for (uint32_t shift = 0; shift < 32; shift += 8)
         sum -= ((signed_vector)(a << shift) >> 24) * ((signed_vector)(b << shift) >> 24);
     return (vector)sum;
+}
+
+INLINE vector byte_products(vector magnitudes, vector b) {
+    signed_vector sum = {0};
+    for (uint32_t shift = 0; shift < 32; shift += 8)
+        sum += (signed_vector)(magnitudes << shift >> 24) * ((signed_vector)(b << shift) >> 24);
+    return (vector)sum;
+}
+
+INLINE vector join_halves(vector low, vector high) {
+    return blend(splat(0xffff), low, high);
+}
+
+INLINE vector least_bytes(vector a, vector b) {
+    return blend((vector)((unsigned_bytes)a < (unsigned_bytes)b), a, b);
+}
+
+INLINE vector sum_bytes(vector a) {
+    return (a & 0xff) + (a >> 8 & 0xff) + (a >> 16 & 0xff) + (a >> 24);
+}
+
+INLINE uint32_t sum_lanes(vector a) {
+    return a[0] + a[1] + a[2] + a[3] + a[4] + a[5] + a[6] + a[7];
+}
+
+INLINE vector shuffle_bytes(vector a, unsigned_bytes places) {
+    unsigned_bytes shuffled;
+    for (size_t i = 0; i < sizeof a; i++)
+        shuffled[i] = ((unsigned_bytes)a)[i / 16 * 16 + places[i]];
+    return (vector)shuffled;
+}
+
+INLINE vector load_bytes_as_halves(const uint8_t *from, bool is_signed) {
+    halves wide;
+    for (size_t i = 0; i < 2 * WIDTH; i++)
+        wide[i] = is_signed ? (uint16_t)(int8_t)from[i] : from[i];
+    return (vector)wide;
 }
 
 INLINE void transpose(vector rows[WIDTH]) {
@@ -218,10 +297,7 @@ INLINE uint32_t count_on(const struct emu_core *core, struct guard guard) {
     for (size_t group = 0; group < core->pes; group += EMU_GROUP)
         for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH)
             counts -= on_mask(guard, group + lane);
-    uint32_t count = 0;
-    for (size_t lane = 0; lane < WIDTH; lane++)
-        count += counts[lane];
-    return count;
+    return sum_lanes(counts);
 }
 
 INLINE void store_where_on(uint32_t *to, vector value, struct guard guard, size_t pe) {

@@ -1,0 +1,177 @@
+// Integer dot products of a run of LRM and a run of OCM. The run of OCM, called the weights here,
+// is the same for all PEs. So it is first rewritten into whatever form makes the inner loop
+// shortest, with a word of it for each word of LRM, and zeros where the run covers only part of
+// one.
+#include "emu/fast/simd/mac.h"
+
+enum {
+    PIECE = 2048, // elements that are rewritten at a time
+    PER_WORD_AT_MOST = 8,
+    ROOM = PIECE + PER_WORD_AT_MOST + sizeof(vector),
+};
+
+// A mask of the first `count` bytes, or of all.
+INLINE vector first_bytes(size_t count) {
+    const signed_bytes places = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    return (vector)(places < (int8_t)(count < sizeof places ? count : sizeof places));
+}
+
+// ---- Bytes against bytes.
+//
+// The host multiplies unsigned bytes by signed ones, and adds pairs of the products in 16 bits,
+// which hold them only if the unsigned bytes are at most 128. A weight's magnitude is. Its sign
+// moves to the other side, as w x = |w| (~x + 1) for a negative w, and the ones add up to a
+// constant. So a word costs an exclusive or, two multiplications and an addition.
+
+struct byte_weights {
+    uint32_t constant;
+    bool has_excess;
+    // An unsigned weight has no sign, but may exceed 128. The excess takes a second pass.
+    _Alignas(vector) uint32_t magnitudes[ROOM / 4], flips[ROOM / 4], excess[ROOM / 4];
+};
+
+// An unsigned x is flipped to x - 128, and the 128s join the constant too.
+INLINE void split_signs(struct byte_weights *split, const uint8_t *run, struct runs runs) {
+    const vector top_bits = splat(0x80808080);
+    vector constant = {0}, any_excess = {0};
+    for (size_t k = 0; k < runs.count; k += sizeof(vector)) {
+        vector weights = load(run + k) & first_bytes(runs.count - k);
+        vector flips = {0}, magnitudes = least_bytes(weights, top_bits);
+        if (runs.elements[1] == ISA_I8) {
+            flips = (vector)((signed_bytes)weights < 0);
+            magnitudes = (vector)((unsigned_bytes)(weights ^ flips) - (unsigned_bytes)flips);
+        } else {
+            store(split->excess + k / 4, weights - magnitudes);
+            any_excess |= weights - magnitudes;
+        }
+        vector negative = sum_bytes(magnitudes & flips);
+        constant += negative;
+        if (runs.elements[0] == ISA_U8)
+            constant += (sum_bytes(weights & ~flips) - negative) << 7;
+        store(split->magnitudes + k / 4, magnitudes);
+        store(split->flips + k / 4, runs.elements[0] == ISA_U8 ? flips ^ top_bits : flips);
+    }
+    split->constant = sum_lanes(constant);
+    split->has_excess = any_bit(any_excess);
+}
+
+INLINE void add_byte_row(vector sums[GROUP_VECTORS], const uint32_t *row, vector magnitudes,
+                         vector flips) {
+    FOR_SUMS(i) sums[i] += byte_products(magnitudes, load(row + i * WIDTH) ^ flips);
+}
+
+INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+                      struct runs runs, const void *job) {
+    const struct byte_weights *split = job;
+    const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
+    const size_t words = (runs.count + 3) / 4;
+    const bool is_signed = runs.elements[1] == ISA_I8;
+    const vector same_flips = splat(runs.elements[0] == ISA_U8 ? 0x80808080 : 0);
+    FOR_SUMS(i) sums[i] += split->constant;
+    for (size_t word = 0; word < words; word++)
+        add_byte_row(sums, rows + word * EMU_GROUP, splat(split->magnitudes[word]),
+                     is_signed ? splat(split->flips[word]) : same_flips);
+    for (size_t word = 0; !is_signed && split->has_excess && word < words; word++)
+        if (split->excess[word])
+            add_byte_row(sums, rows + word * EMU_GROUP, splat(split->excess[word]), same_flips);
+}
+
+// ---- All other types.
+//
+// Each half of an LRM word is cut into fields, one element each, and the host multiplies a field of
+// both halves by a pair of 16-bit weights.
+
+INLINE vector in_pairs(vector weights, enum isa_element held) {
+    const unsigned_bytes of_bytes = {
+        IN_BOTH_HALVES(0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15)};
+    const unsigned_bytes of_nibbles = {
+        IN_BOTH_HALVES(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15)};
+    return held == ISA_I16 ? weights
+                           : shuffle_bytes(weights, held == ISA_I4 ? of_nibbles : of_bytes);
+}
+
+INLINE void make_pairs(uint32_t *pairs, const uint8_t *weights, struct runs runs) {
+    for (size_t k = 0; k < runs.count; k += 2 * WIDTH) {
+        vector wide = runs.elements[1] == ISA_I16
+                          ? load(weights + 2 * k)
+                          : load_bytes_as_halves(weights + k, runs.elements[1] == ISA_I8);
+        store(pairs + k / 2, in_pairs(wide & first_bytes(2 * (runs.count - k)), runs.elements[0]));
+    }
+}
+
+INLINE void add_fields(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+                       struct runs runs, const void *job) {
+    const enum isa_element held = runs.elements[0];
+    const unsigned fields = 16 / isa_element_bits(held);
+    const uint32_t *row = emu_lrm_row(core, group, runs.addresses[0]), *pairs = job;
+    for (size_t k = 0; k < runs.count; k += 2 * fields, row += EMU_GROUP, pairs += fields) {
+        FOR_SUMS(i) {
+            vector words = load(row + i * WIDTH);
+            FOR_FIELDS(index, fields)
+            sums[i] += multiply_halves(field(words, held, index), splat(pairs[index]));
+            sums[i] = finished(sums[i]);
+        }
+    }
+}
+
+// ---- Both.
+
+static void unpack_nibbles(uint8_t *to, const uint8_t *from, size_t count) {
+    for (size_t k = 0; k < count; k += sizeof(vector)) {
+        vector both = load_bytes_as_halves(from + k / 2, false);
+        unsigned_bytes biased = (unsigned_bytes)(((both | both << 4) & 0x0f0f0f0f) ^ 0x08080808);
+        store(to + k, (vector)(biased - 8));
+    }
+}
+
+// Makes the run start with a word of LRM and with whole bytes, by a copy to `room` if need be.
+// Returns the weights. Junk may follow them.
+INLINE const uint8_t *line_up(struct runs *runs, const uint8_t *weights, uint8_t *room) {
+    bool are_nibbles = runs->elements[1] == ISA_I4;
+    uint32_t lead = runs->addresses[0] % 4 * 8 / isa_element_bits(runs->elements[0]);
+    if (lead == 0 && !are_nibbles)
+        return weights;
+    runs->elements[1] = are_nibbles ? ISA_I8 : runs->elements[1];
+    uint8_t *start = room + run_bytes(runs->elements[1], lead);
+    store(room, splat(0));
+    if (are_nibbles)
+        unpack_nibbles(start, weights, runs->count);
+    else
+        memcpy(start, weights, run_bytes(runs->elements[1], runs->count));
+    runs->count += lead;
+    return room;
+}
+
+INLINE void multiply_piece(struct emu_core *core, const struct emu_op *op, struct runs runs) {
+    uint8_t room[2 * ROOM];
+    const uint8_t *weights = line_up(&runs, core->ocm + runs.addresses[1], room);
+    if (isa_element_bits(runs.elements[0]) == 8 && runs.elements[1] != ISA_I16) {
+        struct byte_weights split;
+        split_signs(&split, weights, runs);
+        add_to_groups(core, op, runs, add_bytes, &split);
+    } else {
+        _Alignas(vector) uint32_t pairs[ROOM / 2];
+        make_pairs(pairs, weights, runs);
+        add_to_groups(core, op, runs, add_fields, pairs);
+    }
+}
+
+INLINE void multiply(struct emu_core *core, const struct emu_op *op, struct runs runs) {
+    for (uint32_t left = runs.count; left; left -= runs.count) {
+        runs.count = left < PIECE ? left : PIECE;
+        multiply_piece(core, op, runs);
+        for (size_t side = 0; side < 2; side++)
+            runs.addresses[side] += (uint32_t)run_bytes(runs.elements[side], PIECE);
+        runs.kept = UINT32_MAX;
+    }
+}
+
+#define X(first, second) MAC_HANDLER(first, second, true, multiply)
+INTEGER_MAC_TYPES(X)
+#undef X
+
+emu_handler *VARIANT(choose_broadcast_mac)(const struct isa_instruction *instruction) {
+    static mac_handlers handlers = {INTEGER_MAC_TYPES(MAC_ENTRY)};
+    return handlers[isa_suffix_of(instruction)->first][isa_suffix_of(instruction)->second];
+}
