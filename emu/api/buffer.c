@@ -22,13 +22,15 @@ static bool has_room_for(const epu_device *device, const epu_layout *layout, epu
            emu_fail(error, "a buffer of %s would take DDR over its 64 GiB", text);
 }
 
-epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *error) {
-    if (!has_room_for(device, layout, error))
-        return NULL;
-    size_t bytes = epu_layout_elements(layout) * epu_type_bytes(layout->type);
+static size_t bytes_of(const epu_layout *layout) {
+    return epu_layout_elements(layout) * epu_type_bytes(layout->type);
+}
+
+// `data` is NULL if there was no memory for it. A failure frees `allocation`.
+static epu_buffer *add_buffer(epu_device *device, const epu_layout *layout, uint8_t *data,
+                              void *allocation, epu_error *error) {
+    size_t bytes = bytes_of(layout);
     epu_buffer *buffer = malloc(sizeof *buffer);
-    void *allocation;
-    uint8_t *data = emu_allocate_memory(bytes, &allocation);
     if (!buffer || !data) {
         free(buffer);
         free(allocation);
@@ -39,6 +41,22 @@ epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *e
     device->buffers = buffer;
     device->ddr_bytes += bytes;
     return buffer;
+}
+
+epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *error) {
+    if (!has_room_for(device, layout, error))
+        return NULL;
+    void *allocation;
+    uint8_t *data = emu_allocate_memory(bytes_of(layout), &allocation);
+    return add_buffer(device, layout, data, allocation, error);
+}
+
+epu_buffer *emu_adopt_buffer(epu_device *device, const epu_layout *layout, void *data,
+                             epu_error *error) {
+    if (has_room_for(device, layout, error))
+        return add_buffer(device, layout, data, data, error);
+    free(data);
+    return NULL;
 }
 
 static void unset_in(epu_kernel *kernel, const epu_buffer *buffer) {

@@ -1,17 +1,16 @@
 #include "emu/machine/pages.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
+#include "isa/support/pages.h"
 
-enum { LARGE_PAGE = 2 << 20 };
+#include <stdlib.h>
 
 uint8_t *emu_allocate_memory(size_t bytes, void **allocation) {
-    if (bytes < LARGE_PAGE)
+    if (bytes < ISA_LARGE_PAGE)
         return *allocation = calloc(bytes ? bytes : 1, 1);
-    uint8_t *start = *allocation = calloc(bytes + LARGE_PAGE, 1);
+    uint8_t *start = *allocation = calloc(bytes + ISA_LARGE_PAGE, 1);
     if (!start)
         return NULL;
-    start += -(uintptr_t)start % LARGE_PAGE;
-    madvise(start, bytes / LARGE_PAGE * LARGE_PAGE, MADV_HUGEPAGE);
+    start += -(uintptr_t)start % ISA_LARGE_PAGE;
+    isa_prefer_large_pages(start, bytes);
     return start;
 }

@@ -1,5 +1,7 @@
 #include "isa/support/buffer.h"
 
+#include "isa/support/pages.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -62,16 +64,27 @@ void isa_buffer_free(struct isa_buffer *buffer) {
     *buffer = (struct isa_buffer){0};
 }
 
+// Returns how many bytes it has appended. The file may have changed its size since.
+static size_t read_at_once(struct isa_buffer *buffer, FILE *file, size_t expected) {
+    if (!reserve(buffer, expected))
+        return 0;
+    isa_prefer_large_pages(buffer->data + buffer->size, expected);
+    size_t got = fread(buffer->data + buffer->size, 1, expected, file);
+    buffer->size += got;
+    buffer->data[buffer->size] = '\0';
+    return got;
+}
+
 // Returns 0, or the errno value of the failure.
 static int read_stream(struct isa_buffer *buffer, FILE *file, size_t size_limit) {
+    size_t total = 0, got;
     struct stat status;
     if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
         if ((uint64_t)status.st_size > size_limit)
             return EFBIG;
-        reserve(buffer, (size_t)status.st_size);
+        total = read_at_once(buffer, file, (size_t)status.st_size);
     }
     char block[16384];
-    size_t total = 0, got;
     do {
         got = fread(block, 1, sizeof block, file);
         if (ferror(file))

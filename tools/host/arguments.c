@@ -1,5 +1,6 @@
 #include "tools/host/arguments.h"
 
+#include "emu/inspect.h"
 #include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/tensor/tensor.h"
@@ -185,12 +186,12 @@ static bool set_input(struct binding *binding, epu_kernel *kernel,
     const struct read_tensor *read = argument_already_read(words, argument->name);
     epu_layout layout = read ? read->layout : argument->layout;
     void *data = read ? read->data : argument_tensor(argument, binding->value, &layout, error);
-    binding->buffer = data ? epu_alloc(epu_kernel_device(kernel), &layout, error) : NULL;
-    bool filled = binding->buffer &&
-                  epu_copy_in(binding->buffer, 0, data, epu_buffer_bytes(binding->buffer), error);
-    if (!read)
-        free(data);
-    if (!filled)
+    epu_device *device = epu_kernel_device(kernel);
+    if (data)
+        binding->buffer = read ? epu_alloc(device, &layout, error)
+                               : emu_adopt_buffer(device, &layout, data, error);
+    if (!binding->buffer ||
+        (read && !epu_copy_in(binding->buffer, 0, data, epu_buffer_bytes(binding->buffer), error)))
         return fail_in(error, "%s", argument->name);
     return epu_set_buffer(kernel, argument->name, binding->buffer, error);
 }

@@ -1,6 +1,7 @@
 #include "tools/tensor/array.h"
 
 #include "isa/floats.h"
+#include "isa/support/pages.h"
 #include "tools/base/error.h"
 
 #include <math.h>
@@ -24,7 +25,10 @@ bool array_allocate(struct array *array, epu_error *error) {
     if (count == SIZE_MAX)
         return epu_fail(error, "the shape %s is too large", array_shape_text(array).text);
     array->data = calloc(count + 1, array->item_bytes);
-    return array->data || fail_no_memory(error);
+    if (!array->data)
+        return fail_no_memory(error);
+    isa_prefer_large_pages(array->data, count * array->item_bytes);
+    return true;
 }
 
 void array_free(struct array *array) {
@@ -154,18 +158,13 @@ static bool shape_fits(const struct array *array, const epu_layout *layout) {
 
 static bool convert_elements(const struct array *from, const epu_layout *layout, struct array *to,
                              epu_error *error) {
-    long double scale = layout->type == EPU_FX ? ldexpl(1, (int)layout->fraction_bits) : 1;
-    size_t count = array_elements(from);
-    for (size_t i = 0; i < count; i++) {
-        long double value = array_get(from, i);
-        if (array_set(to, i, layout->type == EPU_FX ? rintl(value * scale) : value))
-            continue;
-        epu_layout element = {.type = layout->type, .fraction_bits = layout->fraction_bits};
-        return epu_fail(error, "element %s is %s, which does not fit %s",
-                        array_index_text(from, i).text, array_value_text(from, i).text,
-                        declaration_text(&element, NULL).text);
-    }
-    return true;
+    bool is_fixed = layout->type == EPU_FX;
+    size_t done = array_copy_scaled(to, from, is_fixed ? (int)layout->fraction_bits : 0, is_fixed);
+    epu_layout element = {.type = layout->type, .fraction_bits = layout->fraction_bits};
+    return done == array_elements(from) ||
+           epu_fail(error, "element %s is %s, which does not fit %s",
+                    array_index_text(from, done).text, array_value_text(from, done).text,
+                    declaration_text(&element, NULL).text);
 }
 
 void *array_convert(struct array *array, epu_layout *layout, const char *const *names,

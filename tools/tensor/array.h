@@ -31,6 +31,16 @@ long double array_get(const struct array *array, size_t index);
 // False if the value does not fit. Floating-point types round to nearest.
 bool array_set(struct array *array, size_t index, long double value);
 
+enum { ARRAY_RUN = 512 }; // elements that are best handled at a time
+
+// The same for `count` elements from `first` on. Setting returns how many fitted, and stops there.
+void array_get_run(const struct array *array, size_t first, size_t count, double *values);
+size_t array_set_run(struct array *array, size_t first, size_t count, const double *values);
+// Sets all elements to those of `from` times 2^exponent, and returns how many fitted. One of the
+// two types has at most 32 bits. If `rounds`, that is the one of `to`, and halves go to the even
+// number.
+size_t array_copy_scaled(struct array *to, const struct array *from, int exponent, bool rounds);
+
 struct array_text {
     char text[160];
 };

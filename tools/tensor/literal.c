@@ -113,11 +113,22 @@ static bool generate_integers(const double settings[SETTINGS], struct array *arr
     if (!array_set(array, 0, settings[MIN]) || !array_set(array, 0, settings[MAX]))
         return epu_fail(error, "min= and max= must fit %c%u", array->kind, 8 * array->item_bytes);
     uint64_t state = (uint64_t)settings[SEED];
-    for (size_t i = 0, count = array_elements(array); i < count; i++) {
-        int64_t value = splitmix_between(&state, (int64_t)settings[MIN], (int64_t)settings[MAX]);
-        memcpy(array->data + i * array->item_bytes, &value, array->item_bytes);
+    const int64_t least = (int64_t)settings[MIN], greatest = (int64_t)settings[MAX];
+    for (size_t first = 0, total = array_elements(array); first < total; first += ARRAY_RUN) {
+        double values[ARRAY_RUN];
+        size_t count = total - first < ARRAY_RUN ? total - first : ARRAY_RUN;
+        for (size_t i = 0; i < count; i++)
+            values[i] = (double)splitmix_between(&state, least, greatest);
+        array_set_run(array, first, count, values);
     }
     return true;
+}
+
+static double element_of(enum pattern pattern, const double settings[SETTINGS], size_t index,
+                         uint64_t *state) {
+    if (pattern == RANDOM)
+        return fma(settings[MAX] - settings[MIN], splitmix_unit(state), settings[MIN]);
+    return pattern == RAMP ? fma(settings[STEP], (double)index, settings[START]) : settings[VALUE];
 }
 
 static bool generate(enum pattern pattern, const double settings[SETTINGS], struct array *array,
@@ -125,15 +136,15 @@ static bool generate(enum pattern pattern, const double settings[SETTINGS], stru
     if (pattern == RANDOM && array->kind != ARRAY_FLOAT)
         return generate_integers(settings, array, error);
     uint64_t state = (uint64_t)settings[SEED];
-    for (size_t i = 0, count = array_elements(array); i < count; i++) {
-        double value = settings[VALUE];
-        if (pattern == RAMP)
-            value = fma(settings[STEP], (double)i, settings[START]);
-        else if (pattern == RANDOM)
-            value = fma(settings[MAX] - settings[MIN], splitmix_unit(&state), settings[MIN]);
-        if (!array_set(array, i, value))
+    for (size_t first = 0, total = array_elements(array); first < total; first += ARRAY_RUN) {
+        double values[ARRAY_RUN];
+        size_t count = total - first < ARRAY_RUN ? total - first : ARRAY_RUN;
+        for (size_t i = 0; i < count; i++)
+            values[i] = element_of(pattern, settings, first + i, &state);
+        size_t done = array_set_run(array, first, count, values);
+        if (done < count)
             return epu_fail(error, "element %s would be %g, which does not fit %c%u",
-                            array_index_text(array, i).text, value, array->kind,
+                            array_index_text(array, first + done).text, values[done], array->kind,
                             8 * array->item_bytes);
     }
     return true;

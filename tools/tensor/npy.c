@@ -130,8 +130,9 @@ static void copy_elements(const struct header *header, struct array *array) {
     }
 }
 
-bool npy_decode(const void *bytes, size_t size, struct array *array, epu_error *error) {
-    const uint8_t *file = bytes;
+// Reads the header, and checks that the elements fill the rest of the file.
+static bool read_start(const uint8_t *file, size_t size, struct header *header, struct array *array,
+                       epu_error *error) {
     if (size < MAGIC_BYTES + 6)
         return epu_fail(error, "the .npy header is truncated");
     unsigned version = file[MAGIC_BYTES];
@@ -142,24 +143,40 @@ bool npy_decode(const void *bytes, size_t size, struct array *array, epu_error *
     if (length > size - start)
         return epu_fail(error, "the .npy header is truncated");
 
-    struct header header = {.at = (const char *)file + start};
-    header.end = header.at + length;
-    if (!read_header(&header, array, error))
+    *header = (struct header){.at = (const char *)file + start};
+    header->end = header->at + length;
+    if (!read_header(header, array, error))
         return false;
     size_t count = array_elements(array), present = size - start - length;
     if (count != SIZE_MAX && present != count * array->item_bytes)
         return epu_fail(error, "its shape %s needs %zu bytes of data, but it has %zu",
                         array_shape_text(array).text, count * array->item_bytes, present);
-    if (!array_allocate(array, error))
+    return true;
+}
+
+bool npy_decode(const void *bytes, size_t size, struct array *array, epu_error *error) {
+    struct header header;
+    if (!read_start(bytes, size, &header, array, error) || !array_allocate(array, error))
         return false;
     copy_elements(&header, array);
     if (strchr(header.type, 'b')) // NumPy takes any byte but zero for True
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0, count = array_elements(array); i < count; i++)
             array->data[i] = array->data[i] != 0;
     return true;
 }
 
-void npy_encode(const struct array *array, struct isa_buffer *file) {
+bool npy_take(struct isa_buffer *file, struct array *array, epu_error *error) {
+    struct header header;
+    if (!read_start((const uint8_t *)file->data, file->size, &header, array, error))
+        return false;
+    if (header.fortran_order || strpbrk(header.type, ">b") || array_elements(array) == SIZE_MAX)
+        return npy_decode(file->data, file->size, array, error);
+    array->data = memmove(file->data, header.end, array_elements(array) * array->item_bytes);
+    *file = (struct isa_buffer){0};
+    return true;
+}
+
+void npy_encode_header(const struct array *array, struct isa_buffer *file) {
     enum { PREFIX_BYTES = MAGIC_BYTES + 4 };
     isa_buffer_append(file, "\x93NUMPY\1\0\0\0", PREFIX_BYTES);
     isa_buffer_printf(file, "{'descr': '%c%c%u', 'fortran_order': False, 'shape': (",
@@ -172,5 +189,9 @@ void npy_encode(const struct array *array, struct isa_buffer *file) {
     if (file->failed)
         return;
     memcpy(file->data + MAGIC_BYTES + 2, &(uint16_t){(uint16_t)(file->size - PREFIX_BYTES)}, 2);
+}
+
+void npy_encode(const struct array *array, struct isa_buffer *file) {
+    npy_encode_header(array, file);
     isa_buffer_append(file, array->data, array_elements(array) * array->item_bytes);
 }

@@ -14,6 +14,8 @@
 
 enum format { NO_FORMAT, LIST, NPY, PNG, PPM, PGM };
 
+#define NPY_MAGIC "\x93NUMPY"
+
 static bool starts_with(const void *bytes, size_t size, const char *magic) {
     return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
 }
@@ -30,7 +32,7 @@ bool tensor_decode(const void *bytes, size_t size, struct array *array, epu_erro
         {"PK\3\4", "a .npz or other ZIP archive"},
         {"version https://git-lfs", "a Git LFS pointer"},
     };
-    if (starts_with(bytes, size, "\x93NUMPY"))
+    if (starts_with(bytes, size, NPY_MAGIC))
         return npy_decode(bytes, size, array, error);
     if (starts_with(bytes, size, "\x89PNG"))
         return png_decode(bytes, size, array, error);
@@ -52,7 +54,9 @@ bool tensor_read_array(const char *path, struct array *array, epu_error *error) 
         isa_buffer_free(&file);
         return false;
     }
-    bool decoded = tensor_decode(file.data, file.size, array, error);
+    bool decoded = starts_with(file.data, file.size, NPY_MAGIC)
+                       ? npy_take(&file, array, error)
+                       : tensor_decode(file.data, file.size, array, error);
     isa_buffer_free(&file);
     if (!decoded)
         array_free(array);
@@ -149,37 +153,55 @@ static void encode_list(const struct array *array, uint32_t depth, size_t *next,
     isa_buffer_printf(text, "]");
 }
 
-static void encode_array(enum format format, const struct array *array, struct isa_buffer *file) {
-    if (format == NPY) {
-        npy_encode(array, file);
-        return;
+// The elements of a plain .npy file are written from where they lie, as they may be many.
+static bool stage_array(struct output_batch *batch, const char *path, const struct array *array,
+                        epu_error *error) {
+    struct isa_buffer file = {0};
+    bool is_plain = format_of(path) == NPY && !path_ends_with(path, ".gz");
+    if (format_of(path) == NPY) {
+        (is_plain ? npy_encode_header : npy_encode)(array, &file);
+    } else {
+        encode_list(array, 0, &(size_t){0}, &file);
+        isa_buffer_printf(&file, "\n");
     }
-    encode_list(array, 0, &(size_t){0}, file);
-    isa_buffer_printf(file, "\n");
+    const struct output_parts parts = {{file.data, array->data},
+                                       {file.size, array_elements(array) * array->item_bytes}};
+    bool staged = is_plain && !file.failed ? output_stage_parts(batch, path, parts, error)
+                                           : contents_stage(batch, path, &file, error);
+    isa_buffer_free(&file);
+    return staged;
 }
 
-static bool encode_numbers(enum format format, const epu_layout *layout, epu_file_type type,
-                           const void *data, struct isa_buffer *file, epu_error *error) {
-    struct array array = array_of_layout(layout);
-    array.kind = type == EPU_FILE_BOOL ? ARRAY_BOOL : array.kind;
-    if (layout->type != EPU_FX && type <= EPU_FILE_BOOL) {
-        array.data = (uint8_t *)data;
-        encode_array(format, &array, file);
-        return true;
-    }
-    array.kind = type == EPU_FILE_I64   ? ARRAY_SIGNED
+// Gives `wide` the values of `held`, in a type of 64 bits.
+static bool widen(const struct array *held, const epu_layout *layout, epu_file_type type,
+                  struct array *wide, epu_error *error) {
+    *wide = array_of_layout(layout);
+    wide->kind = type == EPU_FILE_I64   ? ARRAY_SIGNED
                  : type == EPU_FILE_U64 ? ARRAY_UNSIGNED
                                         : ARRAY_FLOAT;
-    array.item_bytes = 8;
-    bool fits = array_allocate(&array, error);
-    for (size_t i = 0, count = array_elements(&array); fits && i < count; i++)
-        fits = array_set(&array, i, epu_element_value(layout, data, i)) ||
-               epu_fail(error, "element %s does not fit the 32 bits in which uint64 is computed",
-                        array_index_text(&array, i).text);
-    if (fits)
-        encode_array(format, &array, file);
-    array_free(&array);
-    return fits;
+    wide->item_bytes = 8;
+    if (!array_allocate(wide, error))
+        return false;
+    int exponent = layout->type == EPU_FX ? -(int)layout->fraction_bits : 0;
+    size_t done = array_copy_scaled(wide, held, exponent, false);
+    return done == array_elements(held) ||
+           epu_fail(error, "element %s does not fit the 32 bits in which uint64 is computed",
+                    array_index_text(held, done).text);
+}
+
+static bool stage_numbers(struct output_batch *batch, const char *path, const epu_layout *layout,
+                          epu_file_type type, const void *data, epu_error *error) {
+    struct array held = array_of_layout(layout), wide;
+    held.data = (uint8_t *)data;
+    if (layout->type != EPU_FX && type <= EPU_FILE_BOOL) {
+        held.kind = type == EPU_FILE_BOOL ? ARRAY_BOOL : held.kind;
+        return stage_array(batch, path, &held, error);
+    }
+    bool staged = widen(&held, layout, type, &wide, error)
+                      ? stage_array(batch, path, &wide, error)
+                      : fail_in(error, "cannot write %s", path);
+    array_free(&wide);
+    return staged;
 }
 
 static bool encode_image(enum format format, const epu_layout *layout, const void *data,
@@ -202,12 +224,14 @@ bool tensor_stage(struct output_batch *batch, const char *path, const epu_layout
 bool tensor_stage_as(struct output_batch *batch, const char *path, const epu_layout *layout,
                      epu_file_type type, const void *data, epu_error *error) {
     enum format format = format_of(path);
+    if (!check_format(path, layout, error))
+        return fail_in(error, "cannot write %s", path);
+    if (format <= NPY)
+        return stage_numbers(batch, path, layout, type, data, error);
     struct isa_buffer file = {0};
-    bool encoded = check_format(path, layout, error) &&
-                   (format <= NPY ? encode_numbers(format, layout, type, data, &file, error)
-                                  : encode_image(format, layout, data, &file, error));
-    bool staged = encoded ? contents_stage(batch, path, &file, error)
-                          : fail_in(error, "cannot write %s", path);
+    bool staged = encode_image(format, layout, data, &file, error)
+                      ? contents_stage(batch, path, &file, error)
+                      : fail_in(error, "cannot write %s", path);
     isa_buffer_free(&file);
     return staged;
 }

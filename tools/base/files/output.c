@@ -17,7 +17,7 @@ struct staged_file {
 };
 
 // Functions that return an int give 0, or the errno value of the failure.
-static int write_all(int descriptor, const char *bytes, size_t size) {
+static int write_part(int descriptor, const char *bytes, size_t size) {
     while (size > 0) {
         ssize_t written = write(descriptor, bytes, size);
         if (written < 0 && errno == EINTR)
@@ -30,15 +30,20 @@ static int write_all(int descriptor, const char *bytes, size_t size) {
     return 0;
 }
 
-static int write_in_place(const struct target *target, const void *bytes, size_t size) {
+static int write_all(int descriptor, struct output_parts parts) {
+    int cause = write_part(descriptor, parts.bytes[0], parts.sizes[0]);
+    return cause ? cause : write_part(descriptor, parts.bytes[1], parts.sizes[1]);
+}
+
+static int write_in_place(const struct target *target, struct output_parts parts) {
     if (target->descriptor >= 0) {
         fflush(stdout); // what was printed earlier comes first
-        return write_all(target->descriptor, bytes, size);
+        return write_all(target->descriptor, parts);
     }
     int descriptor = open(target->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (descriptor < 0)
         return errno;
-    int cause = write_all(descriptor, bytes, size);
+    int cause = write_all(descriptor, parts);
     return close(descriptor) != 0 && !cause ? errno : cause;
 }
 
@@ -63,7 +68,7 @@ static int take_temporary_name(struct staged_file *file) {
     }
 }
 
-static int write_beside(struct staged_file *file, const void *bytes, size_t size) {
+static int write_beside(struct staged_file *file, struct output_parts parts) {
     if (access("/proc/self/fd", X_OK) == 0)
         file->descriptor = open(file->target.folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     int cause = file->descriptor < 0 ? take_temporary_name(file) : 0;
@@ -71,7 +76,7 @@ static int write_beside(struct staged_file *file, const void *bytes, size_t size
         return cause;
     if (file->target.exists)
         fchmod(file->descriptor, file->target.mode & 0777); // fails only where files have no modes
-    return write_all(file->descriptor, bytes, size);
+    return write_all(file->descriptor, parts);
 }
 
 static int name_and_close(struct staged_file *file) {
@@ -90,13 +95,13 @@ static void discard(struct staged_file *file) {
     free(file);
 }
 
-static int stage(struct output_batch *batch, const struct target *target, const void *bytes,
-                 size_t size) {
+static int stage(struct output_batch *batch, const struct target *target,
+                 struct output_parts parts) {
     struct staged_file *file = malloc(sizeof *file);
     if (!file)
         return ENOMEM;
     *file = (struct staged_file){.target = *target, .descriptor = -1};
-    int cause = write_beside(file, bytes, size);
+    int cause = write_beside(file, parts);
     if (cause) {
         discard(file);
         return cause;
@@ -117,14 +122,19 @@ bool epu_check_output(const char *path, epu_error *error) {
     return succeeded(path, target_find(path, &target), error);
 }
 
-bool output_stage(struct output_batch *batch, const char *path, const void *bytes, size_t size,
-                  epu_error *error) {
+bool output_stage_parts(struct output_batch *batch, const char *path, struct output_parts parts,
+                        epu_error *error) {
     struct target target;
     int cause = target_find(path, &target);
     if (!cause)
-        cause = target_is_file(&target) ? stage(batch, &target, bytes, size)
-                                        : write_in_place(&target, bytes, size);
+        cause =
+            target_is_file(&target) ? stage(batch, &target, parts) : write_in_place(&target, parts);
     return succeeded(path, cause, error);
+}
+
+bool output_stage(struct output_batch *batch, const char *path, const void *bytes, size_t size,
+                  epu_error *error) {
+    return output_stage_parts(batch, path, (struct output_parts){{bytes}, {size}}, error);
 }
 
 bool output_commit(struct output_batch *batch, epu_error *error) {
