@@ -19,7 +19,7 @@
 // clang-format on
 
 #define FOR_SUMS(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP_VECTORS; (i)++)
-#define FOR_FIELDS(i, count) _Pragma("GCC unroll 4") for (unsigned i = 0; (i) < (count); (i)++)
+#define FOR_FIELDS(i, count) _Pragma("GCC unroll 4") for (uint32_t i = 0; (i) < (count); (i)++)
 
 // Runs that are known to be sound.
 struct runs {

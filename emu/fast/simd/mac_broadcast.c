@@ -5,9 +5,8 @@
 #include "emu/fast/simd/mac.h"
 
 enum {
-    PIECE = 2048, // elements that are rewritten at a time
-    PER_WORD_AT_MOST = 8,
-    ROOM = PIECE + PER_WORD_AT_MOST + sizeof(vector),
+    PIECE = 2048,                      // elements that are rewritten at a time
+    ROOM = PIECE + 2 * sizeof(vector), // for those that precede the run in its first word, and junk
 };
 
 // A mask of the first `count` bytes, or of all.
@@ -25,10 +24,10 @@ INLINE vector first_bytes(size_t count) {
 // constant. So a word costs an exclusive or, two multiplications and an addition.
 
 struct byte_weights {
-    uint32_t constant;
-    bool has_excess;
     // An unsigned weight has no sign, but may exceed 128. The excess takes a second pass.
     _Alignas(vector) uint32_t magnitudes[ROOM / 4], flips[ROOM / 4], excess[ROOM / 4];
+    uint32_t constant;
+    bool has_excess;
 };
 
 // An unsigned x is flipped to x - 128, and the 128s join the constant too.
