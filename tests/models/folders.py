@@ -246,6 +246,11 @@ CASES = {
         " a<s>b zb", piece_tokenizer(), **named("LlamaTokenizerFast")
     ),
     "legacy": ids(" a<s>b", piece_tokenizer(), **named("LlamaTokenizer", legacy=True)),
+    "Code Llama's class": ids(
+        " a<s>b▁<MID>zzé",
+        piece_tokenizer(),
+        **named("CodeLlamaTokenizer", legacy=True),
+    ),
     "no prefix space": ids(
         "a b", piece_tokenizer(), **named("LlamaTokenizer", add_prefix_space=False)
     ),

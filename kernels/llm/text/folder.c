@@ -16,7 +16,7 @@
 #define ADDITIONAL "additional_special_tokens" // the older name of EXTRA
 #define OWN_NAMES "model_specific_special_tokens"
 
-enum tokenizer_class { AS_WRITTEN, LLAMA, QWEN2, GPT2, UNKNOWN };
+enum tokenizer_class { AS_WRITTEN, LLAMA, CODE_LLAMA, QWEN2, GPT2, UNKNOWN };
 
 static const char *const usual_names[] = {"bos_token", "eos_token", "unk_token", "sep_token",
                                           "pad_token", "cls_token", "mask_token"};
@@ -31,6 +31,7 @@ static enum tokenizer_class class_named(const char *name) {
         {"PreTrainedTokenizer", AS_WRITTEN}, {"TokenizersBackend", AS_WRITTEN},
         {"BloomTokenizer", AS_WRITTEN},      {"LlamaTokenizer", LLAMA},
         {"Qwen2Tokenizer", QWEN2},           {"GPT2Tokenizer", GPT2},
+        {"CodeLlamaTokenizer", CODE_LLAMA},
     };
     for (size_t i = 0; i < LLM_COUNT(classes); i++) {
         size_t length = strlen(classes[i].name);
@@ -77,15 +78,20 @@ static json_t *byte_level(bool add_prefix_space, bool use_regex) {
                      "use_regex", use_regex);
 }
 
+static bool marks_spaces(enum tokenizer_class class) {
+    return class == LLAMA || class == CODE_LLAMA;
+}
+
 static json_t *pre_tokenizer_of(enum tokenizer_class class, const json_t *settings) {
-    bool prefixed = llm_json_flag(settings, "add_prefix_space", class == LLAMA);
+    bool prefixed = llm_json_flag(settings, "add_prefix_space", marks_spaces(class));
     if (class == GPT2)
         return byte_level(prefixed, true);
     if (class == QWEN2)
         return json_pack("{s:s,s:[{s:s,s:s,s:{s:s}},o]}", "type", "Sequence", "pretokenizers",
                          "type", "Split", "behavior", "Isolated", "pattern", "Regex", QWEN_WORDS,
                          byte_level(prefixed, false));
-    const char *scheme = llm_json_flag(settings, "legacy", false) ? "always" : "first";
+    const char *scheme =
+        class == LLAMA && llm_json_flag(settings, "legacy", false) ? "always" : "first";
     return json_pack("{s:s,s:s,s:s,s:b}", "type", "Metaspace", "replacement", "▁", "prepend_scheme",
                      prefixed ? scheme : "never", "split", false);
 }
@@ -96,7 +102,7 @@ static void use_stages_of(enum tokenizer_class class, const struct llm_tokenizer
                         json_pack("{s:O*,s:O*,s:O*,s:b}", "type", json_object_get(model, "type"),
                                   "vocab", json_object_get(model, "vocab"), "merges",
                                   json_object_get(model, "merges"), "byte_fallback",
-                                  class == LLAMA));
+                                  marks_spaces(class)));
     json_object_set_new(pipeline, "normalizer",
                         class == QWEN2 ? json_pack("{s:s}", "type", "NFC") : json_null());
     json_object_set_new(pipeline, "pre_tokenizer", pre_tokenizer_of(class, files->settings));
@@ -106,6 +112,7 @@ static void add_default_tokens(enum tokenizer_class class,
                                const struct llm_tokenizer_folder *files) {
     static const char *const defaults[][LLM_COUNT(usual_names)] = {
         [LLAMA] = {"<s>", "</s>", "<unk>"},
+        [CODE_LLAMA] = {"<s>", "</s>", "<unk>"},
         [QWEN2] = {NULL, END_OF_TEXT, END_OF_TEXT, NULL, END_OF_TEXT},
         [GPT2] = {END_OF_TEXT, END_OF_TEXT, END_OF_TEXT},
     };
@@ -164,6 +171,36 @@ static void gather_own_names(json_t *settings) {
     }
     move_extra_names(settings, own);
     json_decref(own);
+}
+
+// A post-processor that puts one token before the text. One outside the vocabulary gets no id, and
+// is refused when this is read.
+static json_t *frame_starting_with(const char *mark, const json_t *model) {
+    if (!*mark)
+        return json_null();
+    return json_pack("{s:s,s:[{s:{s:s}},{s:{}}],s:{s:{s:[O*]}}}", "type", "TemplateProcessing",
+                     "single", "SpecialToken", "id", mark, "Sequence", "special_tokens", mark,
+                     "ids", json_object_get(json_object_get(model, "vocab"), mark));
+}
+
+// Code Llama has tokens for filling a gap. Alone among the classes, it uses the unknown token and
+// makes its own frame.
+static void add_code_tokens(struct llm_tokenizer_folder *files) {
+    static const char *const defaults[][2] = {
+        {"prefix_token", "▁<PRE>"}, {"middle_token", "▁<MID>"},  {"suffix_token", "▁<SUF>"},
+        {"eot_token", "▁<EOT>"},    {"fill_token", "<FILL_ME>"},
+    };
+    json_t *settings = files->settings, *own = json_object_get(settings, OWN_NAMES);
+    for (size_t i = 0; i < LLM_COUNT(defaults); i++)
+        if (!json_object_get(settings, defaults[i][0]) && !json_object_get(own, defaults[i][0]))
+            json_object_set_new(settings, defaults[i][0], json_string(defaults[i][1]));
+    json_t *model = json_object_get(files->pipeline, "model");
+    json_object_set_new(model, "unk_token",
+                        json_string(text_of(json_object_get(settings, "unk_token"))));
+    json_object_set_new(model, "fuse_unk", json_true());
+    json_object_set_new(
+        files->pipeline, "post_processor",
+        frame_starting_with(text_of(json_object_get(settings, "bos_token")), model));
 }
 
 static void merge_special_tokens_map(json_t *settings, json_t *map) {
@@ -347,7 +384,8 @@ static bool rebuild(struct llm_tokenizer_folder *files, const char *folder, cons
     if (class == UNKNOWN)
         return epu_fail(error,
                         "%s: \"tokenizer_class\" is \"%.80s\"; those supported are LlamaTokenizer, "
-                        "Qwen2Tokenizer, GPT2Tokenizer, and PreTrainedTokenizerFast, which takes "
+                        "CodeLlamaTokenizer, Qwen2Tokenizer, GPT2Tokenizer, and "
+                        "PreTrainedTokenizerFast, which takes "
                         "tokenizer.json as it is",
                         folder, declared_class(files->settings, config));
     gather_own_names(files->settings);
@@ -358,7 +396,10 @@ static bool rebuild(struct llm_tokenizer_folder *files, const char *folder, cons
     if (class != AS_WRITTEN)
         use_stages_of(class, files);
     add_default_tokens(class, files);
+    if (class == CODE_LLAMA)
+        add_code_tokens(files);
     bool ok = add_tokens(files, class, older, error);
+    files->gap_mark = class == CODE_LLAMA ? llm_json_text(files->named, "fill_token") : "";
     json_decref(older);
     return ok;
 }

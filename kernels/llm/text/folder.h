@@ -9,8 +9,9 @@ struct llm_tokenizer_folder {
     // In the form of tokenizer.json. Its "added_tokens" are in the order of adding, and a later one
     // changes the flags of an earlier one with the same text.
     json_t *pipeline;
-    json_t *settings; // tokenizer_config.json, with what other files and the class add to it
-    json_t *named;    // "bos_token" and its like, each with its text
+    json_t *settings;     // tokenizer_config.json, with what other files and the class add to it
+    json_t *named;        // "bos_token" and its like, each with its text
+    const char *gap_mark; // where `transformers` would cut a text, to fill a gap; or empty
 };
 
 // Call llm_tokenizer_folder_free after a failure too.

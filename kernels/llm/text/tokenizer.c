@@ -271,6 +271,9 @@ static bool add_marks(const struct encoder *encoder, size_t first, size_t end) {
 bool llm_tokenize(const struct llm_tokenizer *tokenizer, const char *name, const char *text,
                   size_t length, bool framed, struct llm_tokens *tokens, epu_error *error) {
     struct encoder encoder = {tokenizer, tokens, error};
+    const char *gap = tokenizer->folder.gap_mark;
+    if (*gap && memmem(text, length, gap, strlen(gap)))
+        return epu_fail(error, "%s: filling the gap at %s is not supported", name, gap);
     return llm_check_utf8(name, text, length, error) &&
            (!framed || add_marks(&encoder, 0, tokenizer->marks_before)) &&
            run_stage(&encoder, 0, (struct piece){text, length, true}) &&

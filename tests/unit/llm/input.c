@@ -73,6 +73,9 @@ Test(input, damaged_files_are_named) {
         {"echo {} > adapter_config.json", "adapters are not supported"},
         {"echo '{\"tokenizer_class\": \"GemmaTokenizer\"}' > tokenizer_config.json",
          "\"tokenizer_class\" is \"GemmaTokenizer\""},
+        {"echo '{\"tokenizer_class\": \"CodeLlamaTokenizer\"}' > tokenizer_config.json && echo 'a "
+         "<FILL_ME> b' > ../t.txt",
+         "t.txt: filling the gap at <FILL_ME> is not supported"},
         {"echo '{\"sanitize_control_tokens\": true}' > tokenizer_config.json",
          "\"sanitize_control_tokens\" is true"},
         {"sed -i 's/{/{\"sliding_window\": 3, /' config.json", "is 3 (\"sliding_window\")"},
