@@ -20,6 +20,9 @@ struct emu_observer {
     // During the instruction that waits for it.
     void (*transfer_finished)(void *context, const struct emu_core *core,
                               const struct emu_transfer *transfer);
+    // During the mark or the branch that does it, whose own cycles have been counted.
+    void (*region_changed)(void *context, const struct emu_core *core, uint32_t region,
+                           enum emu_region_change change);
     // All cores have arrived, and each has been charged its barrier stall, after its `after`.
     void (*barrier_passed)(void *context, epu_device *device);
     // However it ended.

@@ -12,6 +12,7 @@
     X(NEIGHBOUR, NEIGHBOUR)                                                                        \
     X(LOOKUP, LOOKUP)                                                                              \
     X(VOTE, VOTE)                                                                                  \
+    X(PICK, PICK)                                                                                  \
     X(DIVIDE, DIVIDE)                                                                              \
     X(REDUCE, REDUCE)                                                                              \
     X(BRANCH, NONE)                                                                                \
@@ -43,7 +44,8 @@ enum isa_cost {
     X(DMA, "dma")                                                                                  \
     X(SYNC, "sync")
 
-// When two causes end in the same cycle, the later one here takes the blame.
+// When two causes end in the same cycle, the later one here takes the blame. Host programs see
+// their numbers, so a new one goes last.
 #define ISA_STALL_CAUSES(X)                                                                        \
     X(BRANCH, "branch")                                                                            \
     X(COMPARE, "compare")                                                                          \
@@ -60,7 +62,20 @@ enum isa_cost {
     X(LOAD, "load")                                                                                \
     X(DMA_IN, "dma_in")                                                                            \
     X(DMA_OUT, "dma_out")                                                                          \
-    X(BARRIER, "barrier")
+    X(BARRIER, "barrier")                                                                          \
+    X(PICK, "pick")                                                                                \
+    X(QUEUE_DRAIN, "queue_drain")
+
+// What works on beside the ALU. The RAU's cycles are among the OCM queue's.
+enum isa_worker {
+    ISA_UNIT_OCM_QUEUE,
+    ISA_UNIT_MAC,
+    ISA_UNIT_BUS,
+    ISA_UNIT_DIVIDER,
+    ISA_UNIT_REDUCER,
+    ISA_UNIT_RAU,
+    ISA_UNITS
+};
 
 enum isa_work {
 #define X(name, key) ISA_WORK_##name,

@@ -21,6 +21,7 @@ uint32_t isa_latency(const struct isa_costs *costs, enum isa_cost cost) {
     case ISA_COST_LOOKUP:
         return costs->lookup;
     case ISA_COST_VOTE:
+    case ISA_COST_PICK:
     case ISA_COST_VOTE_BRANCH:
         return costs->vote;
     case ISA_COST_DIVIDE:
@@ -138,6 +139,21 @@ static uint64_t queue_end(const struct isa_timing *timing, unsigned queue) {
     return slot_cycle(timing, queue + ISA_MAX_QUEUE_DEPTH - 1);
 }
 
+uint64_t isa_timing_unit_free(const struct isa_timing *timing, enum isa_worker unit) {
+    switch (unit) {
+    case ISA_UNIT_MAC:
+        return queue_end(timing, ISA_SLOT_MAC_QUEUE);
+    case ISA_UNIT_BUS:
+        return slot_cycle(timing, ISA_SLOT_BUS);
+    case ISA_UNIT_DIVIDER:
+        return slot_cycle(timing, ISA_SLOT_DIVIDER);
+    case ISA_UNIT_REDUCER:
+        return slot_cycle(timing, ISA_SLOT_REDUCER);
+    default:
+        return queue_end(timing, ISA_SLOT_OCM_QUEUE);
+    }
+}
+
 static void enqueue(struct isa_timing *timing, unsigned queue, isa_moment end) {
     isa_moment *entries = &timing->ready[queue];
     memmove(entries, entries + 1, (ISA_MAX_QUEUE_DEPTH - 1) * sizeof *entries);
@@ -158,6 +174,8 @@ static uint64_t start_access(struct isa_timing *timing, const struct isa_schedul
                              struct isa_demand demand) {
     uint64_t end = later(timing->cycle, queue_end(timing, ISA_SLOT_OCM_QUEUE)) + demand.cycles;
     enqueue(timing, ISA_SLOT_OCM_QUEUE, isa_moment_at(end, ISA_STALL_QUEUE_FULL));
+    timing->busy[ISA_UNIT_OCM_QUEUE] += demand.cycles;
+    timing->busy[ISA_UNIT_RAU] += schedule->cost == ISA_COST_RAU ? demand.cycles : 0;
     if (schedule->writes_ocm) {
         timing->ready[ISA_SLOT_STORED] = isa_moment_at(end, ISA_STALL_STORE);
         hold_banks(timing, ISA_SLOT_BANK_READ, demand.banks_read, timing->ready[ISA_SLOT_STORED]);
@@ -170,6 +188,7 @@ static uint64_t start_broadcast(struct isa_timing *timing, const struct isa_sche
     uint64_t free = later(slot_cycle(timing, ISA_SLOT_BUS), slot_cycle(timing, ISA_SLOT_STORED));
     uint64_t end = later(earliest, free) + cycles;
     timing->ready[ISA_SLOT_BUS] = isa_moment_at(end, ISA_STALL_BROADCAST);
+    timing->busy[ISA_UNIT_BUS] += cycles;
     return end + schedule->further;
 }
 
@@ -182,6 +201,7 @@ static uint64_t start_mac(struct isa_timing *timing, const struct isa_schedule *
         end = start_broadcast(timing, schedule, just_in_time, demand.cycles);
     }
     enqueue(timing, ISA_SLOT_MAC_QUEUE, isa_moment_at(end, ISA_STALL_MAC));
+    timing->busy[ISA_UNIT_MAC] += demand.cycles;
     hold_banks(timing, ISA_SLOT_BANK_READ, demand.banks_read, isa_moment_at(end, ISA_STALL_MAC));
     return end + schedule->latency;
 }
@@ -199,8 +219,11 @@ static isa_moment start(struct isa_timing *timing, const struct isa_schedule *sc
     else if (cost == ISA_COST_REDUCE)
         result = timing->cycle + demand.cycles;
     isa_moment moment = isa_moment_at(result, causes[cost]);
-    if (cost == ISA_COST_DIVIDE || cost == ISA_COST_REDUCE)
+    if (cost == ISA_COST_DIVIDE || cost == ISA_COST_REDUCE) {
         timing->ready[schedule->unit] = moment;
+        timing->busy[cost == ISA_COST_DIVIDE ? ISA_UNIT_DIVIDER : ISA_UNIT_REDUCER] +=
+            result - timing->cycle;
+    }
     return moment;
 }
 

@@ -41,6 +41,7 @@ struct isa_timing {
     uint64_t cycle; // the first in which the next instruction could issue
     uint64_t work[ISA_WORKS];
     uint64_t stall[ISA_STALLS];
+    uint64_t busy[ISA_UNITS]; // the cycles of work that each has been given
     isa_moment ready[ISA_SLOTS];
 };
 
@@ -90,6 +91,10 @@ struct isa_wait isa_timing_wait(const struct isa_timing *timing,
 // Stalls as needed and issues the instruction, with the stall that follows a branch.
 void isa_timing_issue(struct isa_timing *timing, const struct isa_schedule *schedule,
                       struct isa_demand demand);
+
+// The cycle in which a unit ends the work that it has been given. If that has passed, engines
+// differ in which past cycle this is.
+uint64_t isa_timing_unit_free(const struct isa_timing *timing, enum isa_worker unit);
 
 void isa_timing_stall_until(struct isa_timing *timing, isa_moment moment);
 

@@ -10,7 +10,7 @@ enum { EMU_LONGEST_BLOCK = 128 };
 // Instructions of kind EMU_OP_DATA, perhaps closed by one EMU_OP_CONTROL. Only the first may have a
 // breakpoint. Blocks may overlap.
 struct emu_block {
-    uint16_t length;  // 0 until it has been measured, and for an EMU_OP_SYSTEM
+    uint16_t length;  // 0 until it has been measured, and for what must run alone
     uint16_t demands; // how many of its instructions have a demand that is not fixed
     uint32_t runs;    // counted until it is translated
     const void *native;

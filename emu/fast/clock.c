@@ -45,7 +45,7 @@ enum {
     SLOT_SHIFT = 56,
     SLOTS_AT_ONCE = 14,
     WORDS_AT_ONCE = 8,
-    COUNTERS = (int)ISA_WORKS + ISA_STALLS + 1,
+    COUNTERS = (int)ISA_WORKS + ISA_STALLS + ISA_UNITS + 1,
 };
 
 _Static_assert(ISA_SLOTS % SLOTS_AT_ONCE == 0, "the scoreboard is read in whole steps");
@@ -119,6 +119,8 @@ struct emu_clock *emu_clock_new(struct emu_core *core, const struct emu_block *b
         *counter++ = &core->state.timing.work[i];
     for (unsigned i = 0; i < ISA_STALLS; i++)
         *counter++ = &core->state.timing.stall[i];
+    for (unsigned i = 0; i < ISA_UNITS; i++)
+        *counter++ = &core->state.timing.busy[i];
     *counter = &core->state.traffic.simd_instructions;
     start_graph(clock);
     return clock;

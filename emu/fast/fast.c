@@ -77,7 +77,8 @@ void emu_fast_forget(struct emu_code *code) {
 static inline struct emu_block *block_at_pc(struct emu_fast *fast, const struct emu_core *core) {
     struct emu_block *block = &fast->blocks[core->state.pc];
     const struct emu_op *op = &core->code->ops[core->state.pc];
-    for (bool open = block->length == 0; open && op->kind != EMU_OP_SYSTEM; op++) {
+    for (bool open = block->length == 0; open && op->kind != EMU_OP_SYSTEM && !op->is_region_edge;
+         op++) {
         block->length++;
         block->demands += !op->fixed_demand;
         open = op->kind == EMU_OP_DATA && !op[1].breakpoint && block->length < EMU_LONGEST_BLOCK;

@@ -81,10 +81,11 @@ bool emu_code_init(struct emu_code *code, const struct isa_program *program,
         if (is_mark && !number_region(code, op, error))
             return false;
     }
-    return true;
+    return emu_find_region_blocks(code) || isa_fail(error, "not enough memory for its regions");
 }
 
 void emu_code_release(struct emu_code *code) {
+    free(code->region_blocks);
     free(code->ops);
     free(code->region_names);
 }

@@ -23,7 +23,8 @@ struct emu_op {
     bool fixed_demand;
     bool counts_as_simd;
     bool breakpoint;
-    uint16_t region; // of `region` and `endregion`
+    bool is_region_edge; // a mark of a region's block, or a branch that may enter or leave one
+    uint16_t region;     // of `region` and `endregion`
     // Where in a core's `lanes` the guard is, and each of the first operands that all PEs do not
     // share.
     uint16_t guard_lanes, operand_lanes[4];
@@ -40,6 +41,7 @@ struct emu_code {
     uint32_t count;
     const char **region_names;
     uint32_t region_count;
+    uint32_t *region_blocks;   // for each op, the innermost that holds it; NULL without regions
     struct emu_fast *fast[16]; // for each core, what the fast engine has learnt about this code
 };
 
@@ -51,6 +53,16 @@ static inline uint32_t emu_code_address(uint32_t index) {
 static inline uint32_t emu_code_index(uint32_t address) {
     return address % ISA_WORD_BYTES ? UINT32_MAX : (address - ISA_CODE_BASE) / ISA_WORD_BYTES;
 }
+
+// A region's block is known by its first instruction, which follows the mark that opens it.
+enum { EMU_NO_BLOCK = 0 };
+
+static inline uint32_t emu_outer_block(const struct emu_code *code, uint32_t block) {
+    return code->region_blocks[block - 1];
+}
+
+// False when memory runs out.
+bool emu_find_region_blocks(struct emu_code *code);
 
 // Picks the handler for an EMU_OP_DATA.
 typedef emu_handler *emu_handler_chooser(const struct isa_instruction *instruction);

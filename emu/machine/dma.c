@@ -181,15 +181,16 @@ static bool copy(struct emu_core *core, const struct isa_transfer *shape) {
     return true;
 }
 
-// A transfer must not overtake the OCM accesses that are still queued before it.
-static uint64_t earliest_start(const struct isa_timing *timing, bool inward, uint64_t issued) {
-    static const unsigned slots[] = {ISA_SLOT_STORED, ISA_SLOT_OCM_QUEUE + ISA_MAX_QUEUE_DEPTH - 1,
-                                     ISA_SLOT_BUS};
-    uint64_t earliest = issued;
-    for (size_t i = 0; i < (inward ? ISA_COUNT(slots) : 1); i++)
-        if (isa_moment_cycle(timing->ready[slots[i]]) > earliest)
-            earliest = isa_moment_cycle(timing->ready[slots[i]]);
-    return earliest;
+// A transfer must not overtake the OCM accesses that are still queued before it: any, if it writes
+// OCM, and otherwise the stores.
+static isa_moment earliest_start(const struct isa_timing *timing, bool inward, uint64_t issued) {
+    uint64_t queue = inward ? isa_timing_unit_free(timing, ISA_UNIT_OCM_QUEUE)
+                            : isa_moment_cycle(timing->ready[ISA_SLOT_STORED]);
+    uint64_t bus = inward ? isa_timing_unit_free(timing, ISA_UNIT_BUS) : 0;
+    if (bus <= queue || bus <= issued)
+        return isa_moment_at(queue > issued ? queue : issued, ISA_STALL_QUEUE_DRAIN);
+    bool feeds_macs = bus <= isa_timing_unit_free(timing, ISA_UNIT_MAC);
+    return isa_moment_at(bus, feeds_macs ? ISA_STALL_MAC : ISA_STALL_BROADCAST);
 }
 
 bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
@@ -201,6 +202,7 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
 
     uint64_t port = core->device->machine.dma_port_bytes, issued = timing->cycle - 1;
     uint64_t padded_row = (shape.row_bytes + port - 1) / port * port;
+    isa_moment earliest = earliest_start(timing, shape.inward, issued);
     struct emu_channel *channel = &core->dma.channels[!shape.inward];
     channel->pending[channel->count] = (struct emu_transfer){
         .shape = shape,
@@ -208,7 +210,8 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
         .buffer_bit = buffer_bit(core, &shape),
         .pc = core->state.pc,
         .issued = issued,
-        .earliest = earliest_start(timing, shape.inward, issued),
+        .earliest = isa_moment_cycle(earliest),
+        .held_by = isa_moment_cause(earliest),
         .work_left = (emu_dma_work)padded_row * shape.rows * core->dma.work_per_byte};
     emu_channel_include(channel, &channel->pending[channel->count++]);
     emu_core_update_guards(core);

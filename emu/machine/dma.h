@@ -17,9 +17,10 @@ struct emu_transfer {
     struct isa_transfer shape;
     struct emu_span ocm; // around its rows there
     uint64_t buffer_bit;
-    uint32_t pc;       // of the instruction that issued it
-    uint64_t issued;   // cycle
-    uint64_t earliest; // cycle from which it may move
+    uint32_t pc;            // of the instruction that issued it
+    uint64_t issued;        // cycle
+    uint64_t earliest;      // cycle from which it may move
+    enum isa_stall held_by; // what waiting for that cycle is blamed on
     emu_dma_work work_left;
     // Known once it is waited for: when it began to move, and when a wait for it could issue.
     bool has_started;
@@ -30,6 +31,7 @@ struct emu_channel {
     struct emu_transfer *pending; // oldest first; room for EMU_DMA_QUEUE_LIMIT
     uint32_t count;
     uint32_t moved;      // how many of them have finished moving by `clock`
+    uint64_t busy;       // the cycles in which it has moved data by then
     struct emu_span ocm; // around all that they touch there
     uint64_t buffers;    // a bit for each that they touch, by its canonical number
 };
@@ -59,6 +61,9 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op);
 
 // Stalls the core until all but the newest `keep` transfers of a channel have finished.
 void emu_dma_wait(struct emu_core *core, enum emu_channel_name channel, uint32_t keep);
+
+// Times the transfers up to the core's present cycle, for a reader of `busy`. No wait changes.
+void emu_dma_catch_up(struct emu_core *core);
 
 // The unfinished transfer that forbids this access to OCM, or NULL. `address` gets where they meet.
 const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct emu_span span,

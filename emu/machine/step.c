@@ -54,10 +54,10 @@ static bool step_system(struct emu_core *core, const struct emu_op *op) {
             return false;
         break;
     case ISA_ACTION_REGION:
-        emu_region_open(core, op->region);
+        emu_region_open(core, op);
         break;
     case ISA_ACTION_END_REGION:
-        emu_region_close(core, op->region);
+        emu_region_close(core, op);
         break;
     default:
         wait_for_dma(core, op);
@@ -79,6 +79,8 @@ static bool step_timed(struct emu_core *core, const struct emu_op *op) {
         state->pc++;
     else
         emu_check_cycle_limit(core);
+    if (op->is_region_edge)
+        emu_regions_follow(core, op);
     return true;
 }
 

@@ -1,5 +1,5 @@
-// A region collects from its start until its end is executed. A branch or return that goes round
-// either mark makes its figures wrong, and only a run can tell whether one did.
+// The emulator follows branches into and out of a `.region` block. Marks in C make no block: a path
+// that goes round one makes the region's figures wrong, and only a run can tell whether one did.
 #include "emu/inspect.h"
 #include "tools/host/host.h"
 
@@ -24,7 +24,7 @@ static const char *fault_of(const struct emu_core *core, uint32_t index) {
         return "was started again before its end was reached";
     if (region->was_closed_unopened)
         return "was ended without having been started";
-    if (region->is_open && !stands_inside(core, index))
+    if (region->nesting && !stands_inside(core, index))
         return "was left without reaching its end";
     return NULL;
 }
