@@ -3,8 +3,6 @@ HOST_SOURCES := $(call sources,$(addprefix tools/,base tensor source profile deb
 $(LIBHOST): $(call objects,$(HOST_SOURCES))
 $(EPU): $(call objects,$(call sources,tools/cli tools/driver tools/golden tools/reference)) $(HOST_ARCHIVES)
 
-$(BUILD)/obj/tools/profile/report.o: tools/profile/report.css
-
 all: $(EPU)
 
 .PHONY: docs

@@ -28,6 +28,7 @@ const char *epu_host_options_help(void) {
            "  --profile             print where the cycles went\n"
            "  --report OUT.html     write the profile as a page, with annotated source\n"
            "  --trace OUT.json      write a timeline that Perfetto opens; .json.gz compresses it\n"
+           "  --profile-json FILE   write the profile as data, for editors and `epu compare`\n"
            "Debugging:\n"
            "  --debug               stop in the debugger at the first instruction\n"
            "  -ex COMMAND, -x FILE  run a debugger command, or a file of them\n"
@@ -80,6 +81,7 @@ static bool parse_tool_option(struct words *words, struct host_options *options)
     return words_value(words, "--stats", &options->stats_path) ||
            words_value(words, "--report", &options->report_path) ||
            words_value(words, "--trace", &options->trace_path) ||
+           words_value(words, "--profile-json", &options->profile_json_path) ||
            words_switch(words, "--check", &options->check) ||
            words_switch(words, "--profile", &options->profile) ||
            words_switch(words, "--debug", &options->debug) ||

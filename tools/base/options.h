@@ -19,7 +19,7 @@ struct debugger_input {
 struct host_options {
     const char *target;
     epu_config config;
-    const char *stats_path, *report_path, *trace_path;
+    const char *stats_path, *report_path, *trace_path, *profile_json_path;
     bool check, profile, debug, batch;
     struct debugger_input *debugger_inputs;
     size_t debugger_input_count;

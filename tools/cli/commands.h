@@ -11,6 +11,7 @@ int command_as(int argc, char **argv);
 int command_ld(int argc, char **argv);
 int command_dis(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_compare(int argc, char **argv);
 int command_debug(int argc, char **argv);
 int command_test(int argc, char **argv);
 int command_isa(int argc, char **argv);

@@ -20,6 +20,7 @@ static const struct command {
     {"ld", command_ld, "link objects and archives"},
     {"dis", command_dis, "disassemble a binary"},
     {"run", command_run, "run, check or profile a kernel"},
+    {"compare", command_compare, "show what has changed between two profiles"},
     {"debug", command_debug, "step through a kernel, forwards and backwards"},
     {"test", command_test, "run golden tests"},
     {"isa", command_isa, "look up instructions"},

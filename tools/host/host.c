@@ -76,6 +76,7 @@ static bool claim_option_files(epu_host *host, epu_error *error) {
             return false;
     return claim_output(&host->claims, options->stats_path, error) &&
            claim_output(&host->claims, options->report_path, error) &&
+           claim_output(&host->claims, options->profile_json_path, error) &&
            claim_output(&host->claims, options->trace_path, error);
 }
 
@@ -84,7 +85,8 @@ static bool attach_tools(epu_host *host, epu_error *error) {
     epu_on_print(host->device, print_kernel_text, host);
     if (options->check && !(host->checker = emu_checker_new(host->device)))
         return fail_no_memory(error);
-    if ((options->profile || options->report_path || options->trace_path) &&
+    if ((options->profile || options->report_path || options->trace_path ||
+         options->profile_json_path) &&
         !(host->profile = profile_new(host->device, options->target)))
         return fail_no_memory(error);
     return true;
@@ -186,6 +188,7 @@ bool host_stage_profile(epu_host *host, struct output_batch *batch, epu_error *e
     if (host->options.profile)
         profile_print(host->profile, stderr);
     return stage_report(host, host->options.trace_path, profile_append_trace, batch, error) &&
+           stage_report(host, host->options.profile_json_path, profile_append_json, batch, error) &&
            stage_report(host, host->options.report_path, profile_append_report, batch, error);
 }
 

@@ -1,27 +1,6 @@
 #include "tools/host/stats.h"
 
-static json_t *categories_json(const uint64_t *cycles, const char *(*name_of)(size_t)) {
-    json_t *object = json_object();
-    for (size_t i = 0; name_of(i); i++)
-        json_object_set_new(object, name_of(i), json_integer((json_int_t)cycles[i]));
-    return object;
-}
-
-// Adds the counts to the object, which it takes over.
-static json_t *with_counts(json_t *object, const epu_stats *stats) {
-    json_t *counts = json_pack(
-        "{sI sI sI sI sI so so s{sI sI sI sI}}", "cycles", (json_int_t)stats->cycles, "clock_hz",
-        (json_int_t)stats->clock_hz, "instructions", (json_int_t)stats->instructions,
-        "simd_instructions", (json_int_t)stats->simd_instructions, "macs", (json_int_t)stats->macs,
-        "exec", categories_json(stats->exec, epu_exec_name), "stall",
-        categories_json(stats->stall, epu_stall_name), "bytes", "ddr_read",
-        (json_int_t)stats->ddr_read, "ddr_write", (json_int_t)stats->ddr_write, "ocm_read",
-        (json_int_t)stats->ocm_read, "ocm_write", (json_int_t)stats->ocm_write);
-    if (json_object_update_new(object, counts) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
+#include "tools/base/counts.h"
 
 static json_t *regions_json(const epu_device *device) {
     json_t *regions = json_array();
@@ -29,7 +8,7 @@ static json_t *regions_json(const epu_device *device) {
     for (size_t i = 0; (region = epu_last_region(device, i)); i++) {
         json_t *head = json_pack("{so si sI}", "name", json_text(region->name), "depth",
                                  (int)region->depth, "entries", (json_int_t)region->entries);
-        json_array_append_new(regions, with_counts(head, &region->stats));
+        json_array_append_new(regions, json_with_counts(head, &region->stats));
     }
     return regions;
 }
@@ -38,7 +17,7 @@ json_t *stats_json(const epu_kernel *kernel, const char *target) {
     const epu_device *device = epu_kernel_device(kernel);
     json_t *head = json_pack("{so ss si}", "kernel", json_text(epu_kernel_name(kernel)), "target",
                              target, "cores", (int)epu_device_config(device)->cores);
-    json_t *launch = with_counts(head, epu_last_stats(device));
+    json_t *launch = json_with_counts(head, epu_last_stats(device));
     json_object_set_new(launch, "regions", regions_json(device));
     return launch;
 }

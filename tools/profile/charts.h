@@ -1,4 +1,4 @@
-// The report's pictures, as inline SVG whose colours come from report.css.
+// The report's pictures, whose colours come from report.css.
 #ifndef TOOLS_PROFILE_CHARTS_H
 #define TOOLS_PROFILE_CHARTS_H
 

@@ -7,13 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REGION_CLOSED UINT64_MAX
-
 void collector_free(struct collector *collector) {
     if (!collector)
         return;
     for (size_t i = 0; i < EMU_MAX_CORES; i++) {
-        free(collector->cores[i].region_starts);
+        free(collector->cores[i].regions);
         isa_buffer_free(&collector->cores[i].calls);
     }
     free(collector->called);
@@ -34,10 +32,8 @@ static bool prepare(struct collector *collector, struct profile *profile) {
     collector->region_parts = calloc(code->region_count + 1, sizeof *collector->region_parts);
     for (uint32_t i = 0; i < profile->config.cores; i++) {
         struct core_watch *watch = &collector->cores[i];
-        size_t size = (code->region_count + 1) * sizeof *watch->region_starts;
-        if (!(watch->region_starts = malloc(size)))
+        if (!(watch->regions = calloc(code->region_count + 1, sizeof *watch->regions)))
             return false;
-        memset(watch->region_starts, 0xff, size);
         memset(watch->producers, 0xff, sizeof watch->producers);
     }
     return collector->ops && collector->called && collector->region_parts &&
@@ -119,8 +115,6 @@ static void before(void *context, const struct emu_core *core, const struct emu_
                                                 : isa_demand(&core->device->machine,
                                                              &op->instruction, core->state.scalars);
     follow_dependencies(&collector->cores[core->index], core, op, demand);
-    if (op->schedule.cost == ISA_COST_MAC)
-        profile->mac_busy_cycles += demand.cycles;
     uint32_t active = op->instruction.form->simd ? emu_active_pes(core, op) : 1;
     if (op->instruction.form->simd)
         count_pes(profile, core, op);
@@ -144,7 +138,9 @@ static void charge_stalls(struct profile *profile, const struct emu_core *core, 
     struct collector *collector = profile->collector;
     struct core_watch *watch = &collector->cores[core->index];
     struct op_total *total = &collector->ops[index];
-    for (enum isa_stall cause = 0; cause < ISA_STALLS; cause++) {
+    for (unsigned i = 0; i < ISA_STALLS; i++) {
+        // In the order of time: a transfer that is held up starts after the queue has drained.
+        enum isa_stall cause = (i + ISA_STALL_QUEUE_DRAIN) % ISA_STALLS;
         uint64_t cycles = core->state.timing.stall[cause] - watch->spent.stall[cause];
         if (!cycles)
             continue;
@@ -159,19 +155,36 @@ static void charge_stalls(struct profile *profile, const struct emu_core *core, 
     }
 }
 
+// Work that has just been given to a unit ends when the unit is free.
+static void chart_unit(struct profile *profile, const struct emu_core *core, enum isa_worker unit,
+                       size_t lane) {
+    const struct isa_timing *timing = &core->state.timing;
+    uint64_t *charted = &profile->collector->cores[core->index].charted[unit];
+    uint64_t cycles = timing->busy[unit] - *charted;
+    if (cycles)
+        timeline_add_activity(
+            &profile->timeline, core->index, lane,
+            profile->collector->first_cycle + isa_timing_unit_free(timing, unit) - cycles, cycles);
+    *charted += cycles;
+}
+
+static const struct usage *read_meter(struct profile *profile, uint32_t core) {
+    struct core_watch *watch = &profile->collector->cores[core];
+    usage_read(&watch->meter, &profile->device->cores[core]);
+    watch->meter.active_pes = watch->spent.active_pes;
+    return &watch->meter;
+}
+
 // Regions take their places in the totals in the order in which they are first entered.
-static void open_region(struct profile *profile, const struct emu_core *core, uint32_t region) {
-    struct collector *collector = profile->collector;
-    uint64_t *start = &collector->cores[core->index].region_starts[region];
-    if (*start == REGION_CLOSED)
-        *start = core->state.timing.cycle;
-    if (collector->region_parts[region])
-        return;
+static struct part_total *part_of_region(struct profile *profile, uint32_t region) {
+    size_t *place = &profile->collector->region_parts[region];
+    if (*place)
+        return (struct part_total *)profile->regions.data + *place - 1;
     struct part_total *part =
-        profile_part(profile, &profile->regions, core->code->region_names[region]);
+        profile_part(profile, &profile->regions, profile->collector->code->region_names[region]);
     if (part)
-        collector->region_parts[region] =
-            1 + (size_t)(part - (struct part_total *)profile->regions.data);
+        *place = 1 + (size_t)(part - (struct part_total *)profile->regions.data);
+    return part;
 }
 
 static void add_span(struct profile *profile, const struct emu_core *core, size_t track,
@@ -181,26 +194,28 @@ static void add_span(struct profile *profile, const struct emu_core *core, size_
                       bytes);
 }
 
-static void close_region(struct profile *profile, const struct emu_core *core, uint32_t region) {
-    uint64_t *start = &profile->collector->cores[core->index].region_starts[region];
-    size_t part = profile->collector->region_parts[region];
-    if (*start != REGION_CLOSED && part)
-        add_span(profile, core, TRACK_FIRST_REGION + part - 1,
-                 ((struct part_total *)profile->regions.data)[part - 1].name, *start,
-                 core->state.timing.cycle, 0);
-    *start = REGION_CLOSED;
+static void region_changed(void *context, const struct emu_core *core, uint32_t region,
+                           enum emu_region_change change) {
+    struct profile *profile = context;
+    struct part_total *part = profile->collector ? part_of_region(profile, region) : NULL;
+    if (!part)
+        return;
+    struct region_watch *watch = &profile->collector->cores[core->index].regions[region];
+    const struct usage *meter = read_meter(profile, core->index);
+    if (change == EMU_REGION_CLOSED) {
+        usage_add(&part->cores[core->index], meter, &watch->since);
+        add_span(profile, core, TRACK_FIRST_REGION + profile->collector->region_parts[region] - 1,
+                 part->name, watch->since.cycles, meter->cycles, 0);
+    }
+    if (change != EMU_REGION_RESUMED)
+        watch->since = *meter;
+    watch->is_open = change != EMU_REGION_CLOSED;
 }
 
 static void after(void *context, const struct emu_core *core, const struct emu_op *op) {
     struct profile *profile = context;
     struct collector *collector = profile->collector;
-    if (!collector)
-        return;
-    if (op->instruction.form->action == ISA_ACTION_REGION)
-        open_region(profile, core, op->region);
-    if (op->instruction.form->action == ISA_ACTION_END_REGION)
-        close_region(profile, core, op->region);
-    if (op->schedule.cost == ISA_COST_FREE)
+    if (!collector || op->schedule.cost == ISA_COST_FREE)
         return;
     uint32_t index = (uint32_t)(op - core->code->ops);
     struct core_watch *watch = &collector->cores[core->index];
@@ -211,6 +226,8 @@ static void after(void *context, const struct emu_core *core, const struct emu_o
     collector->ops[index].cost.cycles++;
     collector->ops[index].cost.issued++;
     watch->spent.issued++;
+    chart_unit(profile, core, ISA_UNIT_OCM_QUEUE, LANE_OCM_QUEUE);
+    chart_unit(profile, core, ISA_UNIT_MAC, LANE_MAC);
     if (op->schedule.work == ISA_WORK_BRANCH &&
         !calls_follow(&watch->calls, &watch->spent, core, index, collector->called))
         profile->failed = true;
@@ -222,6 +239,7 @@ static void transfer_finished(void *context, const struct emu_core *core,
     const struct isa_transfer *shape = &transfer->shape;
     if (!profile->collector)
         return;
+    usage_add_transfer(&profile->collector->cores[core->index].meter, core, shape);
     if (transfer->finished >= core->state.timing.cycle)
         profile->collector->cores[core->index].awaited = (int32_t)transfer->pc;
     // The latency is left out, since transfers overlap in it.
@@ -250,7 +268,9 @@ static void launch_ended(void *context, epu_device *device) {
     for (const struct emu_core *core = device->cores; core < device->cores + device->config.cores;
          core++) {
         for (uint32_t region = 0; region < collector->code->region_count; region++)
-            close_region(profile, core, region);
+            if (collector->cores[core->index].regions[region].is_open)
+                region_changed(profile, core, region, EMU_REGION_CLOSED);
+        read_meter(profile, core->index);
         calls_finish(&collector->cores[core->index].calls, &collector->cores[core->index].spent,
                      collector->called);
         add_span(profile, core, TRACK_LAUNCH, collector->kernel, 0,
@@ -267,6 +287,7 @@ struct emu_observer collect_observer(struct profile *profile) {
                                  .before = before,
                                  .after = after,
                                  .transfer_finished = transfer_finished,
+                                 .region_changed = region_changed,
                                  .barrier_passed = barrier_passed,
                                  .launch_ended = launch_ended};
 }

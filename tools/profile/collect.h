@@ -13,11 +13,18 @@ struct op_total {
     uint64_t awaited_weight;
 };
 
+struct region_watch {
+    bool is_open;
+    struct usage since; // the core's meter when it last opened or closed
+};
+
 struct core_watch {
     struct cost spent;            // as far as it has been charged
     int32_t producers[ISA_SLOTS]; // the instruction that each slot is waiting for
     int32_t awaited;              // by the instruction under way
-    uint64_t *region_starts;      // for each of the code's regions; UINT64_MAX while closed
+    struct usage meter;           // as it was last read
+    uint64_t charted[ISA_UNITS];  // of each unit's work, what the timeline has
+    struct region_watch *regions; // for each of the code's
     struct isa_buffer calls;      // that are open
 };
 

@@ -91,14 +91,10 @@ static void fold_regions(struct profile *profile) {
     }
 }
 
-static void fold_cores(struct profile *profile, const struct collector *collector) {
-    for (uint32_t i = 0; i < profile->config.cores; i++) {
-        const struct core_watch *watch = &collector->cores[i];
-        struct core_total *total = &profile->cores[i];
-        total->cycles += watch->spent.cycles;
-        total->issued += watch->spent.issued;
-        total->barrier_stall += watch->spent.stall[ISA_STALL_BARRIER];
-    }
+static void fold_cores(const struct profile *profile, const struct collector *collector,
+                       struct part_total *part) {
+    for (uint32_t i = 0; i < profile->config.cores; i++)
+        usage_add(&part->cores[i], &collector->cores[i].meter, &(struct usage){0});
 }
 
 void fold_launch(struct profile *profile, const struct collector *collector) {
@@ -108,9 +104,10 @@ void fold_launch(struct profile *profile, const struct collector *collector) {
     if (kernel) {
         part_add(kernel, 1, stats);
         kernel->lane_operations += collector->lane_operations;
+        fold_cores(profile, collector, kernel);
     }
     fold_regions(profile);
-    fold_cores(profile, collector);
+    fold_cores(profile, collector, &profile->all);
     fold_lines(profile, collector);
     traffic_fold(&collector->traffic, profile);
 }

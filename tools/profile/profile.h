@@ -20,6 +20,10 @@ bool profile_is_complete(const struct profile *profile);
 
 void profile_print(const struct profile *profile, FILE *stream);
 void profile_append_trace(const struct profile *profile, struct isa_buffer *json);
+void profile_append_json(const struct profile *profile, struct isa_buffer *text);
 void profile_append_report(const struct profile *profile, struct isa_buffer *html);
+
+// Prints how two runs differ, from the files that --profile-json or --stats wrote.
+bool profile_compare(const char *before, const char *after, FILE *stream, epu_error *error);
 
 #endif

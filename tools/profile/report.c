@@ -1,4 +1,4 @@
-// --report: one HTML page, with no script and nothing to fetch.
+// --report: one HTML page, with nothing to fetch.
 #include "tools/base/markup.h"
 #include "tools/base/style.h"
 #include "tools/profile/charts.h"
@@ -190,17 +190,20 @@ static void add_head(const struct page *page) {
 
 static void add_body(struct page *page) {
     struct isa_buffer *html = page->html;
-    isa_buffer_printf(html, "\n<h2>Cycles</h2><div class='pair'><div>");
+    isa_buffer_printf(html, "\n<h2>Timeline</h2>");
+    chart_timeline(page->profile, html);
+    isa_buffer_printf(html, "<h2>Limits</h2>");
+    add_table(page, TABLE_ADVICE);
+    add_table(page, TABLE_LIMITS);
+    isa_buffer_printf(html, "<h2>Cycles</h2><div class='pair'><div>");
     add_table(page, TABLE_CYCLES);
+    add_table(page, TABLE_USE);
+    add_table(page, TABLE_CORES);
     isa_buffer_printf(html, "</div><div>");
     add_table(page, TABLE_KERNELS);
     add_table(page, TABLE_REGIONS);
     add_table(page, TABLE_ROOFLINES);
-    add_table(page, TABLE_USE);
-    add_table(page, TABLE_CORES);
-    isa_buffer_printf(html, "</div></div><h2>Timeline</h2>");
-    chart_timeline(page->profile, html);
-    isa_buffer_printf(html, "<h2>Hottest lines</h2>");
+    isa_buffer_printf(html, "</div></div><h2>Hottest lines</h2>");
     add_table(page, TABLE_LINES);
     add_table(page, TABLE_MACROS);
     isa_buffer_printf(html, "<div class='pair'><div><h2>Roofline</h2>");

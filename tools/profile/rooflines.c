@@ -15,27 +15,16 @@ static double least_cycles(const struct profile *profile, const epu_stats *stats
                 share_of(stats->macs, (uint64_t)profile_pes(profile) * config->m * config->cores));
 }
 
-static const char *limit_of(const epu_stats *stats) {
-    uint64_t mac = stats->stall[ISA_STALL_MAC] + stats->exec[ISA_WORK_MAC];
-    uint64_t dma = stats->stall[ISA_STALL_DMA_IN] + stats->stall[ISA_STALL_DMA_OUT];
-    uint64_t barrier = stats->stall[ISA_STALL_BARRIER], rest = stats->cycles - mac - dma - barrier;
-    if (rest >= mac && rest >= dma && rest >= barrier)
-        return "ALU";
-    return mac >= dma && mac >= barrier ? "MAC" : dma >= barrier ? "DMA" : "barrier";
-}
-
 struct table rooflines_table(const struct profile *profile) {
-    struct table table = {.columns = "lrrrbl",
-                          .headings = {"Roofline", "MACs", "DDR bytes", "reached", "", "limit"}};
+    struct table table = {.columns = "lrrrb",
+                          .headings = {"Roofline", "MACs", "DDR bytes", "reached", ""}};
     EACH_ITEM (const struct part_total, region, &profile->regions) {
         const epu_stats *stats = &region->stats;
         double least = fmin(least_cycles(profile, stats), (double)stats->cycles);
         struct row row = {{cell_of("%s", region->name),
                            cell_of("%s", grouped_text(stats->macs).text),
                            cell_of("%s", grouped_text(stats->ddr_read + stats->ddr_write).text),
-                           percent_cell((uint64_t)least, stats->cycles),
-                           {""},
-                           cell_of("%s", limit_of(stats))},
+                           percent_cell((uint64_t)least, stats->cycles)},
                           .bar = share_of((uint64_t)least, stats->cycles)};
         if (profile->all.stats.macs)
             isa_buffer_append(&table.rows, &row, sizeof row);

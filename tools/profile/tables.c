@@ -24,7 +24,7 @@ struct cell percent_cell(uint64_t part, uint64_t whole) {
     return cell_of("%.1f%%", 100 * share_of(part, whole));
 }
 
-static struct cell count_cell(uint64_t count) {
+struct cell count_cell(uint64_t count) {
     return cell_of("%s", grouped_text(count).text);
 }
 
@@ -32,8 +32,11 @@ static struct cell bytes_cell(uint64_t bytes) {
     return cell_of("%s", bytes_text(bytes).text);
 }
 
-// "dma_in" is shown as "dma in".
-static struct cell category_cell(const char *prefix, const char *name) {
+struct cell indented_cell(const char *name, uint32_t depth) {
+    return cell_of("%*s%s", 2 * (int)(depth < 8 ? depth : 8), "", name);
+}
+
+struct cell category_cell(const char *prefix, const char *name) {
     struct cell cell = cell_of("%s%s", prefix, name);
     for (char *c = cell.text; (c = strchr(c, '_'));)
         *c = ' ';
@@ -97,7 +100,7 @@ struct cell profile_headline(const struct profile *profile) {
                    plural(stats->instructions));
 }
 
-static void add_row(struct table *table, const struct row *row) {
+void table_add_row(struct table *table, const struct row *row) {
     isa_buffer_append(&table->rows, row, sizeof *row);
 }
 
@@ -106,8 +109,7 @@ static int by_bar(const void *a, const void *b) {
     return x->bar != y->bar ? (x->bar < y->bar ? 1 : -1) : strcmp(x->cells->text, y->cells->text);
 }
 
-// Sorts the rows from `first` on, keeps the heaviest, and says whether any were dropped.
-static bool rank_rows(struct table *table, size_t first, size_t limit) {
+bool table_rank_rows(struct table *table, size_t first, size_t limit) {
     size_t count = table->rows.size / sizeof(struct row) - first;
     if (count)
         qsort((struct row *)table->rows.data + first, count, sizeof(struct row), by_bar);
@@ -119,9 +121,9 @@ static bool rank_rows(struct table *table, size_t first, size_t limit) {
 static void add_category(struct table *table, struct cell name, enum activity activity,
                          uint64_t cycles, uint64_t all) {
     if (cycles)
-        add_row(table, &(struct row){{name, count_cell(cycles), percent_cell(cycles, all)},
-                                     .bar = share_of(cycles, all),
-                                     .activity = activity});
+        table_add_row(table, &(struct row){{name, count_cell(cycles), percent_cell(cycles, all)},
+                                           .bar = share_of(cycles, all),
+                                           .activity = activity});
 }
 
 static struct table cycles_table(const struct profile *profile) {
@@ -133,7 +135,7 @@ static struct table cycles_table(const struct profile *profile) {
     for (enum isa_stall cause = 0; cause < ISA_STALLS; cause++)
         add_category(&table, category_cell("stall: ", isa_stall_names[cause]),
                      activity_of_stall(cause), stats->stall[cause], stats->cycles);
-    rank_rows(&table, 0, SIZE_MAX);
+    table_rank_rows(&table, 0, SIZE_MAX);
     if (profile->config.cores > 1)
         table.note = cell_of("Of the slowest core.");
     return table;
@@ -146,15 +148,15 @@ static struct table parts_table(const struct profile *profile, const struct isa_
     uint64_t all = profile->all.stats.cycles;
     EACH_ITEM (const struct part_total, part, parts) {
         const epu_stats *stats = &part->stats;
-        int indent = 2 * (int)(part->depth < 8 ? part->depth : 8);
-        add_row(&table, &(struct row){{cell_of("%*s%s", indent, "", part->name),
-                                       count_cell(stats->cycles),
-                                       percent_cell(stats->cycles, all),
-                                       {""},
-                                       count_cell(part->entries),
-                                       stall_cell(stats->stall, stats->cycles)},
-                                      .bar = share_of(stats->cycles, all),
-                                      .activity = main_activity(stats->stall, stats->cycles)});
+        table_add_row(&table,
+                      &(struct row){{indented_cell(part->name, part->depth),
+                                     count_cell(stats->cycles),
+                                     percent_cell(stats->cycles, all),
+                                     {""},
+                                     count_cell(part->entries),
+                                     stall_cell(stats->stall, stats->cycles)},
+                                    .bar = share_of(stats->cycles, all),
+                                    .activity = main_activity(stats->stall, stats->cycles)});
     }
     return table;
 }
@@ -173,8 +175,7 @@ static size_t length_before_comment(const char *text, bool is_c) {
     return length;
 }
 
-// The line without its comment, and with single spaces.
-static struct cell code_cell(struct sources *sources, const struct line_total *line) {
+struct cell code_cell(struct sources *sources, const struct line_total *line) {
     const char *text = sources_line(sources, line->place.file, line->place.line);
     text = text ? text : line->instruction ? line->instruction : "";
     const char *end = text + length_before_comment(text, path_is_c(line->place.file) ||
@@ -230,7 +231,7 @@ static struct table lines_table(const struct profile *profile, struct sources *s
         qsort(lines, count, sizeof *lines, by_cycles);
     for (size_t i = 0; i < count && i < limit; i++) {
         struct row row = line_row(profile, sources, lines[i].line, lines[i].cost);
-        add_row(&table, &row);
+        table_add_row(&table, &row);
     }
     table.rows.failed |= order.failed;
     isa_buffer_free(&order);
@@ -247,34 +248,31 @@ static struct table cores_table(const struct profile *profile) {
                           .headings = {"Core", "cycles", "issuing", "", "at barriers"}};
     uint64_t all = profile->all.stats.cycles;
     for (uint32_t i = 0; profile->config.cores > 1 && i < profile->config.cores; i++) {
-        const struct core_total *core = &profile->cores[i];
-        add_row(&table, &(struct row){{cell_of("%u", i),
-                                       count_cell(core->cycles),
-                                       percent_cell(core->issued, all),
-                                       {""},
-                                       percent_cell(core->barrier_stall, all)},
-                                      .bar = share_of(core->issued, all)});
+        const struct usage *core = &profile->all.cores[i];
+        table_add_row(&table, &(struct row){{cell_of("%u", i),
+                                             count_cell(core->cycles),
+                                             percent_cell(core->busy[RESOURCE_ISSUE], all),
+                                             {""},
+                                             percent_cell(core->stall[ISA_STALL_BARRIER], all)},
+                                            .bar = share_of(core->busy[RESOURCE_ISSUE], all)});
     }
     return table;
 }
 
 static void add_use(struct table *table, const char *name, double share, struct cell detail) {
-    add_row(table,
-            &(struct row){{cell_of("%s", name), cell_of("%.1f%%", 100 * share), {""}, detail},
-                          .bar = share});
+    table_add_row(table,
+                  &(struct row){{cell_of("%s", name), cell_of("%.1f%%", 100 * share), {""}, detail},
+                                .bar = share});
 }
 
-static double dma_busy_share(const struct profile *profile, enum track_kind kind) {
-    uint64_t busy = 0;
-    for (uint32_t core = 0; core < profile->config.cores; core++) {
-        const struct isa_buffer *tracks = &profile->timeline.cores[core].tracks;
-        if (tracks->size <= kind * sizeof(struct track))
-            continue;
-        EACH_ITEM (const struct span, span, &((const struct track *)tracks->data)[kind].spans) {
-            busy += span->busy;
-        }
-    }
-    return share_of(busy, profile->all.stats.cycles * profile->config.cores);
+static void add_busy(struct table *table, const struct profile *profile, enum resource resource) {
+    uint64_t busy = 0, cores = profile->config.cores;
+    for (uint32_t core = 0; core < cores; core++)
+        busy += profile->all.cores[core].busy[resource];
+    const char *name = resource == RESOURCE_MAC ? "MAC" : resource_labels[resource];
+    if (busy)
+        add_use(table, cell_of("%s busy", name).text,
+                share_of(busy, profile->all.stats.cycles * cores), cell_of("the cycles"));
 }
 
 static struct table use_table(const struct profile *profile) {
@@ -286,13 +284,8 @@ static struct table use_table(const struct profile *profile) {
             cell_of("the PEs, over %s SIMD instructions", grouped_text(cost->simd_issued).text));
     add_use(&table, "MAC use", share_of(stats->macs, core_cycles * pes * profile->config.m),
             cell_of("the int8 peak, with %s products", grouped_text(stats->macs).text));
-    struct cell cycles = cell_of("the cycles");
-    if (profile->mac_busy_cycles)
-        add_use(&table, "MAC busy", share_of(profile->mac_busy_cycles, core_cycles), cycles);
-    if (stats->ddr_read)
-        add_use(&table, "DMA in busy", dma_busy_share(profile, TRACK_DMA_IN), cycles);
-    if (stats->ddr_write)
-        add_use(&table, "DMA out busy", dma_busy_share(profile, TRACK_DMA_OUT), cycles);
+    for (enum resource unit = RESOURCE_ISSUE + 1; unit < RESOURCE_KINDS; unit++)
+        add_busy(&table, profile, unit);
     return table;
 }
 
@@ -315,12 +308,12 @@ static struct table traffic_table(const struct profile *profile) {
         all += energies[i] =
             (levels[i].bytes.read + levels[i].bytes.written) * levels[i].weight / 4;
     for (size_t i = 0; i < ISA_COUNT(levels); i++)
-        add_row(&table,
-                &(struct row){{cell_of("%s", levels[i].name), bytes_cell(levels[i].bytes.read),
-                               bytes_cell(levels[i].bytes.written), count_cell(energies[i]),
-                               percent_cell(energies[i], all)},
-                              .bar = share_of(energies[i], all),
-                              .activity = ACTIVITY_MOVEMENT});
+        table_add_row(
+            &table, &(struct row){{cell_of("%s", levels[i].name), bytes_cell(levels[i].bytes.read),
+                                   bytes_cell(levels[i].bytes.written), count_cell(energies[i]),
+                                   percent_cell(energies[i], all)},
+                                  .bar = share_of(energies[i], all),
+                                  .activity = ACTIVITY_MOVEMENT});
     return table;
 }
 
@@ -339,14 +332,15 @@ static void add_buffers(struct table *table, const struct profile *profile, enum
     }
     EACH_ITEM (const struct buffer_total, buffer, &profile->buffers) {
         if (buffer->memory == memory)
-            add_row(table, &(struct row){{cell_of("%s", buffer->name), cell_of("%s", names[memory]),
-                                          bytes_cell(buffer->traffic.read),
-                                          bytes_cell(buffer->traffic.written),
-                                          percent_cell(buffer_bytes(buffer), all)},
-                                         .bar = share_of(buffer_bytes(buffer), all),
-                                         .activity = ACTIVITY_MOVEMENT});
+            table_add_row(table,
+                          &(struct row){{cell_of("%s", buffer->name), cell_of("%s", names[memory]),
+                                         bytes_cell(buffer->traffic.read),
+                                         bytes_cell(buffer->traffic.written),
+                                         percent_cell(buffer_bytes(buffer), all)},
+                                        .bar = share_of(buffer_bytes(buffer), all),
+                                        .activity = ACTIVITY_MOVEMENT});
     }
-    if (rank_rows(table, first, limit))
+    if (table_rank_rows(table, first, limit))
         table->note = cell_of("The %zu busiest of each memory.", limit);
 }
 
@@ -367,6 +361,8 @@ void tables_make(const struct profile *profile, struct sources *sources, size_t 
                                 ? parts_table(profile, &profile->kernels, "Kernel", "launches")
                                 : (struct table){0};
     tables[TABLE_REGIONS] = parts_table(profile, &profile->regions, "Region", "entries");
+    tables[TABLE_LIMITS] = limits_table(profile);
+    tables[TABLE_ADVICE] = advice_table(profile, limit / 3);
     tables[TABLE_ROOFLINES] = rooflines_table(profile);
     tables[TABLE_LINES] = lines_table(profile, sources, false, limit);
     tables[TABLE_MACROS] = lines_table(profile, sources, true, limit / 2);

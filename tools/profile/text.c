@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROW_LIMIT = 10, BAR_WIDTH = 24, CODE_WIDTH = 48 };
+enum { ROW_LIMIT = 10, BAR_WIDTH = 24, CODE_WIDTH = 48, PROSE_WIDTH = 76 };
 
 static bool terminal_has_utf8(FILE *stream) {
     static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
@@ -36,10 +36,23 @@ static int cell_width(const struct row *row, size_t column, char kind) {
     return kind == 'c' && length > CODE_WIDTH ? CODE_WIDTH : length;
 }
 
+// Breaks lines between words, and starts the later ones in column `indent`.
+static void print_prose(const char *text, int indent, FILE *stream) {
+    for (int used = 0; *text; text += strspn(text, " ")) {
+        int length = (int)strcspn(text, " ");
+        if (used && used + 1 + length > PROSE_WIDTH) {
+            fprintf(stream, "\n%*s", indent, "");
+            used = 0;
+        }
+        used += fprintf(stream, "%s%.*s", used ? " " : "", length, text);
+        text += length;
+    }
+}
+
 // Padding waits until something follows it, so that no line ends in spaces.
 static void print_row(const struct table *table, const struct row *row, const int *widths,
                       FILE *stream) {
-    int padding = 0;
+    int padding = 0, start = 0;
     for (size_t column = 0; table->columns[column]; column++) {
         char kind = table->columns[column];
         int width = cell_width(row, column, kind), spare = widths[column] - width;
@@ -50,13 +63,16 @@ static void print_row(const struct table *table, const struct row *row, const in
         }
         if (kind == 'b')
             print_bar(row, stream);
-        for (const char *c = row->cells[column].text; *c && width-- > 0; c++)
+        if (kind == 'w')
+            print_prose(row->cells[column].text, start + 2, stream);
+        start += 2 + widths[column];
+        for (const char *c = row->cells[column].text; kind != 'w' && *c && width-- > 0; c++)
             fputc((unsigned char)*c < ' ' ? '?' : *c, stream);
         padding += kind == 'r' ? 0 : spare;
     }
 }
 
-static void print_table(const struct table *table, FILE *stream) {
+void table_print(const struct table *table, FILE *stream) {
     struct row headings = {0};
     int widths[TABLE_MAX_COLUMNS] = {0};
     for (size_t column = 0; table->columns[column]; column++) {
@@ -86,7 +102,7 @@ void profile_print(const struct profile *profile, FILE *stream) {
     tables_make(profile, &sources, ROW_LIMIT, tables);
     for (size_t i = 0; i < TABLES; i++)
         if (tables[i].rows.size)
-            print_table(&tables[i], stream);
+            table_print(&tables[i], stream);
     tables_free(tables);
     sources_free(&sources);
 }

@@ -1,12 +1,14 @@
 #include "tools/profile/timeline.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-const char *const activity_labels[ACTIVITY_KINDS] = {
+const char *const lane_labels[TIMELINE_LANES] = {
 #define X(name, label) label,
     ACTIVITIES(X)
 #undef X
-};
+        "OCM queue",
+    "MAC units"};
 
 enum activity activity_of_work(enum isa_work work) {
     switch (work) {
@@ -27,6 +29,7 @@ enum activity activity_of_stall(enum isa_stall cause) {
     case ISA_STALL_MAC:
         return ACTIVITY_MAC_STALL;
     case ISA_STALL_QUEUE_FULL:
+    case ISA_STALL_QUEUE_DRAIN:
     case ISA_STALL_STORE:
     case ISA_STALL_BROADCAST:
     case ISA_STALL_LOAD:
@@ -41,12 +44,24 @@ enum activity activity_of_stall(enum isa_stall cause) {
     }
 }
 
+bool timeline_init(struct timeline *timeline, uint32_t cores) {
+    *timeline = (struct timeline){.core_count = cores, .bucket_count = TIMELINE_BUCKETS};
+    while (timeline->bucket_count > TIMELINE_LEAST_BUCKETS &&
+           timeline->bucket_count * cores > TIMELINE_BUCKETS)
+        timeline->bucket_count /= 2;
+    for (struct core_timeline *core = timeline->cores; core < timeline->cores + cores; core++)
+        if (!(core->buckets = calloc(timeline->bucket_count, sizeof *core->buckets)))
+            return false;
+    return true;
+}
+
 void timeline_free(struct timeline *timeline) {
-    for (size_t core = 0; core < EMU_MAX_CORES; core++) {
+    for (size_t core = 0; core < timeline->core_count; core++) {
         EACH_ITEM (struct track, track, &timeline->cores[core].tracks) {
             isa_buffer_free(&track->spans);
         }
         isa_buffer_free(&timeline->cores[core].tracks);
+        free(timeline->cores[core].buckets);
     }
 }
 
@@ -76,7 +91,7 @@ static void halve_spans(struct timeline *timeline) {
     while (timeline->span_count > TIMELINE_MAX_SPANS / 2 && timeline->resolution < INT64_MAX) {
         timeline->resolution = timeline->resolution ? 2 * timeline->resolution : 1;
         timeline->span_count = 0;
-        for (size_t core = 0; core < EMU_MAX_CORES; core++) {
+        for (size_t core = 0; core < timeline->core_count; core++) {
             EACH_ITEM (struct track, track, &timeline->cores[core].tracks) {
                 timeline->span_count += merge_track(track, timeline->resolution);
             }
@@ -112,27 +127,36 @@ void timeline_add_span(struct timeline *timeline, uint32_t core, size_t index, c
 }
 
 static void widen_buckets(struct timeline *timeline) {
+    size_t half = timeline->bucket_count / 2;
     timeline->bucket_shift++;
-    for (struct core_timeline *core = timeline->cores; core < timeline->cores + EMU_MAX_CORES;
-         core++) {
-        for (size_t i = 0; i < TIMELINE_BUCKETS / 2; i++)
-            for (size_t kind = 0; kind < ACTIVITY_KINDS; kind++)
-                core->buckets[i][kind] =
-                    core->buckets[2 * i][kind] + core->buckets[2 * i + 1][kind];
-        memset(core->buckets[TIMELINE_BUCKETS / 2], 0, sizeof core->buckets / 2);
+    for (size_t core = 0; core < timeline->core_count; core++) {
+        uint64_t(*buckets)[TIMELINE_LANES] = timeline->cores[core].buckets;
+        for (size_t i = 0; i < half; i++)
+            for (size_t lane = 0; lane < TIMELINE_LANES; lane++)
+                buckets[i][lane] = buckets[2 * i][lane] + buckets[2 * i + 1][lane];
+        memset(buckets + half, 0, half * sizeof *buckets);
     }
 }
 
-void timeline_add_activity(struct timeline *timeline, uint32_t core, enum activity activity,
-                           uint64_t start, uint64_t cycles) {
+double timeline_share(const struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,
+                      uint64_t end, uint64_t last) {
+    uint64_t sum = 0, cycles = (end < last ? end : last) - start;
+    for (uint64_t i = start >> timeline->bucket_shift;
+         i < end >> timeline->bucket_shift && i < timeline->bucket_count; i++)
+        sum += timeline->cores[core].buckets[i][lane];
+    return sum < cycles ? (double)sum / (double)cycles : 1;
+}
+
+void timeline_add_activity(struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,
+                           uint64_t cycles) {
     uint64_t end = start + cycles;
-    while (end >> timeline->bucket_shift >= TIMELINE_BUCKETS)
+    while (end >> timeline->bucket_shift >= timeline->bucket_count)
         widen_buckets(timeline);
     while (start < end) {
         uint64_t bucket = start >> timeline->bucket_shift;
         uint64_t bucket_end = (bucket + 1) << timeline->bucket_shift;
         uint64_t stop = end < bucket_end ? end : bucket_end;
-        timeline->cores[core].buckets[bucket][activity] += stop - start;
+        timeline->cores[core].buckets[bucket][lane] += stop - start;
         start = stop;
     }
 }

@@ -9,7 +9,8 @@
 #include "emu/inspect.h"
 #include "tools/base/items.h"
 
-enum { TIMELINE_MAX_SPANS = 50000, TIMELINE_BUCKETS = 512 };
+// The cores share the buckets, but each has a least number.
+enum { TIMELINE_MAX_SPANS = 50000, TIMELINE_BUCKETS = 16384, TIMELINE_LEAST_BUCKETS = 1024 };
 
 // X(name, label): the kinds of work and causes of stall, coarse enough to tell apart by colour.
 #define ACTIVITIES(X)                                                                              \
@@ -28,7 +29,10 @@ enum activity {
 #undef X
 };
 
-extern const char *const activity_labels[ACTIVITY_KINDS];
+// A bucket has a lane for each activity, and then for the units that work beside them.
+enum { LANE_OCM_QUEUE = ACTIVITY_KINDS, LANE_MAC, TIMELINE_LANES };
+
+extern const char *const lane_labels[TIMELINE_LANES];
 enum activity activity_of_work(enum isa_work work);
 enum activity activity_of_stall(enum isa_stall cause);
 
@@ -48,25 +52,32 @@ struct track {
 
 struct core_timeline {
     struct isa_buffer tracks;
-    uint64_t buckets[TIMELINE_BUCKETS][ACTIVITY_KINDS];
+    uint64_t (*buckets)[TIMELINE_LANES];
 };
 
-// Start from {0}.
 struct timeline {
     struct core_timeline cores[EMU_MAX_CORES];
-    size_t span_count;
+    size_t core_count, bucket_count, span_count;
     uint64_t resolution;
     unsigned bucket_shift; // log2 of a bucket's cycles
     bool failed;
 };
 
+// False when memory runs out. Free it whatever the result.
+bool timeline_init(struct timeline *timeline, uint32_t cores);
 void timeline_free(struct timeline *timeline);
 
 // Spans come in the order of time on each track, and their names must outlast the timeline.
 void timeline_add_span(struct timeline *timeline, uint32_t core, size_t track, const char *name,
                        uint64_t start, uint64_t end, uint64_t bytes);
-void timeline_add_activity(struct timeline *timeline, uint32_t core, enum activity activity,
-                           uint64_t start, uint64_t cycles);
+// `lane` is an activity, or a unit's lane.
+void timeline_add_activity(struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,
+                           uint64_t cycles);
+
+// The share of the cycles from `start` to `end`, both edges of buckets, that a lane has. Those from
+// `last` on, where the run ends, are left out.
+double timeline_share(const struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,
+                      uint64_t end, uint64_t last);
 
 // Merges `next` into `span` if together they are no longer than `resolution`.
 bool span_merge(struct span *span, const struct span *next, uint64_t resolution);

@@ -15,7 +15,18 @@ struct profile *profile_new(epu_device *device, const char *target) {
     profile->target = target;
     profile->observer = collect_observer(profile);
     emu_add_observer(device, &profile->observer);
-    return profile;
+    profile->all.cores = calloc(profile->config.cores, sizeof *profile->all.cores);
+    if (profile->all.cores && timeline_init(&profile->timeline, profile->config.cores))
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+static void free_parts(struct isa_buffer *parts) {
+    EACH_ITEM (struct part_total, part, parts) {
+        free(part->cores);
+    }
+    isa_buffer_free(parts);
 }
 
 void profile_free(struct profile *profile) {
@@ -24,8 +35,9 @@ void profile_free(struct profile *profile) {
     emu_remove_observer(profile->device, &profile->observer);
     collector_free(profile->collector);
     timeline_free(&profile->timeline);
-    isa_buffer_free(&profile->kernels);
-    isa_buffer_free(&profile->regions);
+    free(profile->all.cores);
+    free_parts(&profile->kernels);
+    free_parts(&profile->regions);
     isa_buffer_free(&profile->lines);
     isa_buffer_free(&profile->buffers);
     tdestroy(profile->names, free);
@@ -64,9 +76,13 @@ struct part_total *profile_part(struct profile *profile, struct isa_buffer *part
         if (part->name == name)
             return part;
     }
-    struct part_total *part = isa_buffer_extend(parts, sizeof *part);
+    struct usage *cores = calloc(profile->config.cores, sizeof *cores);
+    struct part_total *part = cores ? isa_buffer_extend(parts, sizeof *part) : NULL;
     if (part)
-        part->name = name;
+        *part = (struct part_total){.name = name, .cores = cores};
+    else
+        free(cores);
+    profile->failed |= !part;
     return part;
 }
 
@@ -91,6 +107,7 @@ void part_add(struct part_total *part, uint64_t entries, const epu_stats *stats)
     part->entries += entries;
     total->cycles += stats->cycles;
     total->instructions += stats->instructions;
+    total->simd_instructions += stats->simd_instructions;
     total->macs += stats->macs;
     total->ddr_read += stats->ddr_read;
     total->ddr_write += stats->ddr_write;

@@ -5,6 +5,7 @@
 #include "emu/inspect.h"
 #include "tools/profile/profile.h"
 #include "tools/profile/timeline.h"
+#include "tools/profile/usage.h"
 
 // Names are interned, so equal ones are equal pointers.
 struct line_number {
@@ -35,6 +36,7 @@ struct part_total {
     uint64_t entries;
     epu_stats stats;
     uint64_t lane_operations; // of kernels only
+    struct usage *cores;
 };
 
 struct traffic {
@@ -45,10 +47,6 @@ struct buffer_total {
     const char *name;
     enum emu_memory memory;
     struct traffic traffic; // DMA's included
-};
-
-struct core_total {
-    uint64_t cycles, issued, barrier_stall;
 };
 
 struct profile {
@@ -64,10 +62,8 @@ struct profile {
     struct isa_buffer kernels, regions; // of part_total
     struct isa_buffer lines;            // of line_total, by file and line
     struct isa_buffer buffers;          // of buffer_total
-    struct core_total cores[EMU_MAX_CORES];
-    struct cost cost; // of all lines together
+    struct cost cost;                   // of all lines together
     struct traffic registers, lrm;
-    uint64_t mac_busy_cycles;
     uint64_t unguarded_simd, guarded_on[EMU_MAX_PES]; // instructions; the second for each PE
     struct timeline timeline;
 };

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { COUNTER_STEPS = 512 };
+
 struct tracer {
     const struct profile *profile;
     struct isa_buffer *json;
@@ -62,19 +64,23 @@ static void add_tracks(struct tracer *tracer, const struct core_timeline *core) 
     }
 }
 
-static void add_activity(struct tracer *tracer, const struct core_timeline *core) {
-    unsigned shift = tracer->profile->timeline.bucket_shift;
-    uint64_t end = tracer->profile->all.stats.cycles, width = (uint64_t)1 << shift;
-    for (uint64_t bucket = 0; bucket < TIMELINE_BUCKETS && bucket << shift < end; bucket++) {
-        uint64_t start = bucket << shift, cycles = end - start < width ? end - start : width;
+// A counter for the lanes from `first` up to `end`, which a viewer stacks.
+static void add_counter(struct tracer *tracer, uint32_t core, const char *name, size_t first,
+                        size_t end) {
+    const struct timeline *timeline = &tracer->profile->timeline;
+    uint64_t cycles = tracer->profile->all.stats.cycles;
+    uint64_t width = (uint64_t)1 << timeline->bucket_shift;
+    while (cycles / width >= COUNTER_STEPS)
+        width *= 2;
+    for (uint64_t start = 0; start < cycles; start += width) {
         json_t *shares = json_object();
-        for (size_t kind = 0; kind < ACTIVITY_KINDS; kind++)
-            json_object_set_new(
-                shares, activity_labels[kind],
-                json_integer(lround(100 * share_of(core->buckets[bucket][kind], cycles))));
-        add_event(tracer, json_pack("{ss ss si sf so}", "ph", "C", "name", "% of cycles", "pid",
-                                    tracer->process, "ts", nanoseconds(tracer, start) / 1e3, "args",
-                                    shares));
+        for (size_t lane = first; lane < end; lane++) {
+            double share = timeline_share(timeline, core, lane, start, start + width, cycles);
+            json_object_set_new(shares, lane_labels[lane], json_integer(lround(100 * share)));
+        }
+        add_event(tracer,
+                  json_pack("{ss ss si sf so}", "ph", "C", "name", name, "pid", tracer->process,
+                            "ts", nanoseconds(tracer, start) / 1e3, "args", shares));
     }
 }
 
@@ -86,7 +92,8 @@ void profile_append_trace(const struct profile *profile, struct isa_buffer *json
         add_metadata(&tracer, 0, "process_name", "name", json_sprintf("core %u", core));
         add_metadata(&tracer, 0, "process_sort_index", "sort_index", json_integer(core));
         add_tracks(&tracer, &profile->timeline.cores[core]);
-        add_activity(&tracer, &profile->timeline.cores[core]);
+        add_counter(&tracer, core, "% of cycles", 0, ACTIVITY_KINDS);
+        add_counter(&tracer, core, "% busy", ACTIVITY_KINDS, TIMELINE_LANES);
     }
     json_t *about = json_pack("{so sI sI sI}", "title", json_text(profile_title(profile).text),
                               "cycles", (json_int_t)profile->all.stats.cycles, "clock_hz",

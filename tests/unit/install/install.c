@@ -91,7 +91,7 @@ static void expect_completion(void) {
     cr_expect_str_eq(complete("epu run --stats ''"), "");
     cr_expect_str_eq(complete("epu isa gat"), "gather");
     cr_expect_str_eq(complete("epu-doom r"), "render");
-    cr_expect_str_eq(complete("epu-llm generate --pro"), "--profile --prompt");
+    cr_expect_str_eq(complete("epu-llm generate --pro"), "--profile --profile-json --prompt");
     cr_expect_str_eq(complete("epu-llm bench --weights ''"), "int4 int8");
 }
 

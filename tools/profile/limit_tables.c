@@ -1,0 +1,93 @@
+// The tables of limits and of advice.
+#include "tools/base/style.h"
+#include "tools/profile/limit.h"
+
+#include <stdlib.h>
+
+static struct cell busy_cell(const struct usage *usage, enum resource resource) {
+    uint64_t busy = usage->busy[resource] < usage->cycles ? usage->busy[resource] : usage->cycles;
+    return busy ? cell_of("%.0f%%", 100 * share_of(busy, usage->cycles)) : (struct cell){""};
+}
+
+static void add_limits(struct table *table, const struct profile *profile,
+                       const struct isa_buffer *parts, unsigned depth) {
+    EACH_ITEM (const struct part_total, part, parts) {
+        struct limit limit = limit_of(profile, part);
+        const struct usage *usage = limit.usage;
+        if (!limit.bound)
+            continue;
+        uint64_t bound = limit.bound < usage->cycles ? limit.bound : usage->cycles;
+        table_add_row(
+            table,
+            &(struct row){
+                .cells = {indented_cell(part->name, depth + part->depth), limit_label(&limit),
+                          count_cell(usage->cycles), count_cell(bound),
+                          cell_of("%.2fx", share_of(usage->cycles, bound)),
+                          busy_cell(usage, RESOURCE_ISSUE), busy_cell(usage, RESOURCE_OCM_QUEUE),
+                          busy_cell(usage, RESOURCE_MAC), busy_cell(usage, RESOURCE_DMA_IN),
+                          busy_cell(usage, RESOURCE_DMA_OUT)}});
+    }
+}
+
+struct table limits_table(const struct profile *profile) {
+    struct table table = {
+        .columns = "llrrrrrrrr",
+        .headings = {"Limit", "limited by", "cycles", "bound", "gap", "issue", "OCM", "MAC",
+                     "DMA in", "out"},
+        .note = cell_of("Shares are of the time that each is busy%s. The bound is the busiest that "
+                        "it waits for.",
+                        profile->config.cores > 1 ? ", in the core with most work" : "")};
+    add_limits(&table, profile, &profile->kernels, 0);
+    add_limits(&table, profile, &profile->regions, 1);
+    return table;
+}
+
+struct candidate {
+    const struct part_total *part;
+    struct limit limit;
+};
+
+static int longest_first(const void *a, const void *b) {
+    const struct candidate *x = a, *y = b;
+    if (x->limit.usage->cycles != y->limit.usage->cycles)
+        return x->limit.usage->cycles < y->limit.usage->cycles ? 1 : -1;
+    return (x->part > y->part) - (x->part < y->part);
+}
+
+// A part is passed over if those inside it hold most of its cycles, since they say more. They are
+// the regions from `next` on, as far as they have that depth or more.
+static void consider(struct isa_buffer *candidates, const struct profile *profile,
+                     const struct part_total *part, const struct part_total *next, uint32_t depth) {
+    uint64_t inside = 0;
+    for (; next != items_end(&profile->regions) && next->depth >= depth; next++)
+        inside += next->depth == depth ? next->stats.cycles : 0;
+    struct candidate candidate = {part, limit_of(profile, part)};
+    bool is_explained = inside > (depth ? part : &profile->all)->stats.cycles / 2;
+    if (!is_explained && candidate.limit.usage->cycles >= profile->all.stats.cycles / 100)
+        isa_buffer_append(candidates, &candidate, sizeof candidate);
+}
+
+struct table advice_table(const struct profile *profile, size_t most) {
+    struct table table = {.columns = "lw", .headings = {"Try next", ""}};
+    struct isa_buffer list = {0};
+    EACH_ITEM (const struct part_total, kernel, &profile->kernels) {
+        consider(&list, profile, kernel, (const struct part_total *)profile->regions.data, 0);
+    }
+    EACH_ITEM (const struct part_total, region, &profile->regions) {
+        consider(&list, profile, region, region + 1, region->depth + 1);
+    }
+    struct candidate *candidates = (struct candidate *)list.data;
+    size_t count = list.size / sizeof *candidates;
+    if (count)
+        qsort(candidates, count, sizeof *candidates, longest_first);
+    for (size_t i = 0; i < count && i < most; i++) {
+        struct advice advice = advice_for(profile, &candidates[i].limit);
+        for (size_t k = 0; k < advice.count; k++)
+            table_add_row(&table,
+                          &(struct row){.cells = {cell_of("%s", k ? "" : candidates[i].part->name),
+                                                  advice.sentences[k]}});
+    }
+    table.rows.failed |= list.failed;
+    isa_buffer_free(&list);
+    return table;
+}
