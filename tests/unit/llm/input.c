@@ -73,7 +73,8 @@ Test(input, damaged_files_are_named) {
         {"echo {} > adapter_config.json", "adapters are not supported"},
         {"echo '{\"tokenizer_class\": \"GemmaTokenizer\"}' > tokenizer_config.json",
          "\"tokenizer_class\" is \"GemmaTokenizer\""},
-        {"echo '{\"tokenizer_class\": \"CodeLlamaTokenizer\"}' > tokenizer_config.json && echo 'a "
+        {"echo '{\"tokenizer_class\": \"CodeLlamaTokenizer\", \"bos_token\": null}' > "
+         "tokenizer_config.json && echo 'a "
          "<FILL_ME> b' > ../t.txt",
          "t.txt: filling the gap at <FILL_ME> is not supported"},
         {"echo '{\"sanitize_control_tokens\": true}' > tokenizer_config.json",
