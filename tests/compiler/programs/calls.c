@@ -190,6 +190,11 @@ static uint32_t conversions(uint32_t x) {
     X(recursion)                                                                                   \
     X(pointers_into_callers)                                                                       \
     X(function_pointers)                                                                           \
-    X(pointer_call_by_all) X(callbacks) X(many_arguments) X(jumps) X(paths_not_taken)              \
-        X(complex_numbers) X(conversions)
+    X(pointer_call_by_all)                                                                         \
+    X(callbacks)                                                                                   \
+    X(many_arguments)                                                                              \
+    X(jumps)                                                                                       \
+    X(paths_not_taken)                                                                             \
+    X(complex_numbers)                                                                             \
+    X(conversions)
 #include "harness.h"

@@ -205,7 +205,16 @@ static uint32_t large_values(uint32_t x) {
     X(variable_arrays)                                                                             \
     X(compound_literals)                                                                           \
     X(generic)                                                                                     \
-    X(unions) X(packed) X(pointers_into_packed) X(indices_that_wrap) X(bit_fields)                 \
-        X(thread_local_storage) X(alignment) X(addresses_in_data) X(pointers_as_integers)          \
-            X(flexible_members) X(wide_text) X(large_values)
+    X(unions)                                                                                      \
+    X(packed)                                                                                      \
+    X(pointers_into_packed)                                                                        \
+    X(indices_that_wrap)                                                                           \
+    X(bit_fields)                                                                                  \
+    X(thread_local_storage)                                                                        \
+    X(alignment)                                                                                   \
+    X(addresses_in_data)                                                                           \
+    X(pointers_as_integers)                                                                        \
+    X(flexible_members)                                                                            \
+    X(wide_text)                                                                                   \
+    X(large_values)
 #include "harness.h"
