@@ -30,6 +30,7 @@
 ; whole.inc, part.inc and prefetch.inc are the bodies of the functions.
 
         .equ    ATTEND_SCALED, 0
+        .equ    ATTEND_BIASED, 0
         .include "attention.inc"
         .include "decay.inc"
 

@@ -1,6 +1,7 @@
 ; The functions of attention.s, for int16 queries and a scale on each row of K and V.
 
         .equ    ATTEND_SCALED, 1
+        .equ    ATTEND_BIASED, 0
         .include "attention.inc"
         .include "decay.inc"
 

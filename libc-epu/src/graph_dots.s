@@ -5,8 +5,6 @@
 ; only when its turn comes again, so the MAC queue never empties while a sum is waited for.
 .include "record.inc"
 
-.lrm    graph_column, 2304, 256                 ; a 3 x 3 window of 256 channels
-
 ; Takes every row against the piece in LRM, and goes to `done` with the last sums still to store.
 .macro  each_row types, resumes, done
 again:  .rept   len(sum), i
@@ -19,7 +17,7 @@ again:  .rept   len(sum), i
         mov     sum[i], 0
         .endif
         mov     in_ocm, next_row
-        mov     in_lrm, graph_column
+        mov     in_lrm, column
         loop    piece_taps
   @live mac.{types} sum[i], lrm[in_lrm], ocm[in_ocm], length
         add     in_ocm, in_ocm, tap_step
@@ -51,14 +49,19 @@ again:  .rept   len(sum), i
         .equ    HELD_BITS, 8 << HELD
         .sreg   held, broadcast, sums, columns, column_step, run, taps, tap_step
         .sreg   rows, row_step, sum_row_step, lines, line_jump, sum_line_jump, resumes
-        .sreg   most_taps, tap, k, piece_taps, length, length_bytes
+        .sreg   column, room, most_taps, tap, k, piece_taps, length, length_bytes
         .sreg   next_row, next_sum, rows_left, all_left, in_ocm, in_lrm, step, sum_at[8]
         .vreg   sum[8]
         .preg   live, storing
 
         load_words sa0, held, broadcast, sums, columns, column_step, run, taps, tap_step, \
                 rows, row_step, sum_row_step, lines, line_jump, sum_line_jump, resumes
-        divu    most_taps, sizeof(graph_column) >> HELD, run
+        add     column, s55, 255                ; the LRM above C's stack is free
+        and     column, column, -256
+        sub     room, %lrm_size, column
+        shr     room, room, HELD
+        assert.gt room, 0, "a compiled graph has no LRM left for a product"
+        divu    most_taps, room, run
         shl     column_step, column_step, HELD
         .irp    bytes, tap_step, row_step, line_jump
         shl     bytes, bytes, BROADCAST
@@ -75,12 +78,12 @@ block:  cmp.lt  live, %pe, columns
 piece:  sub     piece_taps, taps, tap
         min     piece_taps, piece_taps, most_taps
         sub     length, run, k
-        min     length, length, sizeof(graph_column) >> HELD
+        min     length, length, room
         mad     in_ocm, tap, run, k
         mul     step, piece_taps, length
         shl     in_ocm, in_ocm, HELD
         add     in_ocm, in_ocm, held
-  @live ld.tile.u{HELD_BITS} lrm[graph_column], ocm[in_ocm], step, column_step
+  @live ld.tile.u{HELD_BITS} lrm[column], ocm[in_ocm], step, column_step
         shl     length_bytes, length, HELD
         shl     next_row, k, BROADCAST
         mad     next_row, tap, tap_step, next_row

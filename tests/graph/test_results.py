@@ -177,7 +177,7 @@ class Arithmetic(GraphTest):
         spread = g.Sqrt(g.ReduceMean(g.Pow(deviations, np.float32(2)), axes=[-1]))
         normal = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
         y = g.Div(deviations, spread)
-        g.expect("y", g.Mul(y, g.Tanh(y)), normal * np.tanh(normal))
+        g.expect("y", g.Add(y, g.Tanh(y)), normal + np.tanh(normal))
         self.check(g)
 
     def test_what_does_not_fit_traps(self):

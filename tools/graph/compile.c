@@ -3,10 +3,12 @@
 #include "tools/base/error.h"
 #include "tools/graph/emit/emit.h"
 #include "tools/graph/operators/node.h"
+#include "tools/graph/sequences/sequences.h"
 
 static void run_passes(void *context) {
     struct graph *g = context;
     import_model(g);
+    recognise_sequences(g);
     fuse_stages(g);
     choose_layouts(g);
     place_tensors(g);

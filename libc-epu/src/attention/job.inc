@@ -2,7 +2,8 @@
 
         .equ    MAX_KEYS, 32768
         .equ    MAX_DEPTH, 256
-        .equ    QUERY_BYTES, ATTEND_SCALED ? 2 : 1
+        .equ    QUERY_BYTES, ATTEND_SCALED || ATTEND_BIASED ? 2 : 1
+        .equ    QUERY_BITS, 8 * QUERY_BYTES
         .equ    BLOCK, ATTEND_BLOCK
         .equ    BLOCK_BITS, log2(BLOCK)
 
@@ -53,6 +54,15 @@
         .sreg   bytes
         shl     bytes, depth, 2
         locate_items address, ATTEND_RESULTS, bytes
+.endm
+
+; Queries that always have 16 bits have small scales, so theirs have 8 more fraction bits.
+.macro  logit_of_score logit, score, its_rate
+        .if     ATTEND_BIASED
+        fxmul   logit, score, its_rate, 30
+        .else
+        logit_of logit, score, its_rate
+        .endif
 .endm
 
 ; Gives each busy PE its query's view, and the others an empty one. `index`, the query's number, is

@@ -63,7 +63,7 @@
 
 ; Fills the logits and block_max. Unless `masked`, every query must see every key. The ALU turns one
 ; score into a logit while the MAC units work on the next three.
-.macro  score_keys masked
+.macro  score_keys masked, biased = 0
         .sreg   key, at, turns
         .vreg   scores[UNROLL]
         .if     masked
@@ -76,14 +76,29 @@
         block_scales scale_at
         mad     scale_at, skipped, 4, scale_at
         .endif
+        .if     biased
+        .sreg   bias_at, bias_step, bias_row_step
+        .vreg   biases[UNROLL]
+        .preg   exists
+        locate_biases bias_at, bias_step
+        mad     bias_at, at, 4, bias_at     ; `at` is still the first key
+        shl     bias_row_step, bias_step, %log_n
+        cmp.ne  exists, span, 0
+        .irp    bias, biases
+        mov     bias, 0
+        .endr
+        .endif
 
   .macro start_score i
+        dot.i{QUERY_BITS}.i8 scores[i], lrm[QUERY], ocm[key], depth
         .if     ATTEND_SCALED
-        dot.i16.i8 scores[i], lrm[QUERY], ocm[key], depth
         ld.i32  key_scales[i], ocm[scale_at + 4 * i]
-        .else
-        dot.i8.i8 scores[i], lrm[QUERY], ocm[key], depth
         .endif
+  .endm
+
+  .macro load_bias i
+@exists ld.tile.i32 biases[i], ocm[bias_at], bias_row_step, bias_step
+        add     bias_at, bias_at, 4
   .endm
 
   ; Makes a logit of score i, and if `restart` begins the score that takes its place.
@@ -92,7 +107,7 @@
         .if     ATTEND_SCALED
         fxmul   logit, scores[i], key_scales[i], 31
         .else
-        logit_of logit, scores[i], rate
+        logit_of_score logit, scores[i], rate
         .endif
         .if     restart
         start_score i
@@ -101,6 +116,12 @@
         logit_of logit, logit, rate
         .endif
         add     key, key, depth
+        .if     biased
+        add_bias logit, biases[i]
+        .if     restart
+        load_bias i
+        .endif
+        .endif
         .if     masked
         .preg   seen
         cmp.ltu seen, place, span
@@ -117,6 +138,9 @@
         .rept   UNROLL, i
         start_score i
         add     key, key, depth
+        .if     biased
+        load_bias i
+        .endif
         .endr
         sub     turns, groups, 1
         loop    turns
@@ -192,6 +216,12 @@
 ; Does all that must be done to the current block before its digits can be made.
 .macro  score_block
         .region "score"
+        .if     ATTEND_BIASED
+        branch_if_unbiased unbiased
+        score_keys masked = 1, biased = 1
+        br      scored
+        .endif
+unbiased:
         branch_if_masked masked
         score_keys masked = 0
         br      scored

@@ -165,6 +165,8 @@ static void compute_data(struct graph *g, struct tensor *x) {
             shape_text(g, x->shape));
     void *data = isa_pool_zeroed(g->pool, (size_t)bytes + 1, 1);
     struct layer *asking = g->layer;
+    if (x->fill)
+        x->fill(g, x->recipe, data);
     ISA_EACH (stage, &x->stages) {
         g->layer = (*stage)->layer;
         run_stage(g, *stage, data);
@@ -212,7 +214,7 @@ const void *fold(struct graph *g, struct tensor *x) {
 }
 
 void forget_data(struct graph *g, struct tensor *x) {
-    if (!x->stages.count)
+    if (!x->stages.count && !x->fill)
         return;
     isa_pool_release(g->pool, (void *)x->data);
     x->data = NULL;

@@ -282,6 +282,13 @@ struct expr *formula_with(struct graph *g, const char *text, formula_resolver *r
 
 enum place { PLACE_NONE, PLACE_OCM, PLACE_SCRATCH, PLACE_WEIGHTS, PLACE_INPUT, PLACE_OUTPUT };
 
+// What a tensor is as a whole, where that is hard to read off its stages.
+struct meaning {
+    enum { MEANS_PRODUCT, MEANS_SUM, MEANS_SOFTMAX } kind;
+    struct tensor *x, *y; // a product is x times the transpose of y, both of its own rank
+    unsigned axes;        // of the others
+};
+
 struct tensor {
     const char *name; // NULL for one that lowering made
     enum type type;
@@ -293,8 +300,14 @@ struct tensor {
     bool is_pinned;                    // it must be in memory, row-major
     const struct quantised *quantised; // the integers that DequantizeLinear made it from
     const struct rounding *rounding;   // how it was last rounded for the MAC units
+    const struct meaning *meaning;
+    struct memo *memos; // what sequences/ has made from it
+    // A constant with neither data nor stages has this function, which `fold` calls with `recipe`.
+    void (*fill)(struct graph *g, void *recipe, void *data);
+    void *recipe;
 
     // The plan
+    bool needs_ddr;
     ISA_VECTOR(struct stage *) readers;
     int inner_axis; // this one runs fastest in memory, and the rest keep their order
     enum place place;
@@ -394,6 +407,7 @@ struct tensor *define_pinned(struct graph *g, enum type type, struct shape shape
                              struct expr *value);
 // Adds to the stages of a new_tensor, all of which come before anything loads from it.
 void add_stage(struct graph *g, struct stage stage);
+void give_meaning(struct graph *g, struct tensor *x, struct meaning meaning);
 // Adds a stage that fills the call's outputs, each of which is a new_tensor.
 void add_call(struct graph *g, struct call call);
 // The distinct parts of a stage's value and index. The caller clears the list.

@@ -80,6 +80,12 @@ void add_stage(struct graph *g, struct stage stage) {
     isa_push(g->pool, &g->stages, kept);
 }
 
+void give_meaning(struct graph *g, struct tensor *x, struct meaning meaning) {
+    struct meaning *kept = NEW(g, struct meaning, 1);
+    *kept = meaning;
+    x->meaning = kept;
+}
+
 void add_call(struct graph *g, struct call call) {
     REQUIRE(g, g->stages.count < MAX_STAGES, "the graph has more than %d steps, which is the limit",
             MAX_STAGES);

@@ -13,6 +13,7 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
                                           without_axes(right.values->shape, 3u << row));
     shape_append(g, &shape, left.values->shape.size[row]);
     shape_append(g, &shape, right.values->shape.size[row]);
+    struct meaning meaning = {MEANS_PRODUCT, left.values, right.values, 0};
 
     round_factors(g, FOR_MATRIX, &left, 1u << column, &right, 1u << column, depth);
     bool uses_macs = suit_mac_units(left.values, right.values);
@@ -25,7 +26,10 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
     struct expr *value = uses_macs ? on_mac_units(g, sum) : sum;
     if (left.scale)
         value = dequantised(g, value, load(g, left.scale, in_left), load(g, right.scale, in_right));
-    return define(g, accumulator_type(value), shape, value);
+    struct tensor *product = define(g, accumulator_type(value), shape, value);
+    if (is_real_type(a->type) && !b->quantised)
+        give_meaning(g, product, meaning);
+    return product;
 }
 
 static struct tensor *flipped(struct graph *g, struct tensor *x) {

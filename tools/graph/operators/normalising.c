@@ -21,9 +21,11 @@ static struct tensor *softmax(struct graph *g, struct tensor *x, int axis) {
     struct tensor *powers =
         define(g, TYPE_F32, x->shape, FORMULA(g, "exp(x)", below_peak(g, x, 1u << axis)));
     struct tensor *sum = reduced(g, OP_ADD, x->shape, element(g, powers), 1u << axis);
-    return define(
+    struct tensor *shares = define(
         g, x->type, x->shape,
         FORMULA(g, "power * share", element(g, powers), shared(g, "1 / sum", sum, x->shape, 0)));
+    give_meaning(g, shares, (struct meaning){MEANS_SOFTMAX, x, .axes = 1u << axis});
+    return shares;
 }
 
 struct tensor *log_softmax(struct graph *g, struct tensor *x, int axis) {

@@ -37,7 +37,7 @@ static struct tensor *reduce_chunks(struct graph *g, enum op op, struct tensor *
 
 struct tensor *reduced(struct graph *g, enum op op, struct shape shape, struct expr *value,
                        unsigned axes) {
-    struct tensor *x = define(g, accumulator_type(value), shape, value);
+    struct tensor *terms = define(g, accumulator_type(value), shape, value), *x = terms;
     for (int turn = 0; turn < shape.rank; turn++) {
         // An image's rows go first: they are not innermost, whether its channels are or not.
         int axis = (turn + (shape.rank >= 4 ? 2 : 0)) % shape.rank;
@@ -49,6 +49,8 @@ struct tensor *reduced(struct graph *g, enum op op, struct shape shape, struct e
         while (x->shape.size[axis] > 1)
             x = reduce_chunks(g, op, x, axis);
     }
+    if (op == OP_ADD && x != terms)
+        give_meaning(g, x, (struct meaning){MEANS_SUM, terms, .axes = axes});
     return x;
 }
 

@@ -29,7 +29,7 @@ static bool is_needed(const struct stage *stage) {
     if (x)
         return (x->readers.count || x->place == PLACE_OUTPUT) && !(x->is_constant && x->data);
     ISA_EACH (output, &stage->call->outputs)
-        if ((*output)->readers.count)
+        if ((*output)->readers.count || (*output)->place == PLACE_OUTPUT)
             return true;
     return false;
 }
@@ -69,8 +69,7 @@ static bool only_permutes(const struct expr *load) {
 // Padding makes a reader larger than what it reads, so cheap values may be computed twice over.
 static bool is_worth_fusing(const struct stage *stage, const struct stage *reader, struct use use) {
     double elements = (double)shape_elements(stage->domain);
-    if (!use.load || use.parts > MAX_FUSED_PARTS ||
-        stage->target->is_constant != reader->target->is_constant)
+    if (use.parts > MAX_FUSED_PARTS || stage->target->is_constant != reader->target->is_constant)
         return false;
     if (!stage->value->reduces && !stage->value->has_dot)
         return use.evaluations <= 2 * elements;
@@ -110,7 +109,7 @@ static bool fuse_into_reader(struct graph *g, const struct stage *stage) {
         return false;
     struct stage *reader = x->readers.items[0];
     struct use use = find_use(g, reader, x);
-    if (reader->scatters || !is_worth_fusing(stage, reader, use))
+    if (reader->scatters || !use.load || !is_worth_fusing(stage, reader, use))
         return false;
     struct index index = {0};
     memcpy(index.at, use.load->arguments, (size_t)use.load->count * sizeof(struct expr *));

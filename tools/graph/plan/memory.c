@@ -69,7 +69,7 @@ static void place_activation(struct graph *g, struct area *ocm, struct area *ddr
                              size_t now) {
     if (x->place)
         return;
-    x->place = allocate(g, ocm, x, now) ? PLACE_OCM : PLACE_SCRATCH;
+    x->place = !x->needs_ddr && allocate(g, ocm, x, now) ? PLACE_OCM : PLACE_SCRATCH;
     REQUIRE(g, x->place == PLACE_OCM || allocate(g, ddr, x, now),
             "the activations need more than 2 GiB at once, which is the limit");
 }

@@ -1,0 +1,322 @@
+"""The layers of sequence models, as exporters spell them, against NumPy.
+
+Each test also reads the generated source, to see that the layer went to its routine or, for a near
+miss, that it did not. Many layers share a graph, since compiling takes most of a test's time.
+"""
+
+import math
+
+import numpy as np
+from graphs import EPU, Graph, GraphTest
+from node_tests import run_on_device
+
+F = np.float32
+LOWEST = np.finfo(F).min
+erf = np.vectorize(math.erf, otypes=[F])
+
+
+def softmax(x):
+    powers = np.exp(x - x.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def gelu(x):
+    return x * (1 + erf(x / F(2**0.5))) / 2
+
+
+def tanh_gelu(x):
+    return x * (1 + np.tanh(F(0.7978846) * (x + F(0.044715) * x**3))) / 2
+
+
+def silu(x):
+    return x * (1 + np.tanh(x / 2)) / 2
+
+
+def rms_norm(x, epsilon=1e-5):
+    x = x.astype(float)
+    return (x / np.sqrt((x * x).mean(-1, keepdims=True) + epsilon)).astype(F)
+
+
+def layer_norm(x, epsilon=1e-5):
+    return rms_norm(x - x.mean(-1, keepdims=True, dtype=float), epsilon)
+
+
+def attend(q, k, v, bias=0):
+    k, v = (np.repeat(each, q.shape[-3] // k.shape[-3], -3) for each in (k, v))
+    return softmax(q @ k.swapaxes(-1, -2) * F(q.shape[-1] ** -0.5) + F(bias)) @ v
+
+
+class Sequences(GraphTest):
+    def run_graph(self, graph, *options, error):
+        actual = self.check(graph, "--emit", str(self.folder), *options, error=error)
+        self.source = (self.folder / "graph.c").read_text()
+        return actual
+
+    def weights(self, depth, columns):
+        """Whole multiples of each column's step, so that int8 holds them exactly."""
+        integers = self.random.integers(-127, 128, (depth, columns))
+        integers[0] = 127
+        return (
+            integers * self.random.uniform(0.5, 2, columns) / 99 / depth**0.5
+        ).astype(F)
+
+
+class Linear(Sequences):
+    def test_activations_however_they_are_spelled(self):
+        g = Graph(20)
+        x, w, bias = self.reals(2, 7, 45) * 3, self.weights(45, 70), self.reals(70)
+        g.input("x", x)
+        y = x @ w + bias
+
+        def by_tanh(t):
+            inner = g.Add(t, g.Mul(g.Pow(t, F(3)), F(0.044715)))
+            gate = g.Add(g.Tanh(g.Mul(inner, F(0.7978846))), F(1))
+            return g.Mul(g.Mul(t, F(0.5)), gate)
+
+        spellings = {
+            "erf": (
+                lambda t: g.Mul(
+                    g.Mul(t, g.Add(g.Erf(g.Div(t, F(2**0.5))), F(1))), F(0.5)
+                ),
+                gelu,
+            ),
+            "tanh": (by_tanh, tanh_gelu),
+            "native": (g.Gelu, gelu),
+            "silu": (lambda t: g.Mul(t, g.Sigmoid(t)), silu),
+            "leaky": (g.LeakyRelu, lambda t: np.maximum(t, t / 100)),
+        }
+        for name, (spell, function) in spellings.items():
+            g.expect(name, spell(g.Add(g.MatMul("x", w), bias)), function(y))
+        wide = np.append(np.linspace(-30, 30, 999), [0, 1e-9, -1e20]).astype(F)
+        g.expect(
+            "alone",
+            by_tanh(g.input("wide", wide)),
+            tanh_gelu(wide.astype(float)).astype(F),
+        )
+        actual = self.run_graph(g, "--check", error=2e-4)
+        np.testing.assert_allclose(actual["alone"][-3:], [0, 5e-10, 0], 1e-3)
+        for call in "erff(", "tanhf(", "expf(", "graph_dots(":
+            self.assertNotIn(call, self.source)
+
+    def test_what_no_table_gives_stays_in_fp32(self):
+        g = Graph()
+        x, w = self.reals(5, 16) * 9, self.weights(16, 9)
+        g.input("x", x)
+        y, shared = x @ w, g.MatMul("x", w)
+        mask = np.where(np.arange(9) % 2, LOWEST, 0).astype(F)
+        g.expect("clipped", g.Clip(g.MatMul("x", w), F(0), F(6)), y.clip(0, 6))
+        g.expect(
+            "masked", g.Relu(g.Add(g.MatMul("x", w), mask)), np.maximum(y + mask, 0)
+        )
+        g.expect("shared", g.Sub(g.Relu(shared), shared), np.maximum(-y, 0))
+        self.run_graph(g, error=5e-4)
+
+    def layers(self, rows, depth, columns):
+        g = Graph()
+        x, rest = self.reals(rows, depth), self.reals(rows, columns)
+        w, up = self.weights(depth, columns), self.weights(depth, columns)
+        bias, gain = self.reals(columns), self.reals(columns)
+        g.input("x", x)
+        y = g.Mul(g.Gemm("x", w.T.copy(), bias, transB=1, alpha=0.5), gain)
+        g.expect(
+            "residual",
+            g.Add(g.input("rest", rest), y),
+            (x @ w / 2 + bias) * gain + rest,
+        )
+        gate = g.MatMul("x", w)
+        unit = g.Mul(g.Mul(gate, g.Sigmoid(gate)), g.MatMul("x", up))
+        g.expect("gated", unit, silu(x @ w) * (x @ up))
+        return g
+
+    def test_tiles_and_pieces_on_several_cores(self):
+        self.run_graph(
+            self.layers(45, 301, 150),
+            "--ocm-size",
+            "64K",
+            "--cores",
+            "3",
+            "--check",
+            error=3e-4,
+        )
+        self.assertNotIn("graph_dots(", self.source)
+
+    def test_one_row_longer_than_lrm(self):
+        self.run_graph(
+            self.layers(1, 4203, 300), "--target", "perform", "--check", error=2e-3
+        )
+
+    def test_many_rows_are_dealt_to_the_pes(self):
+        self.run_graph(
+            self.layers(1003, 70, 11), "--target", "ultra", "--check", error=3e-4
+        )
+        self.assertIn("holds_rows = 1", self.source)
+
+    def test_int8(self):
+        self.run_graph(self.layers(130, 33, 5), "--precision", "int8", error=0.02)
+        self.assertIn("element_bytes = 1", self.source)
+
+    def test_each_row_has_its_own_range(self):
+        g = Graph()
+        x, w = self.reals(6, 600), self.weights(600, 3)
+        x[5], w[:, 2] = 1, 1  # the greatest sum that there can be
+        x *= np.array([1e-25, 1e20, 0, 1, 1, 1], F)[:, None]
+        x[4, 7] = np.nan
+        g.expect("y", g.MatMul(g.input("x", x), w), wanted := x @ w)
+        self.save(g)
+        y = run_on_device([EPU, "run", str(self.path)], g.values, ["y"])["y"]
+        self.assertTrue(np.isnan(y[4]).all())
+        for row in 0, 1, 2, 3, 5:
+            np.testing.assert_allclose(
+                y[row], wanted[row], 0, 1e-3 * abs(wanted[row]).max()
+            )
+
+
+class Norms(Sequences):
+    def norms(self, *shape):
+        g = Graph()
+        x, gain, bias = self.reals(*shape), self.reals(shape[-1]), self.reals(shape[-1])
+        x[..., 0, :] += 5000
+        x[..., 1, 3] = 48000
+        x[..., 2, :] = 7
+        w = self.weights(shape[-1], 9)
+        g.input("x", x)
+
+        def mean(t):
+            return g.ReduceMean(t, axes=[-1])
+
+        d = g.Sub("x", mean("x"))
+        spelled = g.Div(d, g.Sqrt(g.Add(mean(g.Pow(d, F(2))), F(1e-12))))
+        g.expect(
+            "spelled",
+            g.Add(g.Mul(spelled, gain), bias),
+            layer_norm(x, 1e-12) * gain + bias,
+        )
+        native = g.LayerNormalization("x", gain, bias)
+        g.expect("rounded", g.MatMul(native, w), (layer_norm(x) * gain + bias) @ w)
+        root = g.Reciprocal(g.Sqrt(g.Add(mean(g.Mul("x", "x")), F(1e-5))))
+        g.expect("rms", g.Mul(gain, g.Mul("x", root)), rms_norm(x) * gain)
+        return g
+
+    def test_short_rows(self):
+        self.run_graph(self.norms(2, 21, 45), "--cores", "2", "--check", error=3e-4)
+        self.assertNotIn("sqrtf(", self.source)
+
+    def test_long_rows_take_the_whole_array(self):
+        self.run_graph(
+            self.norms(3, 1030), "--target", "perform", "--check", error=1e-3
+        )
+        self.assertIn("is_wide = 1", self.source)
+
+    def test_near_misses(self):
+        g = Graph()
+        x, other = self.reals(12, 12), self.reals(12, 12)
+        g.input("x", x), g.input("other", other)
+
+        def norm(top, bottom, axis):
+            return g.Div(top, g.Sqrt(g.ReduceMean(g.Mul(bottom, bottom), axes=[axis])))
+
+        g.expect("columns", norm("x", "x", 0), rms_norm(x.T, 0).T)
+        g.expect("foreign", norm("x", "other", 1), x * rms_norm(other, 0) / other)
+        self.run_graph(g, error=1e-5)
+        self.assertNotIn("sequence_rows", self.source)
+
+
+class Attention(Sequences):
+    def heads(self, g, name, batch, length, heads, depth):
+        """An input with its heads side by side, as a projection leaves them."""
+        x = self.reals(batch, length, heads, depth)
+        g.input(name, x.reshape(batch, length, -1))
+        split = g.Transpose(g.Reshape(name, np.array(x.shape)), perm=[0, 2, 1, 3])
+        return split, x.transpose(0, 2, 1, 3)
+
+    def scores(self, g, q, k):
+        return g.MatMul(q, g.Transpose(k, perm=[0, 1, 3, 2]))
+
+    def assert_fused(self):
+        self.assertIn("sequence_attention", self.source)
+        self.assertNotIn("expf(", self.source)
+
+    def test_padding_masks_and_guards(self):
+        g = Graph(20)
+        (q, queries), (k, keys), (v, values) = (
+            self.heads(g, name, 2, 70, 2, 16) for name in "qkv"
+        )
+        kept = self.random.random((2, 1, 1, 70)) < 0.7
+        kept[1] = False
+        as_reals = g.Cast(g.input("kept", kept.astype(np.int64)), to=1)
+        mask = g.Mul(g.Sub(F(1), as_reals), LOWEST)
+        weights = g.Softmax(g.Add(g.Div(self.scores(g, q, k), F(4)), mask))
+        g.expect(
+            "divided",
+            g.MatMul(weights, v),
+            attend(queries, keys, values, ~kept * LOWEST),
+        )
+
+        seen = self.random.random((2, 1, 70, 70)) < 0.5
+        seen[:, :, [3, 68]] = False
+        mask = g.Where(g.input("seen", seen), F(0), F(-np.inf))
+        weights = g.Softmax(
+            g.Add(self.scores(g, g.Mul(q, F(0.5)), g.Mul(k, F(0.5))), mask)
+        )
+        guarded = g.MatMul(g.Where(g.IsNaN(weights), F(0), weights), v)
+        wanted = attend(queries, keys, values, ~seen * LOWEST) * seen.any(
+            -1, keepdims=True
+        )
+        g.expect("guarded", guarded, wanted)
+        self.run_graph(g, "--check", error=0.02)
+        self.assert_fused()
+
+    def grouped(self, queries, keys):
+        g = Graph()
+        q, q_values = self.heads(g, "q", 1, queries, 6, 24)
+        (k, k_values), (v, v_values) = (
+            self.heads(g, name, 1, keys, 2, 24) for name in "kv"
+        )
+
+        def repeated(t):
+            copies = g.Expand(g.Unsqueeze(t, [2]), [1, 2, 3, keys, 24])
+            return g.Reshape(copies, [1, 6, keys, 24])
+
+        def finish(name, scores, bias):
+            y = g.MatMul(g.Softmax(scores), repeated(v))
+            g.expect(name, y, attend(q_values, k_values, v_values, bias))
+
+        scores = self.scores(g, g.Mul(q, F(24**-0.5)), repeated(k))
+        is_past = np.tri(queries, keys, keys - queries - 9, bool)
+        finish("causal", g.Where(is_past, scores, LOWEST), ~is_past * LOWEST)
+        relative = self.reals(1, 6, queries, keys) * 2
+        finish("relative", g.Add(g.input("bias", relative), scores), relative)
+        return g
+
+    def test_grouped_heads_on_several_cores(self):
+        self.run_graph(self.grouped(29, 301), "--cores", "3", "--check", error=0.02)
+        self.assert_fused()
+        self.assertIn(".heads = 2, .members = 3", self.source)
+        self.assertEqual(
+            self.source.count(".biases ="), 1
+        )  # a causal mask is only ranges
+
+    def test_one_query_against_a_cache(self):
+        self.run_graph(
+            self.grouped(1, 600), "--target", "perform", "--check", error=0.02
+        )
+        self.assert_fused()
+
+    def test_keys_with_large_means_and_uneven_channels(self):
+        g = Graph()
+        q, k, v = self.reals(3, 40, 8), self.reals(3, 33, 8), self.reals(3, 33, 8)
+        uneven = np.geomspace(0.1, 10, 8, dtype=F)
+        q, k, v = q / uneven, (k + 200) * uneven, v * F(1e-12)
+        scores = g.MatMul(g.input("q", q), g.input("k", k.transpose(0, 2, 1).copy()))
+        y = g.MatMul(g.Softmax(g.Mul(scores, F(8**-0.5))), g.input("v", v))
+        g.expect("y", y, attend(q, k, v))
+        self.run_graph(g, "--target", "ultra", "--check", error=0.02)
+        self.assert_fused()
+
+    def test_a_softmax_over_the_queries_is_not_attention(self):
+        g = Graph()
+        q, k, v = (self.reals(8, 8) for _ in range(3))
+        weights = g.Softmax(g.MatMul(g.input("q", q), g.input("k", k)), axis=0)
+        g.expect("y", g.MatMul(weights, g.input("v", v)), softmax((q @ k).T).T @ v)
+        self.run_graph(g, error=1e-3)
+        self.assertNotIn("sequence_attention", self.source)

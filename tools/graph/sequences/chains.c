@@ -1,0 +1,104 @@
+// Follows a layer's result through the stages that only scale or shift its columns: a bias, Gemm's
+// alpha, LayerScale, a BatchNorm, or the gain of a norm.
+#include "tools/graph/sequences/layers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_STAGES = 8, MOST_PARTS = 500, MOST_FUSED_TEXT = 60 };
+static const float greatest_term = 0x1p60f; // so a mask of -inf is left to FP32
+
+struct affine {
+    struct expr *scale, *offset; // `scale` is NULL for a constant, and both are for anything else
+};
+
+static struct expr *own_offset(struct graph *g, const struct chain *chain) {
+    struct index axes = axes_of(g, chain->shape);
+    return FORMULA(g, "row * columns + column", axes.at[0], chain->shape.size[1], axes.at[1]);
+}
+
+bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x) {
+    return x->op == OP_LOAD && x->tensor->type == TYPE_F32 &&
+           shape_elements(x->tensor->shape) == shape_elements(chain->shape) &&
+           offset_of(g, x) == own_offset(g, chain);
+}
+
+struct expr *next_value(struct graph *g, const struct chain *chain) {
+    const struct stage *reader =
+        chain->result->readers.count == 1 ? chain->result->readers.items[0] : NULL;
+    struct tensor *next = reader ? reader->target : NULL;
+    if (!next || next->view || next->type != TYPE_F32 || !elementwise_stage(next) ||
+        shape_elements(next->shape) != shape_elements(chain->shape))
+        return NULL;
+    struct expr *place = element_at(g, next, own_offset(g, chain));
+    struct index index = index_of(place);
+    return expr_substitute(g, reader->value, VARIABLE_AXIS, &index);
+}
+
+void take_stage(struct graph *g, struct chain *chain, const struct stage *stage) {
+    struct layer *layer = chain->layer, *last = chain->result->stages.items[0]->layer;
+    if (stage->layer != last && stage->layer != layer && strlen(layer->fused) < MOST_FUSED_TEXT)
+        layer->fused = graph_text(g, "%s+%s", layer->fused, stage->layer->type);
+    chain->result = stage->target;
+}
+
+static struct affine combined(struct graph *g, enum op op, struct affine a, struct affine b) {
+    struct expr *zero = expr_real(g, 0);
+    if (!a.offset || !b.offset)
+        return (struct affine){0};
+    if (op == OP_ADD || op == OP_SUBTRACT)
+        return (struct affine){
+            expr_binary(g, op, a.scale ? a.scale : zero, b.scale ? b.scale : zero),
+            expr_binary(g, op, a.offset, b.offset)};
+    if (op == OP_MULTIPLY && !a.scale && b.scale)
+        return combined(g, op, b, a);
+    if (b.scale || !a.scale)
+        return (struct affine){0};
+    return (struct affine){expr_binary(g, op, a.scale, b.offset),
+                           a.offset == zero ? zero : expr_binary(g, op, a.offset, b.offset)};
+}
+
+static struct affine affine_of(struct graph *g, const struct chain *chain, struct expr *x) {
+    if (!x->is_varying)
+        return (struct affine){NULL, x->variables & UINT64_C(1) << VARIABLE_AXIS ? NULL : x};
+    if (x->tensor == chain->result && is_in_step(g, chain, x))
+        return (struct affine){chain->scale, chain->offset};
+    if (x->op < OP_ADD || x->op > OP_DIVIDE)
+        return (struct affine){0};
+    return combined(g, x->op, affine_of(g, chain, x->arguments[0]),
+                    affine_of(g, chain, x->arguments[1]));
+}
+
+float *column_values(struct graph *g, const struct chain *chain, struct expr *x) {
+    size_t stages = g->stages.count;
+    struct tensor *row = define_pinned(g, TYPE_F32, SHAPE(1, chain->shape.size[1]), x);
+    g->stages.count = stages; // it is no step of the graph
+    return (float *)fold(g, row);
+}
+
+static bool is_moderate(struct graph *g, const struct chain *chain, struct expr *x) {
+    float *values = column_values(g, chain, x);
+    int64_t column = 0;
+    while (column < chain->shape.size[1] && fabsf(values[column]) < greatest_term)
+        column++;
+    isa_pool_release(g->pool, values);
+    return column == chain->shape.size[1];
+}
+
+struct chain follow_affine_stages(struct graph *g, struct tensor *x, int64_t columns) {
+    struct chain chain = {SHAPE(shape_elements(x->shape) / columns, columns), x, g->layer,
+                          expr_real(g, 1), expr_real(g, 0)};
+    for (int taken = 0; taken < MOST_STAGES; taken++) {
+        struct expr *value = next_value(g, &chain);
+        if (!value || value->size > MOST_PARTS)
+            break;
+        struct affine next = affine_of(g, &chain, value);
+        if (!next.scale || !is_moderate(g, &chain, next.scale) ||
+            !is_moderate(g, &chain, next.offset))
+            break;
+        take_stage(g, &chain, chain.result->readers.items[0]);
+        chain.scale = next.scale;
+        chain.offset = next.offset;
+    }
+    return chain;
+}

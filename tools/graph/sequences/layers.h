@@ -1,0 +1,158 @@
+// What the files of this folder share. Each kind of layer has a file that recognises it, and one
+// under steps/ that tiles it and writes its call of <epu/sequence/>.
+#ifndef TOOLS_GRAPH_SEQUENCES_LAYERS_H
+#define TOOLS_GRAPH_SEQUENCES_LAYERS_H
+
+#include "tools/graph/operators/node.h"
+
+// ---- passes.c
+
+// Each is given every stage that is needed and not constant. It may add stages, which come before
+// that one, and may change that one or a later one. Tensors' `readers` are those before the pass.
+void recognise_attention(struct graph *g, struct stage *stage);
+void recognise_norm(struct graph *g, struct stage *stage);
+void recognise_linear(struct graph *g, struct stage *stage);
+void recognise_gate(struct graph *g, struct stage *stage);
+
+// The stage's target is the call's first output.
+void become_call(struct graph *g, struct stage *stage, struct call call);
+// OCM that a step is sure to have, whatever the plan keeps there.
+int64_t assured_room(const struct graph *g);
+// The place for something made from `x`, which is NULL the first time that these keys are given.
+void **memo_of(struct graph *g, struct tensor *x, const void *first, const void *second,
+               const void *third);
+
+// ---- matching.c
+
+// The one stage that fills `x`, if it works element by element. Otherwise NULL.
+struct stage *elementwise_stage(const struct tensor *x);
+// For a load of an FP32 tensor that is a copy, the load of the original.
+struct expr *original(struct graph *g, struct expr *x);
+// For a load of such a tensor, what it is computed from.
+struct expr *opened(struct graph *g, struct expr *x);
+const struct meaning *meaning_of(const struct expr *x, unsigned kind);
+struct index index_of(const struct expr *load);
+bool is_number(const struct expr *x);
+// Takes constant factors off `x`, and multiplies `*factor` by them.
+struct expr *without_factors(struct graph *g, struct expr *x, double *factor);
+// The element of `x` at a row-major offset, and the offset of a load.
+struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset);
+struct expr *offset_of(struct graph *g, const struct expr *load);
+
+// Elements of a tensor that lie at a multiple of each axis.
+struct strided {
+    struct tensor *tensor;
+    int64_t start;
+    struct shape steps;
+};
+
+// False unless `x`, over the axes of `shape`, is such a load.
+bool find_strides(struct graph *g, struct expr *x, struct shape shape, struct strided *found);
+// Puts `x` in memory as FP32, with its last axis contiguous. It is copied only if it must be.
+struct strided as_rows(struct graph *g, struct expr *x, struct shape shape);
+
+// ---- chains.c: the elementwise stages that follow a layer, which its routine can take in
+
+// `result` = the layer's own result x scale + offset, which depend only on the column.
+struct chain {
+    struct shape shape; // rows and columns, over whose axes the expressions are
+    struct tensor *result;
+    struct layer *layer;
+    struct expr *scale, *offset;
+};
+
+struct chain follow_affine_stages(struct graph *g, struct tensor *x, int64_t columns);
+// What the only reader of the result computes, if it is an elementwise stage of the same size.
+struct expr *next_value(struct graph *g, const struct chain *chain);
+// Whether `x` loads the element at the chain's own row and column, from a tensor of that size.
+bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x);
+void take_stage(struct graph *g, struct chain *chain, const struct stage *stage);
+// The value of `x` in each column. The caller gives it to isa_pool_release.
+float *column_values(struct graph *g, const struct chain *chain, struct expr *x);
+
+// ---- gates.c: functions of the form x * gate(x), where the gate settles at both ends
+
+enum { GATE_BITS = 7, GATE_ENTRIES = 1 << GATE_BITS };
+
+// <epu/sequence/product.h> has the meaning of the members.
+struct gate {
+    int fraction;
+    int32_t entries[GATE_ENTRIES];
+    struct tensor *table;
+};
+
+// Takes the stages of such a function of the chain's result, if nothing else reads them.
+const struct gate *follow_gate(struct graph *g, struct chain *chain);
+
+// ---- Rows: normalised, rounded for the MAC units, or both
+
+struct rows_step {
+    int64_t count, length;
+    struct strided x;
+    struct tensor *terms, *normalised, *rounded, *scales; // those that it has
+    bool centres;
+    float epsilon;
+    ISA_VECTOR(const struct weights *) users;
+};
+
+// Whether a row of that length fits in OCM and in LRM.
+bool can_take_rows(const struct graph *g, int64_t length, bool normalises);
+void write_rows(struct writer *out, const struct call *call);
+
+// ---- Linear layers
+
+struct weights {
+    struct strided source;
+    int64_t columns, depth;
+    struct tensor *rounded;
+    float *steps;         // of each column; these two are known once `rounded` has been folded
+    int64_t greatest_sum; // of a column's magnitudes
+};
+
+enum join { JOIN_NONE, JOIN_ADD, JOIN_MULTIPLY };
+
+struct linear_step {
+    const struct rows_step *rows;
+    const struct weights *weights;
+    struct tensor *columns, *other, *out;
+    const struct gate *gate;
+    enum join join;
+};
+
+// `x` is over the axes of `shape`: columns and depth.
+struct weights *round_weights(struct graph *g, struct expr *x, struct shape shape);
+// Each column's scale and bias, as the routine takes them.
+struct tensor *describe_columns(struct graph *g, struct weights *weights, struct chain chain);
+void write_linear(struct writer *out, const struct call *call);
+
+// ---- Attention
+
+// Its expressions are over these axes. A head of K and V serves a group of members in Q.
+enum { BATCH, HEAD, MEMBER, QUERY, KEY, CHANNEL, ATTENTION_AXES };
+
+// Either tensor may be missing. Both are over the first four axes, and then the keys or the two
+// ends.
+struct mask {
+    struct strided ranges, biases;
+};
+
+struct attention_step {
+    struct shape shape;
+    struct strided q, k, v, out;
+    struct mask mask;
+    struct tensor *rounded;
+    double scale;
+};
+
+// The routine reads the biases of four keys at a time.
+static inline int64_t padded_keys(int64_t keys) {
+    return divide_up(keys, 4) * 4;
+}
+
+// `bias` is added to the scores. With `is_guarded`, a query whose every bias is -inf gives 0.
+struct mask prepare_mask(struct graph *g, struct shape shape, struct expr *bias, bool is_guarded);
+// The least OCM for attention of that shape.
+int64_t attention_room(const struct graph *g, struct shape shape);
+void write_attention(struct writer *out, const struct call *call);
+
+#endif

@@ -1,0 +1,117 @@
+// Looks through tensors at the expressions that fill them. Equal expressions are one object, so two
+// values are the same if their pointers are.
+#include "tools/graph/sequences/layers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_STEPS = 16 }; // that a search follows, which bounds its time
+
+struct stage *elementwise_stage(const struct tensor *x) {
+    struct stage *stage = x->stages.count == 1 ? x->stages.items[0] : NULL;
+    if (!stage || stage->call || stage->scatters || x->is_constant || x->meaning ||
+        !shapes_equal(stage->domain, x->shape))
+        return NULL;
+    return stage->value->reduces || stage->value->has_dot ? NULL : stage;
+}
+
+struct index index_of(const struct expr *load) {
+    struct index index = {0};
+    memcpy(index.at, load->arguments, (size_t)load->count * sizeof(struct expr *));
+    return index;
+}
+
+static struct expr *opened_once(struct graph *g, struct expr *x) {
+    struct stage *stage = x->op == OP_LOAD ? elementwise_stage(x->tensor) : NULL;
+    if (!stage || (x->tensor->type != TYPE_F32 && x->tensor->type != TYPE_BOOL))
+        return x;
+    struct index index = index_of(x);
+    return expr_substitute(g, stage->value, VARIABLE_AXIS, &index);
+}
+
+struct expr *original(struct graph *g, struct expr *x) {
+    for (int step = 0; step < MOST_STEPS && x->op == OP_LOAD; step++) {
+        const struct stage *stage = elementwise_stage(x->tensor);
+        if (!stage || stage->value->op != OP_LOAD || stage->value->tensor->type != x->tensor->type)
+            break;
+        x = opened_once(g, x);
+    }
+    return x;
+}
+
+struct expr *opened(struct graph *g, struct expr *x) {
+    return opened_once(g, original(g, x));
+}
+
+const struct meaning *meaning_of(const struct expr *x, unsigned kind) {
+    const struct meaning *meaning = x->op == OP_LOAD ? x->tensor->meaning : NULL;
+    return meaning && meaning->kind == kind && x->tensor->type == TYPE_F32 ? meaning : NULL;
+}
+
+bool is_number(const struct expr *x) {
+    return x->op == OP_CONSTANT && x->kind == KIND_REAL;
+}
+
+static bool is_positive_number(const struct expr *x) {
+    return is_number(x) && isnormal(x->value.real) && x->value.real > 0;
+}
+
+struct expr *without_factors(struct graph *g, struct expr *x, double *factor) {
+    for (int step = 0; step < MOST_STEPS; step++) {
+        struct expr *value = opened(g, x), *a = value->arguments[0], *b = value->arguments[1];
+        if (value->op == OP_MULTIPLY && is_positive_number(a)) {
+            *factor *= a->value.real;
+            x = b;
+        } else if ((value->op == OP_MULTIPLY || value->op == OP_DIVIDE) && is_positive_number(b)) {
+            *factor *= value->op == OP_MULTIPLY ? b->value.real : 1 / (double)b->value.real;
+            x = a;
+        } else {
+            break;
+        }
+    }
+    return original(g, x);
+}
+
+struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) {
+    struct index index = {0};
+    int64_t step = 1;
+    for (int axis = x->shape.rank; axis-- > 0; step *= x->shape.size[axis])
+        index.at[axis] = FORMULA(g, "offset / step % size", offset, step, x->shape.size[axis]);
+    return load(g, x, index);
+}
+
+struct expr *offset_of(struct graph *g, const struct expr *load) {
+    struct expr *offset = expr_integer(g, 0);
+    for (int axis = 0; axis < load->count; axis++)
+        offset = FORMULA(g, "offset * size + at", offset, load->tensor->shape.size[axis],
+                         load->arguments[axis]);
+    return offset;
+}
+
+bool find_strides(struct graph *g, struct expr *x, struct shape shape, struct strided *found) {
+    if (x->op != OP_LOAD)
+        return false;
+    struct linear offset = linear_of(offset_of(g, x));
+    *found = (struct strided){x->tensor, offset.constant, {.rank = shape.rank}};
+    for (int i = 0; i < offset.count; i++) {
+        struct term term = offset.terms[i];
+        if (term.atom->op != OP_VARIABLE || term.factor < 0)
+            return false;
+        found->steps.size[term.atom->value.integer - VARIABLE_AXIS] = term.factor;
+    }
+    return !offset.is_too_long;
+}
+
+struct strided as_rows(struct graph *g, struct expr *x, struct shape shape) {
+    struct strided rows;
+    int last = shape.rank - 1;
+    x = original(g, x);
+    if (!find_strides(g, x, shape, &rows) || rows.tensor->type != TYPE_F32 ||
+        (shape.size[last] > 1 && rows.steps.size[last] != 1)) {
+        rows = (struct strided){define_pinned(g, TYPE_F32, shape, x), 0, {.rank = shape.rank}};
+        for (int64_t axis = last, step = 1; axis >= 0; step *= shape.size[axis--])
+            rows.steps.size[axis] = shape.size[axis] > 1 ? step : 0;
+    }
+    rows.tensor->is_pinned = true;
+    return rows;
+}

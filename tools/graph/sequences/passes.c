@@ -1,0 +1,100 @@
+// Runs the recognisers, the largest pattern first. Stages that one makes needless stay in the
+// graph, and are dropped with the other dead ones later.
+#include "tools/graph/sequences/layers.h"
+#include "tools/graph/sequences/sequences.h"
+
+typedef ISA_VECTOR(struct stage *) stage_list;
+
+struct memo {
+    const void *keys[3];
+    void *value;
+    struct memo *next;
+};
+
+void **memo_of(struct graph *g, struct tensor *x, const void *first, const void *second,
+               const void *third) {
+    for (struct memo *memo = x->memos; memo; memo = memo->next)
+        if (memo->keys[0] == first && memo->keys[1] == second && memo->keys[2] == third)
+            return &memo->value;
+    struct memo *memo = NEW(g, struct memo, 1);
+    *memo = (struct memo){{first, second, third}, NULL, x->memos};
+    x->memos = memo;
+    return &memo->value;
+}
+
+int64_t assured_room(const struct graph *g) {
+    return g->request->machine.ocm_bytes / 4;
+}
+
+void become_call(struct graph *g, struct stage *stage, struct call call) {
+    struct tensor *x = stage->target;
+    x->is_pinned = true;
+    x->meaning = NULL;
+    *stage = (struct stage){
+        .layer = g->layer, .call = NEW(g, struct call, 1), .position = stage->position};
+    *stage->call = call;
+}
+
+static bool is_read(const struct tensor *x) {
+    return x->readers.count || x->place == PLACE_OUTPUT;
+}
+
+static bool is_live(const struct stage *stage) {
+    for (size_t i = 0; stage->call && i < stage->call->outputs.count; i++)
+        if (is_read(stage->call->outputs.items[i]))
+            return true;
+    return stage->target && is_read(stage->target) && !stage->target->is_constant;
+}
+
+static void add_reader(struct graph *g, struct tensor *x, struct stage *reader, tensor_list *read) {
+    if (!x || (x->readers.count && x->readers.items[x->readers.count - 1] == reader))
+        return;
+    if (!x->readers.count)
+        isa_push(g->pool, read, x);
+    isa_push(g->pool, &x->readers, reader);
+}
+
+// Returns the tensors that have any.
+static tensor_list find_readers(struct graph *g) {
+    tensor_list read = {0};
+    for (size_t i = g->stages.count; i-- > 0;) {
+        struct stage *stage = g->stages.items[i];
+        stage->position = i;
+        if (!is_live(stage))
+            continue;
+        expr_list parts = stage_parts(g, stage);
+        ISA_EACH (part, &parts)
+            add_reader(g, (*part)->tensor, stage, &read);
+        isa_clear(g->pool, &parts);
+        for (size_t k = 0; stage->call && k < stage->call->inputs.count; k++)
+            add_reader(g, stage->call->inputs.items[k], stage, &read);
+    }
+    return read;
+}
+
+static void run_pass(struct graph *g, void (*recognise)(struct graph *g, struct stage *stage)) {
+    tensor_list read = find_readers(g);
+    stage_list before = {g->stages.items, g->stages.count, g->stages.capacity};
+    g->stages.items = NULL;
+    g->stages.count = g->stages.capacity = 0;
+    ISA_EACH (stage, &before) {
+        g->layer = (*stage)->layer;
+        if (is_live(*stage))
+            recognise(g, *stage);
+        isa_push(g->pool, &g->stages, *stage);
+    }
+    g->layer = NULL;
+    ISA_EACH (x, &read)
+        isa_clear(g->pool, &(*x)->readers);
+    isa_clear(g->pool, &read);
+    isa_clear(g->pool, &before);
+}
+
+void recognise_sequences(struct graph *g) {
+    if (g->request->precision != GRAPH_MIXED && g->request->precision != GRAPH_INT8)
+        return;
+    run_pass(g, recognise_attention);
+    run_pass(g, recognise_norm);
+    run_pass(g, recognise_linear);
+    run_pass(g, recognise_gate);
+}

@@ -1,0 +1,91 @@
+// The call that normalises rows or rounds them.
+#include "tools/graph/sequences/steps/steps.h"
+
+enum {
+    OPERANDS = 5,
+    GROUPS_FOR_TERMS = 4, // a norm loads its gains again for each batch
+    UNROLL = 4,
+    LRM_FOR_C = 256,
+    BATCH_BYTES = 32 << 10, // the first batch is waited for, so it is small
+    TURNS_TO_START = 12,    // a group's reductions and divisions take as long as so many elements
+};
+
+struct batching {
+    int64_t batch;
+    struct operand operands[OPERANDS];
+};
+
+// A norm has runs for its values, their floats, its gains and its offsets.
+static bool fits_lrm(int64_t length, int64_t lanes, bool normalises) {
+    return (divide_up(length, lanes) + UNROLL) * 4 * (normalises ? 4 : 1) <= 4096 - LRM_FOR_C;
+}
+
+bool can_take_rows(const struct graph *g, int64_t length, bool normalises) {
+    int64_t side = g->request->machine.n;
+    return (normalises ? 36 : 12) * length + 1024 <= assured_room(g) &&
+           fits_lrm(length, side * side, normalises);
+}
+
+// The greatest that a row may be rounded to, such that no sum of any layer can overflow.
+static int64_t limit_of(const struct rows_step *step) {
+    int64_t limit = step->rounded->type == TYPE_I8 ? INT8_MAX : INT16_MAX;
+    ISA_EACH (user, &step->users)
+        while (limit * (*user)->greatest_sum > INT32_MAX)
+            limit /= 2;
+    return limit;
+}
+
+static struct batching batching_of(const struct rows_step *step, int64_t batch) {
+    struct tensor *normalised = step->normalised;
+    if (normalised && !normalised->readers.count && normalised->place != PLACE_OUTPUT)
+        normalised = NULL;
+    int64_t row = 4 * step->length, terms = 2 * row + 8;
+    int64_t line = step->rounded ? tensor_bytes(step->rounded) / step->count : 0;
+    return (struct batching){
+        batch,
+        {{"x", step->x.tensor, 4 * step->x.start, 4 * step->x.steps.size[0], batch * row},
+         {"terms", step->terms, 0, terms, terms},
+         {"normalised", normalised, 0, row, batch * row},
+         {"rounded", step->rounded, 0, line, batch * line},
+         {"scales", step->scales, 0, 8, batch * 8}}};
+}
+
+static bool fits(const struct graph *g, struct batching batching) {
+    return buffer_bytes(batching.operands, OPERANDS) <= work_room(g);
+}
+
+static int64_t turns_with(const struct graph *g, const struct rows_step *step, int64_t group) {
+    const epu_config *machine = &g->request->machine;
+    return divide_up(divide_up(step->count, group), machine->cores) *
+           (divide_up(step->length * group, machine->n * machine->n) + TURNS_TO_START);
+}
+
+void write_rows(struct writer *out, const struct call *call) {
+    struct graph *g = out->g;
+    const struct rows_step *step = call->plan;
+    int64_t side = g->request->machine.n, cores = g->request->machine.cores, used = 0;
+    bool is_wide = !fits(g, batching_of(step, side)) ||
+                   !fits_lrm(step->length, side, step->terms) ||
+                   turns_with(g, step, 1) < turns_with(g, step, side);
+    int64_t group = is_wide ? 1 : side;
+    int64_t groups = divide_up(step->count, group);
+    if (is_in_ddr(step->x.tensor) || is_in_ddr(step->rounded) || is_in_ddr(step->normalised))
+        groups = least_of(greatest_of(BATCH_BYTES / (4 * step->length * group),
+                                      step->terms ? GROUPS_FOR_TERMS : 1),
+                          groups / (cores > 1 ? 2 * cores : 1));
+    while (groups > 1 && !fits(g, batching_of(step, groups * group)))
+        groups /= 2;
+    struct batching batching = batching_of(step, greatest_of(groups, 1) * group);
+    write_line(out, "sequence_rows(&(const struct rows){");
+    write_line(out,
+               "    .count = %" PRId64 ", .length = %" PRId64 ", .batch = %" PRId64
+               ", .is_wide = %d, .cores = %" PRId64 ",",
+               step->count, step->length, batching.batch, is_wide, cores);
+    write_operands(out, batching.operands, OPERANDS, &used);
+    if (step->terms)
+        write_line(out, "    .centres = %d, .epsilon = %s,", step->centres,
+                   write_bare_value(out, expr_real(g, step->epsilon)));
+    if (step->rounded)
+        write_line(out, "    .limit = %" PRId64 ",", limit_of(step));
+    write_line(out, "});");
+}

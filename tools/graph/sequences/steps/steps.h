@@ -1,0 +1,28 @@
+// What the writers of the routines' calls share.
+#ifndef TOOLS_GRAPH_SEQUENCES_STEPS_STEPS_H
+#define TOOLS_GRAPH_SEQUENCES_STEPS_STEPS_H
+
+#include "tools/graph/emit/emit.h"
+#include "tools/graph/sequences/layers.h"
+
+// A matrix of a step, which if it is in DDR needs two buffers for its blocks.
+struct operand {
+    const char *name;
+    struct tensor *tensor; // it may be NULL
+    int64_t start, stride, block_bytes;
+};
+
+static inline bool is_in_ddr(const struct tensor *x) {
+    return x && x->place != PLACE_OCM;
+}
+
+int64_t buffer_bytes(const struct operand *operands, size_t count);
+// C for the struct matrix, with its buffers at that address.
+const char *matrix_text(struct writer *out, struct operand x, const char *buffers);
+// Writes a member for each, and gives each buffers of its own.
+void write_operands(struct writer *out, const struct operand *operands, size_t count,
+                    int64_t *used);
+// Bytes that one core's DMA moves in a cycle.
+double dma_rate(const struct graph *g);
+
+#endif
