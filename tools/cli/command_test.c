@@ -13,7 +13,8 @@ static const char help[] =
     "Runs the golden tests under each PATH: .test files, .s files with `;!` comments, and C or "
     "C++\n"
     "files with `//!` comments.\n\n"
-    "  --update           accept new golden files, checksums and cycle counts\n"
+    "  --update           accept new golden files, checksums and cycle counts, unless locked\n"
+    "  --update-cycles    accept new cycle counts, and nothing else\n"
     "  --engine NAME      run on that engine; repeat it for several\n"
     "  --check            run every test under the checker\n"
     "  --filter TEXT      only runs whose name contains TEXT\n"
@@ -27,7 +28,7 @@ static const char help[] =
     "  case NAME          program FILE       targets all|NAME...   cores N...\n"
     "  set NAME=VALUE...  options OPTION...  debug SCRIPT          status N\n"
     "  expect NAME=FILE|LIST|crc32:HEX [abs=X] [rel=X]             cycles [TARGET[/CORES]=N]...\n"
-    "  prints TEXT        stdout FILE        stderr FILE\n"
+    "  prints TEXT        stdout FILE        stderr FILE           lock [NAME]...\n"
     "  error TEXT         warning TEXT       trap TEXT             finding TEXT\n\n"
     "Example, for a kernel in grayscale.s:\n"
     "  printf '%s\\n' 'targets all' 'set image=random:30x40x3' 'expect gray=gray.png' cycles \\\n"
@@ -48,6 +49,7 @@ static bool parse_option(struct words *words, struct golden_options *options) {
         return true;
     }
     return words_switch(words, "--update", &options->update) ||
+           words_switch(words, "--update-cycles", &options->update_cycles) ||
            words_switch(words, "--check", &options->check) ||
            words_switch(words, "--verbose", &options->verbose) ||
            words_switch(words, "-v", &options->verbose) ||

@@ -39,10 +39,8 @@ static void apply_rule(struct run *run, const struct directive *directive, const
     bool applies =
         !*rule.target || (strcmp(rule.target, run->target) == 0 && rule.cores == run->cores);
     verdict->is_covered |= applies;
-    bool may_accept =
-        applies && !rule.is_bound &&
-        run_claim(run,
-                  path_of("%u %s", directive->line, *rule.target ? run_label(run).text : "").text);
+    bool may_accept = applies && !rule.is_bound &&
+                      run_claim(run, directive, *rule.target ? run_label(run).text : "");
     if (may_accept && actual != rule.cycles) {
         const char *equals = strchr(word, '=');
         isa_buffer_printf(&verdict->words, " %.*s%" PRIu64, equals ? (int)(equals - word) + 1 : 0,
@@ -72,7 +70,7 @@ static bool is_covered_elsewhere(const struct run *run, const struct directive *
 static void add_rule(struct run *run, const struct directive *directive, uint64_t actual,
                      struct verdict *verdict) {
     struct path label = run_label(run);
-    verdict->is_changed = run_claim(run, path_of("%u %s", directive->line, label.text).text);
+    verdict->is_changed = run_claim(run, directive, label.text);
     if (verdict->is_changed)
         isa_buffer_printf(&verdict->words, " %s=%" PRIu64, label.text, actual);
     else
@@ -88,11 +86,14 @@ void check_cycles(struct run *run, struct directive *cycles) {
     }
     struct isa_buffer words = current_words(cycles);
     struct verdict verdict = {0};
+    size_t reported = run->result->report.size;
     char *rest = words.data;
     for (const char *word; rest && (word = strtok_r(rest, " ", &rest));)
         apply_rule(run, cycles, word, actual, &verdict);
     if (!verdict.is_covered && !is_covered_elsewhere(run, cycles))
         add_rule(run, cycles, actual, &verdict);
+    if (run->result->report.size > reported)
+        run_explain_lock(run, cycles);
     if (verdict.is_changed) {
         isa_buffer_free(&cycles->rewrite);
         cycles->rewrite = verdict.words;

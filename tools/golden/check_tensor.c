@@ -12,8 +12,6 @@
 
 enum { MAX_SHOWN_ELEMENTS = 8 };
 
-static const char checksum_prefix[] = "crc32:";
-
 struct comparison {
     struct run *run;
     struct directive *expect;
@@ -129,15 +127,16 @@ static void check_checksum(struct comparison *comparison) {
     const char *recorded =
         expect->rewrite.size ? strchr(expect->rewrite.data, '=') + 1 : comparison->value;
     char *end;
-    bool is_equal = strtoul(recorded + strlen(checksum_prefix), &end, 16) == sum && !*end;
-    bool may_accept = run_claim(run, path_of("%u", expect->line).text);
+    bool is_equal = strtoul(recorded + strlen(CHECKSUM_PREFIX), &end, 16) == sum && !*end;
+    bool may_accept = run_claim(run, expect, "");
     if (!is_equal && may_accept) {
-        isa_buffer_printf(&expect->rewrite, " %s=%s%08lx", comparison->name.text, checksum_prefix,
+        isa_buffer_printf(&expect->rewrite, " %s=%s%08lx", comparison->name.text, CHECKSUM_PREFIX,
                           sum);
         isa_buffer_printf(&run->result->updates, "  recorded%s\n", expect->rewrite.data);
     } else if (!is_equal) {
-        run_fail(run, expect, "`%s` has %s%08lx, not %s", comparison->name.text, checksum_prefix,
+        run_fail(run, expect, "`%s` has %s%08lx, not %s", comparison->name.text, CHECKSUM_PREFIX,
                  sum, recorded);
+        run_explain_lock(run, expect);
     }
 }
 
@@ -173,7 +172,7 @@ static void accept_output(const struct comparison *comparison, const char *path)
 static void check_file(struct comparison *comparison) {
     struct run *run = comparison->run;
     struct path path = run_golden_path(run, comparison->value);
-    bool may_accept = run_claim_file(run, path.text);
+    bool may_accept = run_claim_file(run, comparison->expect, path.text);
     epu_error error;
     bool is_read = tensor_read_array(path.text, &comparison->expected, &error);
     // An optimiser or an editor may have saved the same picture with other channels.
@@ -185,9 +184,9 @@ static void check_file(struct comparison *comparison) {
         accept_output(comparison, path.text);
     } else if (is_read) {
         report_differences(comparison);
-        run_explain_sharing(run, path.text);
+        run_explain_kept(run, comparison->expect, path.text);
     } else {
-        run_fail(run, comparison->expect, "%s; --update writes it", error.message);
+        run_fail_unread(run, comparison->expect, &error);
     }
     run_release_file(run);
 }
@@ -204,12 +203,12 @@ void check_tensor(struct run *run, struct directive *expect) {
         run_fail(run, expect, "only a run that succeeds has outputs");
     else if (!tensor_read_array(run_output_path(run, expect).text, &comparison.actual, &error))
         run_fail(run, expect, "%s", error.message);
-    else if (strncmp(comparison.value, checksum_prefix, strlen(checksum_prefix)) == 0)
-        check_checksum(&comparison);
+    else if (directive_golden_file(expect))
+        check_file(&comparison);
     else if (tensor_is_literal(comparison.value))
         check_literal(&comparison);
     else
-        check_file(&comparison);
+        check_checksum(&comparison);
     array_free(&comparison.actual);
     array_free(&comparison.expected);
 }

@@ -51,7 +51,7 @@ static size_t compare_lines(struct run *run, const struct isa_buffer *expected,
 void check_text_file(struct run *run, const struct directive *directive,
                      const struct isa_buffer *actual) {
     struct path path = run_golden_path(run, directive->words[0]);
-    bool may_accept = run_claim_file(run, path.text);
+    bool may_accept = run_claim_file(run, directive, path.text);
     epu_error error;
     struct isa_buffer expected = {0};
     bool is_read = contents_read(path.text, MAX_TEXT_BYTES, &expected, &error) &&
@@ -64,9 +64,9 @@ void check_text_file(struct run *run, const struct directive *directive,
         run_fail(run, directive, "%s differs from %s", directive_keyword(directive->kind),
                  path.text);
         compare_lines(run, &expected, actual);
-        run_explain_sharing(run, path.text);
+        run_explain_kept(run, directive, path.text);
     } else {
-        run_fail(run, directive, "%s; --update writes it", error.message);
+        run_fail_unread(run, directive, &error);
     }
     run_release_file(run);
     isa_buffer_free(&expected);

@@ -112,7 +112,7 @@ static bool summarise(const struct pool *pool, epu_error *error) {
                             : "no tests found: no .test file, and no source with `;!` or `//!`");
     style_print(stdout, pool->failed ? STYLE_RED : STYLE_GREEN, "%zu passed, %zu failed",
                 pool->passed, pool->failed);
-    if (options->update)
+    if (options->update || options->update_cycles)
         printf(", %zu updated", pool->updated);
     putchar('\n');
     return !options->junit_path ||
@@ -128,6 +128,12 @@ static bool check_junit_path(const struct pool *pool, epu_error *error) {
     return is_free && junit_may_replace(pool->options->junit_path, error);
 }
 
+static bool gather_locks(struct pool *pool, epu_error *error) {
+    for (size_t i = 0; i < pool->count; i++)
+        suite_gather_locks(&pool->suites[i], &pool->files);
+    return !pool->files.locked.text.failed || fail_no_memory(error);
+}
+
 bool golden_run(const char *const *paths, const struct golden_options *options, bool *all_passed,
                 epu_error *error) {
     struct isa_buffer suites = {0};
@@ -137,14 +143,15 @@ bool golden_run(const char *const *paths, const struct golden_options *options, 
     struct pool pool = {.options = options,
                         .suites = (struct suite *)suites.data,
                         .count = suites.size / sizeof(struct suite),
-                        .files.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .files.mutex = PTHREAD_MUTEX_INITIALIZER,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
-    ran =
-        ran && check_junit_path(&pool, error) && run_pool(&pool, error) && summarise(&pool, error);
+    ran = ran && check_junit_path(&pool, error) && gather_locks(&pool, error) &&
+          run_pool(&pool, error) && summarise(&pool, error);
     *all_passed = ran && pool.failed == 0;
     for (size_t i = 0; i < pool.count; i++)
         suite_free(&pool.suites[i]);
-    isa_buffer_free(&pool.files.accepted.keys);
+    isa_buffer_free(&pool.files.accepted.text);
+    isa_buffer_free(&pool.files.locked.text);
     isa_buffer_free(&suites);
     return ran;
 }

@@ -14,7 +14,7 @@ struct golden_options {
     const char *filter, *junit_path; // either may be NULL
     const char *failure_folder;
     uint64_t timeout_seconds, jobs;
-    bool update, check, verbose;
+    bool update, update_cycles, check, verbose;
 };
 
 // Runs the tests under `paths`, which ends in NULL, and prints the results. An error means that the

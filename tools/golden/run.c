@@ -4,7 +4,6 @@
 #include "isa/support/seconds.h"
 #include "tools/base/files/contents.h"
 #include "tools/base/files/kinds.h"
-#include "tools/base/files/target.h"
 #include "tools/base/process.h"
 
 #include <stdarg.h>
@@ -54,44 +53,35 @@ void run_detail(struct run *run, const char *format, ...) {
     va_end(arguments);
 }
 
-static bool claim(struct accepted *accepted, const char *key) {
-    struct isa_buffer *keys = &accepted->keys;
-    for (size_t at = 0; at < keys->size; at += strlen(keys->data + at) + 1)
-        if (strcmp(keys->data + at, key) == 0)
-            return false;
-    isa_buffer_append(keys, key, strlen(key) + 1);
-    return true;
+bool run_claim(struct run *run, const struct directive *directive, const char *part) {
+    return run_may_update(run, directive) &&
+           keys_add(run->accepted, path_of("%u %s", directive->line, part).text);
 }
 
-bool run_claim(struct run *run, const char *key) {
-    return run->options->update && claim(run->accepted, key);
-}
-
-// One name for a file, whichever links and folders lead to it, and whether or not it exists.
-static struct path true_path(const char *path) {
-    struct target target;
-    char folder[PATH_MAX];
-    if (target_find(path, &target) != 0 || !realpath(target.folder, folder))
-        return path_of("%s", path);
-    return path_of("%s/%s", folder, basename(target.path));
-}
-
-bool run_claim_file(struct run *run, const char *path) {
-    if (!run->options->update)
+bool run_claim_file(struct run *run, const struct directive *directive, const char *path) {
+    if (run->options->update)
+        pthread_mutex_lock(&run->files->mutex);
+    if (!run_may_update(run, directive))
         return false;
-    pthread_mutex_lock(&run->files->lock);
     make_folders_for(path);
-    return claim(&run->files->accepted, true_path(path).text);
+    return keys_add(&run->files->accepted, true_path(path).text);
 }
 
 void run_release_file(struct run *run) {
     if (run->options->update)
-        pthread_mutex_unlock(&run->files->lock);
+        pthread_mutex_unlock(&run->files->mutex);
 }
 
-void run_explain_sharing(struct run *run, const char *path) {
-    if (run->options->update)
+void run_explain_kept(struct run *run, const struct directive *directive, const char *path) {
+    run_explain_lock(run, directive);
+    if (run_may_update(run, directive))
         run_detail(run, "another run has already given %s its result, and they disagree", path);
+}
+
+void run_fail_unread(struct run *run, const struct directive *directive, const epu_error *error) {
+    run_fail(run, directive, "%s%s", error->message,
+             run_is_locked(run, directive) ? "" : "; --update writes it");
+    run_explain_lock(run, directive);
 }
 
 void run_accept_file(struct run *run, const struct directive *directive, const char *path,

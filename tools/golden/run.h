@@ -22,7 +22,7 @@ struct result {
 struct run {
     const struct golden_options *options;
     struct script *script;
-    struct accepted *accepted; // the figures in the test file
+    struct keys *accepted; // the figures in the test file
     struct golden_files *files;
     const char *scratch; // a folder for this run's outputs
     size_t case_number;
@@ -51,18 +51,29 @@ void run_fail(struct run *run, const struct directive *directive, const char *fo
 // Adds an indented line of detail.
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// Whether this run may replace the figure in the test file that `key` names. Ask once, match or
-// not.
-bool run_claim(struct run *run, const char *key);
+// Adds what the run's `lock` directives cover to `files`.
+void run_gather_locks(struct run *run);
+bool run_is_locked(const struct run *run, const struct directive *directive);
+// Whether the options and the locks let the directive's result be replaced.
+bool run_may_update(const struct run *run, const struct directive *directive);
+// Adds a line to a failure's report, if the result is locked.
+void run_explain_lock(struct run *run, const struct directive *directive);
+
+// Whether this run may replace a figure in the test file, which `part` tells from the directive's
+// others. Ask once, match or not.
+bool run_claim(struct run *run, const struct directive *directive, const char *part);
 // The same for a golden file. No other run touches one until run_release_file.
-bool run_claim_file(struct run *run, const char *path);
+bool run_claim_file(struct run *run, const struct directive *directive, const char *path);
 void run_release_file(struct run *run);
-// Says why --update has left a golden file that differs.
-void run_explain_sharing(struct run *run, const char *path);
+// Says why a golden file that differs has been left.
+void run_explain_kept(struct run *run, const struct directive *directive, const char *path);
+void run_fail_unread(struct run *run, const struct directive *directive, const epu_error *error);
 void run_accept_file(struct run *run, const struct directive *directive, const char *path,
                      const struct isa_buffer *contents);
 
 struct path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// One name for a file, whichever links and folders lead to it, and whether or not it exists.
+struct path true_path(const char *path);
 void make_folders_for(const char *path);
 // That of the source which NAME.test tests unless it names another.
 const char *source_ending_for(const char *test);

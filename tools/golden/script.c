@@ -6,6 +6,7 @@
 #include "tools/base/files/contents.h"
 #include "tools/base/files/kinds.h"
 #include "tools/base/options.h"
+#include "tools/tensor/tensor.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -25,6 +26,35 @@ static const struct {
 
 const char *directive_keyword(enum directive_kind kind) {
     return syntax[kind].keyword;
+}
+
+const char *directive_golden_file(const struct directive *directive) {
+    if (directive->kind == DIRECTIVE_STDOUT || directive->kind == DIRECTIVE_STDERR)
+        return directive->words[0];
+    if (directive->kind != DIRECTIVE_EXPECT)
+        return NULL;
+    const char *value = strchr(directive->words[0], '=') + 1;
+    bool is_checksum = strncmp(value, CHECKSUM_PREFIX, strlen(CHECKSUM_PREFIX)) == 0;
+    return is_checksum || tensor_is_literal(value) ? NULL : value;
+}
+
+static bool is_result(enum directive_kind kind) {
+    return kind == DIRECTIVE_EXPECT || kind == DIRECTIVE_STDOUT || kind == DIRECTIVE_STDERR ||
+           kind == DIRECTIVE_CYCLES;
+}
+
+static bool is_result_named(const struct directive *directive, const char *name) {
+    const char *own =
+        directive->kind == DIRECTIVE_EXPECT ? directive->words[0] : syntax[directive->kind].keyword;
+    return is_result(directive->kind) && strlen(name) == strcspn(own, "=") &&
+           strncmp(own, name, strlen(name)) == 0;
+}
+
+bool lock_covers(const struct directive *lock, const struct directive *directive) {
+    for (char **word = lock->words; *word; word++)
+        if (is_result_named(directive, *word))
+            return true;
+    return !lock->word_count && is_result(directive->kind) && directive->kind != DIRECTIVE_CYCLES;
 }
 
 static bool is_target(const char *name) {
@@ -211,13 +241,15 @@ static size_t find_c_directive(const char *text, size_t at, size_t end) {
     return end;
 }
 
-// Doxygen's comments start in the same way, so a C file is a test only if one has a keyword.
+// Doxygen's comments start in the same way, so a C file is a test only if one has a keyword. `lock`
+// tests nothing by itself, and starts many a comment.
 static bool has_c_directive(const char *text) {
     while ((text = strstr(text, "//!"))) {
         text += 3 + strspn(text + 3, " \t");
         size_t length = strcspn(text, " \t\r\n");
         for (size_t i = 0; i < DIRECTIVE_KINDS; i++)
-            if (strlen(syntax[i].keyword) == length && !strncmp(text, syntax[i].keyword, length))
+            if (i != DIRECTIVE_LOCK && strlen(syntax[i].keyword) == length &&
+                !strncmp(text, syntax[i].keyword, length))
                 return true;
     }
     return false;
@@ -267,6 +299,28 @@ static bool parse_lines(struct script *script, epu_error *error) {
     return true;
 }
 
+static bool has_result(const struct script *script, size_t case_number, const char *name) {
+    for (const struct directive *each = script->directives;
+         each < script->directives + script->count; each++)
+        if ((!case_number || !each->case_number || each->case_number == case_number) &&
+            is_result_named(each, name))
+            return true;
+    return false;
+}
+
+// A misspelt name would lock nothing.
+static bool check_locks(const struct script *script, epu_error *error) {
+    for (size_t i = 0; i < script->count; i++) {
+        const struct directive *lock = &script->directives[i];
+        for (char **word = lock->words; lock->kind == DIRECTIVE_LOCK && *word; word++)
+            if (!has_result(script, lock->case_number, *word))
+                return epu_fail(error,
+                                "%s:%u: nothing called `%s` is expected, so it cannot be locked",
+                                script->path, lock->line, *word);
+    }
+    return true;
+}
+
 bool script_read(struct script *script, const char *path, epu_error *error) {
     const char *slash = strrchr(path, '/');
     *script = (struct script){
@@ -279,7 +333,8 @@ bool script_read(struct script *script, const char *path, epu_error *error) {
     if (!contents_read(path, MAX_SCRIPT_BYTES, &script->text, error))
         return false;
     script->encoding = isa_text_encoding(script->text.data, script->text.size);
-    return isa_text_decode(&script->text, path, error) && parse_lines(script, error);
+    return isa_text_decode(&script->text, path, error) && parse_lines(script, error) &&
+           check_locks(script, error);
 }
 
 bool script_save(const struct script *script, epu_error *error) {

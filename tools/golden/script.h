@@ -24,7 +24,8 @@
     X(TRAP, "trap", 0, 0)                                                                          \
     X(FINDING, "finding", 0, 0)                                                                    \
     X(DEBUG, "debug", 1, 1)                                                                        \
-    X(STATUS, "status", 1, 1)
+    X(STATUS, "status", 1, 1)                                                                      \
+    X(LOCK, "lock", 0, 256)
 
 enum directive_kind {
 #define X(name, ...) DIRECTIVE_##name,
@@ -54,6 +55,13 @@ struct script {
 };
 
 const char *directive_keyword(enum directive_kind kind);
+
+#define CHECKSUM_PREFIX "crc32:"
+
+// The golden file that it names, as written, or NULL.
+const char *directive_golden_file(const struct directive *directive);
+// Whether a `lock` names that directive's result. One with no words names all but the cycles.
+bool lock_covers(const struct directive *lock, const struct directive *directive);
 
 // Free the script whatever the result. A source file may have no directives.
 bool script_read(struct script *script, const char *path, epu_error *error);

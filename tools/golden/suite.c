@@ -109,7 +109,9 @@ static bool names_target(const struct directive *targets, const char *target) {
     return false;
 }
 
-static void run_case(struct suite *suite, struct run *run) {
+typedef void run_visitor(struct suite *suite, struct run *run);
+
+static void visit_machines(struct suite *suite, struct run *run, run_visitor *visit) {
     const struct directive *name = run_find(run, DIRECTIVE_CASE);
     const struct directive *cores = run_find(run, DIRECTIVE_CORES);
     run->case_name = name ? name->words[0] : "";
@@ -119,9 +121,28 @@ static void run_case(struct suite *suite, struct run *run) {
         run->target = *target;
         for (size_t i = 0; i < (cores ? cores->word_count : 1); i++) {
             run->cores = cores ? (uint32_t)strtoul(cores->words[i], NULL, 10) : 1;
-            run_on_each_engine(suite, run);
+            visit(suite, run);
         }
     }
+}
+
+static void visit_cases(struct suite *suite, struct run *run, run_visitor *visit) {
+    size_t count = run->script->case_count;
+    for (run->case_number = count > 0; run->case_number <= count; run->case_number++)
+        visit_machines(suite, run, visit);
+}
+
+static void gather_locks(struct suite *suite, struct run *run) {
+    (void)suite;
+    run_gather_locks(run);
+}
+
+void suite_gather_locks(struct suite *suite, struct golden_files *files) {
+    epu_error error;
+    struct script script;
+    if (script_read(&script, suite->path, &error))
+        visit_cases(suite, &(struct run){.script = &script, .files = files}, gather_locks);
+    script_free(&script);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
@@ -136,16 +157,14 @@ static bool run_cases(struct suite *suite, struct script *script,
     struct path scratch = path_of("%s/epu-test-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
     if (!mkdtemp(scratch.text))
         return epu_fail(error, "cannot make %s: %s", scratch.text, strerror(errno));
-    struct accepted accepted = {0};
+    struct keys accepted = {0};
     struct run run = {.options = options,
                       .script = script,
                       .accepted = &accepted,
                       .files = files,
                       .scratch = scratch.text};
-    for (run.case_number = script->case_count > 0; run.case_number <= script->case_count;
-         run.case_number++)
-        run_case(suite, &run);
-    isa_buffer_free(&accepted.keys);
+    visit_cases(suite, &run, run_on_each_engine);
+    isa_buffer_free(&accepted.text);
     nftw(scratch.text, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     return script_save(script, error);
 }

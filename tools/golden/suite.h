@@ -15,6 +15,8 @@ struct suite {
 // Adds the test files under `path` to a buffer of suites, in the order of their names.
 bool suites_find(const char *path, struct isa_buffer *suites, epu_error *error);
 
+// A file that cannot be read has none, and fails when it runs.
+void suite_gather_locks(struct suite *suite, struct golden_files *files);
 void suite_run(struct suite *suite, const struct golden_options *options,
                struct golden_files *files);
 void suite_free(struct suite *suite);

@@ -115,6 +115,63 @@ Test(golden, update_never_hides_a_disagreement_or_a_stated_value) {
     expect_contains(scratch_read("t/bound.s", NULL), "prints 2\n;! cycles <=0");
 }
 
+// Records every kind of result, and then changes them all.
+static void record_and_change(const char *locks) {
+    scratch_write("t/k.test", "set x=ramp:2x2 bump=-1\nstdout k.out\ncycles\n"
+                              "case file\nexpect y=gold/{case}.npy\ncase sum\nexpect y=crc32:0\n");
+    shell_ok("epu test --update && cp -R t old && sed -i s/bump=-1/bump=1/ t/k.test && "
+             "sed -i 's/^mul/nop\\n&/' t/k.s && sed -i '%s' t/k.test",
+             locks);
+}
+
+static const char *results_changed(void) {
+    return shell("cmp -s old/k.out t/k.out || printf 'stdout '; "
+                 "cmp -s old/gold/file.npy t/gold/file.npy || printf 'file '; "
+                 "for word in crc32 nano=; do grep -qxF \"$(grep $word old/k.test)\" t/k.test || "
+                 "printf '%%s ' $word; done; rm -r old")
+        .out;
+}
+
+Test(golden, cycles_can_be_updated_alone) {
+    record_and_change("");
+    struct command_result result = shell("epu test --update-cycles t");
+    cr_expect_eq(result.status, 1);
+    expect_contains(result.out, "0 passed, 2 failed, 1 updated");
+    cr_expect_str_eq(results_changed(), "nano= ");
+}
+
+Test(golden, update_leaves_what_is_locked) {
+    const char *const cases[][2] = {{"", "stdout file crc32 nano= "},
+                                    {"1i lock", "nano= "},
+                                    {"1i lock y cycles", "stdout "},
+                                    {"/case file/a lock y", "stdout crc32 nano= "},
+                                    {"/case sum/a lock", "file nano= "}};
+    for (size_t i = 0; i < 5; i++) {
+        record_and_change(cases[i][0]);
+        struct command_result result = shell("epu test --update t");
+        cr_expect_eq(result.status, i > 0);
+        if (i > 0)
+            expect_contains(result.out, "a `lock` keeps --update from accepting this");
+        cr_expect_str_eq(results_changed(), cases[i][1]);
+    }
+}
+
+Test(golden, a_lock_holds_against_other_tests_and_for_a_missing_file) {
+    record_and_change("1i lock");
+    scratch_write("t/a.test", "program k.s\nset x=ramp:2x2 bump=9\nexpect y=../t/gold/file.npy\n");
+    expect_contains(shell("epu test --update t --filter a.test").out, "0 passed, 1 failed");
+    cr_expect_str_eq(results_changed(), "");
+    expect_lacks(shell("rm t/gold/file.npy && epu test --update t").out, "--update writes it");
+    cr_expect(!scratch_exists("t/gold/file.npy"));
+}
+
+Test(golden, a_lock_must_name_a_result) {
+    expect_fail("t/k.test", "set x=ramp:1x1\nexpect y=[[0]]\nlock z",
+                "k.test:3: nothing called `z`");
+    scratch_write("c/mutex.c", "//! lock the mutex first\n");
+    expect_contains(shell("epu test c").err, "no tests found");
+}
+
 Test(golden, a_test_that_would_check_nothing_fails) {
     expect_fail("t/k.test", "set x=ramp:1x1\nexpcet y=[[0]]", "k.test:2: unknown directive");
     expect_fail("t/k.test", "targets\u00a0all", "no-break space");
