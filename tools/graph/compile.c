@@ -1,6 +1,7 @@
 // Runs the passes in order.
 #include "isa/support/locale.h"
 #include "tools/base/error.h"
+#include "tools/graph/convolution/convolution.h"
 #include "tools/graph/emit/emit.h"
 #include "tools/graph/operators/node.h"
 #include "tools/graph/sequences/sequences.h"
@@ -9,9 +10,13 @@ static void run_passes(void *context) {
     struct graph *g = context;
     import_model(g);
     recognise_sequences(g);
+    absorb_epilogues(g);
+    recognise_gates(g);
     fuse_stages(g);
+    prepare_convolutions(g);
     choose_layouts(g);
     place_tensors(g);
+    place_convolutions(g);
     g->program->source = write_program(g);
 }
 

@@ -19,6 +19,7 @@ struct program {
     ISA_VECTOR(struct function) functions;
     const char *region;
     size_t region_count, region_text;
+    int64_t held_lrm;
 };
 
 static const char *function_name(struct program *program, const struct layer *layer) {
@@ -89,6 +90,14 @@ static void enter_region(struct program *program, const struct layer *layer) {
     program->region = name;
 }
 
+static void hold_lrm(struct program *program, int64_t bytes) {
+    if (program->held_lrm && bytes != program->held_lrm)
+        write_line(&program->body, "graph_free_lrm(%" PRId64 ");", program->held_lrm);
+    if (bytes && bytes != program->held_lrm)
+        write_line(&program->body, "graph_hold_lrm(%" PRId64 ");", bytes);
+    program->held_lrm = bytes;
+}
+
 static void add_step(struct program *program, const struct stage *stage) {
     struct graph *g = program->g;
     struct writer out = {.g = g, .depth = 1};
@@ -101,6 +110,7 @@ static void add_step(struct program *program, const struct stage *stage) {
     ISA_EACH (x, &out.operands)
         places = graph_text(g, "%s%s%s", places, *places ? ", " : "", place_text(g, *x));
     enter_region(program, stage->layer);
+    hold_lrm(program, stage->call ? stage->call->held_lrm : 0);
     write_line(&program->body, "%s(%s);", name, places);
     if (g->request->machine.cores > 1)
         write_line(&program->body, "core_barrier();");
@@ -136,6 +146,7 @@ const char *write_program(struct graph *g) {
         report_progress(g, "tiling stages", i, g->stages.count);
         add_step(&program, g->stages.items[i]);
     }
+    hold_lrm(&program, 0);
     enter_region(&program, NULL);
     struct writer out = {.g = g};
     write_line(&out,
@@ -144,10 +155,10 @@ const char *write_program(struct graph *g) {
                precisions[g->request->precision], machine->n, machine->n, machine->ocm_bytes,
                machine->cores, machine->cores == 1 ? "" : "s");
     write_line(&out, "#include <epu/graph.h>\n");
-    write_line(&out, "EPU_BUFFER char activations[%" PRId64 "]; // the tensors that stay in OCM",
-               greatest_of(g->activation_bytes, 4));
-    write_line(&out, "EPU_BUFFER char work[%" PRId64 "]; // one step's windows on those in DDR\n",
-               greatest_of(g->work_bytes, 4));
+    write_line(&out, "// The tensors that stay in OCM, and then what one step works in.");
+    write_line(&out, "EPU_BUFFER char activations[%" PRId64 "];",
+               greatest_of(g->activation_bytes + g->work_bytes, 4));
+    write_line(&out, "static char *const work = activations + %" PRId64 ";\n", g->activation_bytes);
     isa_bytes_append(g->pool, &out.text, program.definitions.text.items,
                      program.definitions.text.count);
     write_signature(&out);

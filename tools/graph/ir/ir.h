@@ -297,7 +297,7 @@ struct tensor {
     const void *data;  // row-major, once it is known
     struct expr *view; // if it only rearranges another: what stands for a load of it
     bool is_constant, is_non_negative;
-    bool is_pinned;                    // it must be in memory, row-major
+    bool is_pinned;                    // it must be in memory, in its present order
     const struct quantised *quantised; // the integers that DequantizeLinear made it from
     const struct rounding *rounding;   // how it was last rounded for the MAC units
     const struct meaning *meaning;
@@ -305,6 +305,8 @@ struct tensor {
     // A constant with neither data nor stages has this function, which `fold` calls with `recipe`.
     void (*fill)(struct graph *g, void *recipe, void *data);
     void *recipe;
+    const struct tensor *pooled; // if it is a max pool: of what,
+    const struct window *pool;   // and over which window
 
     // The plan
     bool needs_ddr;
@@ -332,6 +334,10 @@ struct call {
     void (*write)(struct writer *out, const struct call *call);
     const char *header; // that the body needs, such as "epu/graph.h"; it may be NULL
     const void *plan;   // whatever else `write` needs to know
+
+    // For a routine that places its own buffers, in the OCM from `free_from` up.
+    int64_t least_work, free_from;
+    int64_t held_lrm; // bytes that it keeps from a step just before it that asks for as many
 
     // Only for a user's operator
     const char *function;

@@ -3,7 +3,7 @@
 // The image is padded and laid out as [batch, group, position..., channel], and the weights as
 // [group, filter, tap..., channel]. A row of the window is then one run of memory in both, so the
 // MAC units read the image where it lies, and no patch is copied.
-#include "tools/graph/operators/node.h"
+#include "tools/graph/convolution/convolution.h"
 
 static struct tensor *padded_image(struct graph *g, struct tensor *x, const struct window *window,
                                    int64_t groups) {
@@ -59,13 +59,20 @@ static struct tensor *window_sums(struct graph *g, struct tensor *image, struct 
     return define(g, accumulator_type(sum), shape, uses_macs ? on_mac_units(g, sum) : sum);
 }
 
+static void check_weights(struct graph *g, const struct tensor *x, const struct tensor *weights,
+                          int64_t groups) {
+    REQUIRE(g,
+            x->shape.size[1] == weights->shape.size[1] * groups &&
+                weights->shape.size[0] % groups == 0,
+            "its weights, %s, do not suit its input, %s", shape_text(g, weights->shape),
+            shape_text(g, x->shape));
+}
+
 static struct tensor *convolve(struct graph *g, struct tensor *x, struct tensor *weights,
                                const struct window *window, int64_t groups) {
     int rank = x->shape.rank;
     int64_t filters = weights->shape.size[0];
-    REQUIRE(g, x->shape.size[1] == weights->shape.size[1] * groups && filters % groups == 0,
-            "its weights, %s, do not suit its input, %s", shape_text(g, weights->shape),
-            shape_text(g, x->shape));
+    check_weights(g, x, weights, groups);
     struct factor left = {x, NULL}, right = {weights, NULL};
     unsigned all_but_first = (1u << rank) - 2;
     bool is_depthwise = groups > 1 && weights->shape.size[1] == 1;
@@ -106,7 +113,17 @@ static void finish(struct node *node, struct tensor *sums) {
 }
 
 static void lower_conv(struct node *node) {
-    finish(node, convolution(node, real_input(node, 0), real_input(node, 1)));
+    struct graph *g = node->g;
+    struct tensor *x = real_input(node, 0), *weights = real_input(node, 1);
+    struct window window = read_window(node, x->shape, &weights->shape);
+    int64_t groups = group_count(node);
+    check_weights(g, x, weights, groups);
+    struct tensor *result =
+        convolution_by_routine(g, x, weights, optional_input(node, 2), &window, groups);
+    if (result)
+        set_output(node, 0, result);
+    else
+        finish(node, convolve(g, x, weights, &window, groups));
 }
 
 // From [channel, filter in its group, tap...] to [filter, channel in its group, reversed tap...].
@@ -124,12 +141,18 @@ static void lower_conv_transpose(struct node *node) {
     struct tensor *x = real_input(node, 0), *weights = real_input(node, 1);
     struct window window = read_transposed_window(node, x->shape, weights->shape);
     int64_t groups = group_count(node);
-    finish(node, convolve(node->g, x, reversed_filters(node->g, weights, groups), &window, groups));
+    weights = reversed_filters(node->g, weights, groups);
+    check_weights(node->g, x, weights, groups);
+    struct tensor *result = spaced_convolution_by_routine(node->g, x, weights,
+                                                          optional_input(node, 2), &window, groups);
+    if (result)
+        set_output(node, 0, result);
+    else
+        finish(node, convolve(node->g, x, weights, &window, groups));
 }
 
 const struct operator_entry convolution_operators[] = {
-    {"Conv", lower_conv, 3, .note = "Up to 3 spatial axes. A depthwise one runs on the ALUs"},
-    {"ConvTranspose", lower_conv_transpose, 3,
-     .note = "It also multiplies the zeros that its stride implies"},
+    {"Conv", lower_conv, 3, .note = "Up to 3 spatial axes"},
+    {"ConvTranspose", lower_conv_transpose, .most_inputs = 3},
     {0},
 };

@@ -158,6 +158,12 @@ struct quantised {
     struct tensor *integers, *scale, *zero;
 };
 
+// Whether it has one positive scale and one zero point, both known while compiling.
+bool has_one_known_scale(struct graph *g, const struct quantised *own);
+
+// The reals of that type which they stand for.
+struct tensor *from_integers(struct graph *g, struct quantised own, enum type type);
+
 // A side of a product, as the MAC units will take it: real = values x scale. `scale` may be NULL.
 struct factor {
     struct tensor *values, *scale;

@@ -46,17 +46,14 @@ static struct expr *flat_position(struct graph *g, struct shape shape, struct in
     return offset;
 }
 
-static void lower_max_pool(struct node *node) {
-    struct graph *g = node->g;
-    struct tensor *x = input(node, 0);
-    struct window window = read_window(node, x->shape, NULL);
-    struct shape shape = pooled_shape(g, &window, x);
-    struct tap tap = tap_of(g, &window, shape);
+static struct tensor *window_peaks(struct graph *g, struct tensor *x, const struct window *window) {
+    struct shape shape = pooled_shape(g, window, x);
+    struct tap tap = tap_of(g, window, shape);
     struct expr *value = load(g, x, tap.index);
     // Without dilation, a clamped position is in the window anyway.
     bool is_dilated = false;
-    for (int i = 0; i < window.count; i++)
-        is_dilated |= window.axes[i].dilation > 1;
+    for (int i = 0; i < window->count; i++)
+        is_dilated |= window->axes[i].dilation > 1;
     struct expr *least = is_real_type(x->type)
                              ? expr_number(g, KIND_REAL, reduction_start(OP_MAX, KIND_REAL))
                              : expr_integer(g, type_facts(x->type)->least);
@@ -64,7 +61,28 @@ static void lower_max_pool(struct node *node) {
         define(g, x->type, shape,
                over_window(g, OP_MAX, &tap,
                            is_dilated ? expr_select(g, tap.inside, value, least) : value));
-    tap = tap_of(g, &window, shape);
+    peaks->pooled = x;
+    peaks->pool = window;
+    return peaks;
+}
+
+// The greatest of quantised values is that of their integers.
+static struct tensor *quantised_peaks(struct graph *g, const struct tensor *x,
+                                      const struct window *window) {
+    struct quantised own = *x->quantised;
+    own.integers = window_peaks(g, own.integers, window);
+    return from_integers(g, own, x->type);
+}
+
+static void lower_max_pool(struct node *node) {
+    struct graph *g = node->g;
+    struct tensor *x = input(node, 0);
+    struct window *window = NEW(g, struct window, 1);
+    *window = read_window(node, x->shape, NULL);
+    struct tensor *peaks = has_one_known_scale(g, x->quantised) ? quantised_peaks(g, x, window)
+                                                                : window_peaks(g, x, window);
+    struct shape shape = peaks->shape;
+    struct tap tap = tap_of(g, window, shape);
     struct expr *candidate =
         FORMULA(g, "inside && x == peak ? position : never", tap.inside, load(g, x, tap.index),
                 element(g, peaks),

@@ -1,6 +1,8 @@
 // The operators of models that are already quantised. Their products run on the model's own
 // integers, whatever the precision.
-#include "tools/graph/operators/node.h"
+#include "tools/graph/convolution/convolution.h"
+
+#include <math.h>
 
 // A scale or zero point, shaped to broadcast to `x`. NULL if it is left out.
 static struct tensor *parameter(struct node *node, size_t index, const struct tensor *x,
@@ -35,6 +37,61 @@ static struct expr *zero_in(struct graph *g, struct tensor *zero, struct shape s
     return zero ? element_in(g, zero, shape) : expr_integer(g, 0);
 }
 
+// One side of a sum of 8-bit tensors, in steps of the result with 16 fraction bits. It is NULL if
+// the side is anything else.
+static struct expr *fixed_term(struct graph *g, const struct expr *x, struct shape shape,
+                               double step) {
+    const struct tensor *side = loaded_in_place(g, x, shape);
+    const struct quantised *own = side ? side->quantised : NULL;
+    if (!own || !has_one_known_scale(g, own) || constant_real(g, own->scale, 0) > 32 * step)
+        return NULL;
+    return FORMULA(g, "(x - zero) * ratio", element(g, own->integers), zero_in(g, own->zero, shape),
+                   llrint(constant_real(g, own->scale, 0) / step * 65536));
+}
+
+static const struct expr *only_value(const struct tensor *x) {
+    return x && x->stages.count == 1 && !x->is_pinned ? x->stages.items[0]->value : NULL;
+}
+
+// In a QDQ model a residual is added between a dequantising and a quantising. Integers do that in a
+// tenth of the time, and differ only within 1/256 of a tie. This gives the sum in steps, or NULL.
+static struct expr *sum_of_integers(struct graph *g, const struct tensor *x, double step) {
+    const struct expr *sum = only_value(x);
+    bool has_relu = sum && sum->op == OP_MAX && sum->arguments[1] == expr_real(g, 0);
+    sum = has_relu ? only_value(loaded_in_place(g, sum->arguments[0], x->shape)) : sum;
+    if (g->request->precision == GRAPH_F32 || x->type != TYPE_F32 || !sum || sum->op != OP_ADD)
+        return NULL;
+    struct expr *a = fixed_term(g, sum->arguments[0], x->shape, step),
+                *b = fixed_term(g, sum->arguments[1], x->shape, step);
+    return a && b ? FORMULA(g, has_relu ? "max((a + b + 32768) >> 16, 0)" : "(a + b + 32768) >> 16",
+                            a, b)
+                  : NULL;
+}
+
+static bool undoes(struct graph *g, const struct quantised *own, const struct quantised *wanted) {
+    return own && has_one_known_scale(g, own) && own->integers->type == wanted->integers->type &&
+           constant_real(g, own->scale, 0) == constant_real(g, wanted->scale, 0) &&
+           (own->zero ? constant_integer(g, own->zero) : 0) ==
+               (wanted->zero ? constant_integer(g, wanted->zero) : 0);
+}
+
+// Quantises what is made of integers without going through floats, or gives NULL.
+static struct tensor *requantised(struct graph *g, const struct tensor *x,
+                                  const struct quantised *wanted) {
+    if (!has_one_known_scale(g, wanted))
+        return NULL;
+    if (x->type == TYPE_F32 && undoes(g, x->quantised, wanted))
+        return x->quantised->integers;
+    const struct type_facts *facts = type_facts(wanted->integers->type);
+    struct expr *steps =
+        facts->bytes == 1 ? sum_of_integers(g, x, constant_real(g, wanted->scale, 0)) : NULL;
+    return steps
+               ? define(g, wanted->integers->type, x->shape,
+                        FORMULA(g, "clamp(steps + zero, least, greatest)", steps,
+                                zero_in(g, wanted->zero, x->shape), facts->least, facts->greatest))
+               : NULL;
+}
+
 static void lower_quantize(struct node *node) {
     struct graph *g = node->g;
     real_input(node, 1);
@@ -44,24 +101,29 @@ static void lower_quantize(struct node *node) {
     enum type type = zero ? zero->type : listed_type ? type_from_onnx(g, listed_type) : TYPE_U8;
     find_attribute(node, "saturate"); // only float8 does
     struct expr *scaled = FORMULA(g, "x / scale", element(g, x), element_in(g, scale, x->shape));
-    set_output(
-        node, 0,
-        define(g, type, x->shape, quantised_value(g, scaled, zero_in(g, zero, x->shape), type)));
+    struct quantised own = {
+        define(g, type, x->shape, quantised_value(g, scaled, zero_in(g, zero, x->shape), type)),
+        scale, zero};
+    struct tensor *shortcut = requantised(g, x, &own);
+    set_output(node, 0, shortcut ? shortcut : own.integers);
+}
+
+struct tensor *from_integers(struct graph *g, struct quantised own, enum type type) {
+    struct tensor *x = own.integers;
+    struct tensor *result =
+        define(g, type, x->shape,
+               FORMULA(g, "(x - zero) * scale", element(g, x), zero_in(g, own.zero, x->shape),
+                       element_in(g, own.scale, x->shape)));
+    struct quantised *kept = NEW(g, struct quantised, 1);
+    *kept = own;
+    result->quantised = x->type == TYPE_U8 || x->type == TYPE_I8 ? kept : NULL;
+    return result;
 }
 
 static void lower_dequantize(struct node *node) {
-    struct graph *g = node->g;
     enum type type = real_input(node, 1)->type;
-    struct quantised *own = NEW(g, struct quantised, 1);
-    struct tensor *x = input(node, 0);
-    *own = (struct quantised){x, linear_parameter(node, 1), linear_parameter(node, 2)};
-    struct tensor *result =
-        define(g, type, x->shape,
-               FORMULA(g, "(x - zero) * scale", element(g, x), zero_in(g, own->zero, x->shape),
-                       element_in(g, own->scale, x->shape)));
-    if (x->type == TYPE_U8 || x->type == TYPE_I8)
-        result->quantised = own;
-    set_output(node, 0, result);
+    struct quantised own = {input(node, 0), linear_parameter(node, 1), linear_parameter(node, 2)};
+    set_output(node, 0, from_integers(node->g, own, type));
 }
 
 static void lower_dynamic_quantize(struct node *node) {

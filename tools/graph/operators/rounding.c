@@ -40,6 +40,17 @@ struct expr *quantised_value(struct graph *g, struct expr *scaled, struct expr *
                    zero, facts->least, facts->greatest);
 }
 
+static bool is_one_constant(const struct tensor *x) {
+    return x->is_constant && shape_elements(x->shape) == 1;
+}
+
+bool has_one_known_scale(struct graph *g, const struct quantised *own) {
+    if (!own || !is_one_constant(own->scale) ||
+        (own->zero && (!is_one_constant(own->zero) || own->zero->type != own->integers->type)))
+        return false;
+    return isnormal((float)constant_real(g, own->scale, 0)) && constant_real(g, own->scale, 0) > 0;
+}
+
 static bool has_own_integers(const struct tensor *x, unsigned axes) {
     return x->quantised && shape_elements(without_axes(x->quantised->scale->shape, ~axes)) == 1;
 }

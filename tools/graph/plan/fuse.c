@@ -6,22 +6,26 @@
 
 #include <string.h>
 
-enum { MAX_FUSED_PARTS = 300, MAX_FUSED_TEXT = 60 };
+enum { MAX_FUSED_PARTS = 300 };
 
-static void add_reader(struct graph *g, struct tensor *x, struct stage *reader) {
+// `read` may be NULL.
+static void add_reader(struct graph *g, struct tensor *x, struct stage *reader, tensor_list *read) {
+    if (read && !x->readers.count)
+        isa_push(g->pool, read, x);
     if (!x->readers.count || x->readers.items[x->readers.count - 1] != reader)
         isa_push(g->pool, &x->readers, reader);
 }
 
-static void note_reads(struct graph *g, const struct stage *stage, struct stage *reader) {
+static void note_reads(struct graph *g, const struct stage *stage, struct stage *reader,
+                       tensor_list *read) {
     expr_list parts = stage_parts(g, stage);
     ISA_EACH (part, &parts)
         if ((*part)->op == OP_LOAD)
-            add_reader(g, (*part)->tensor, reader);
+            add_reader(g, (*part)->tensor, reader, read);
     isa_clear(g->pool, &parts);
     for (size_t i = 0; stage->call && i < stage->call->inputs.count; i++)
         if (stage->call->inputs.items[i])
-            add_reader(g, stage->call->inputs.items[i], reader);
+            add_reader(g, stage->call->inputs.items[i], reader, read);
 }
 
 static bool is_needed(const struct stage *stage) {
@@ -32,6 +36,23 @@ static bool is_needed(const struct stage *stage) {
         if ((*output)->readers.count || (*output)->place == PLACE_OUTPUT)
             return true;
     return false;
+}
+
+tensor_list find_readers(struct graph *g) {
+    tensor_list read = {0};
+    for (size_t i = g->stages.count; i-- > 0;) {
+        struct stage *stage = g->stages.items[i];
+        stage->position = i;
+        if (is_needed(stage))
+            note_reads(g, stage, stage, &read);
+    }
+    return read;
+}
+
+void forget_readers(struct graph *g, tensor_list *read) {
+    ISA_EACH (x, read)
+        isa_clear(g->pool, &(*x)->readers);
+    isa_clear(g->pool, read);
 }
 
 struct use {
@@ -117,7 +138,7 @@ static bool fuse_into_reader(struct graph *g, const struct stage *stage) {
     join_layers(g, stage, reader);
     reader->value =
         expr_rewrite(g, reader->value, replace, &(struct replacement){use.load, inlined.value});
-    note_reads(g, &inlined, reader);
+    note_reads(g, &inlined, reader, NULL);
     return true;
 }
 
@@ -127,7 +148,7 @@ void fuse_stages(struct graph *g) {
         struct stage *stage = g->stages.items[i];
         if (!is_needed(stage) || fuse_into_reader(g, stage))
             continue;
-        note_reads(g, stage, stage);
+        note_reads(g, stage, stage, NULL);
         if (stage->call || !stage->target->is_constant)
             g->stages.items[--first_kept] = stage;
     }

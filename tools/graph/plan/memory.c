@@ -18,6 +18,7 @@ struct block {
 struct area {
     ISA_VECTOR(struct block) blocks;
     int64_t limit, *peak;
+    ISA_VECTOR(const struct stage *) greedy; // those whose work reaches below the limit
 };
 
 int64_t aligned_bytes(int64_t bytes) {
@@ -28,9 +29,14 @@ int64_t tensor_bytes(const struct tensor *x) {
     return shape_elements(x->shape) * device_bytes(x->type);
 }
 
-static int64_t usable_ocm(const struct graph *g) {
+int64_t usable_ocm(const struct graph *g) {
     int64_t size = g->request->machine.ocm_bytes;
-    return size - least_of(size / 4, LEFT_FOR_C);
+    return (size - least_of(size / 4, LEFT_FOR_C)) / ALIGNMENT * ALIGNMENT;
+}
+
+int64_t lrm_bytes(const struct graph *g) {
+    (void)g;
+    return 4096;
 }
 
 int64_t work_room(const struct graph *g) {
@@ -44,6 +50,22 @@ static size_t last_use(const struct tensor *x) {
     return last;
 }
 
+static int64_t limit_between(const struct graph *g, const struct area *area, size_t first,
+                             size_t last) {
+    int64_t limit = area->limit;
+    ISA_EACH (stage, &area->greedy)
+        if ((*stage)->position >= first && (*stage)->position <= last)
+            limit = least_of(limit, usable_ocm(g) - (*stage)->call->least_work);
+    return limit;
+}
+
+static int64_t end_of_live(const struct area *area, size_t now) {
+    int64_t end = 0;
+    ISA_EACH (block, &area->blocks)
+        end = block->last_use >= now ? block->end : end;
+    return end;
+}
+
 // Takes the first gap that is large enough.
 static bool allocate(struct graph *g, struct area *area, struct tensor *x, size_t now) {
     size_t kept = 0, gap = 0;
@@ -54,7 +76,7 @@ static bool allocate(struct graph *g, struct area *area, struct tensor *x, size_
     int64_t start = 0, bytes = aligned_bytes(tensor_bytes(x));
     for (; gap < kept && start + bytes > area->blocks.items[gap].start; gap++)
         start = area->blocks.items[gap].end;
-    if (start + bytes > area->limit)
+    if (start + bytes > limit_between(g, area, now, last_use(x)))
         return false;
     isa_extend(g->pool, &area->blocks, 1);
     struct block *block = area->blocks.items + gap;
@@ -118,6 +140,9 @@ void place_tensors(struct graph *g) {
     struct area ocm = {.limit = g->request->machine.cores == 1 ? usable_ocm(g) * 5 / 8 : -1,
                        .peak = &g->activation_bytes};
     struct area ddr = {.limit = INT32_MAX, .peak = &g->scratch_bytes};
+    ISA_EACH (stage, &g->stages)
+        if ((*stage)->call && (*stage)->call->least_work > usable_ocm(g) - ocm.limit)
+            isa_push(g->pool, &ocm.greedy, *stage);
     for (size_t now = 0; now < g->stages.count; now++) {
         const struct stage *stage = g->stages.items[now];
         report_progress(g, "rounding weights", now, g->stages.count);
@@ -127,6 +152,8 @@ void place_tensors(struct graph *g) {
             place_activation(g, &ocm, &ddr, stage->target, now);
         for (size_t i = 0; stage->call && i < stage->call->outputs.count; i++)
             place_activation(g, &ocm, &ddr, stage->call->outputs.items[i], now);
+        if (stage->call)
+            stage->call->free_from = end_of_live(&ocm, now);
     }
     g->layer = NULL;
 }

@@ -10,7 +10,12 @@
 
 // ---- fuse.c: leaves in the graph only the stages that the device must run
 
+enum { MAX_FUSED_TEXT = 60 }; // of the list of nodes in a layer's name
+
 void fuse_stages(struct graph *g);
+// For an earlier pass: notes which needed stages read each tensor, and returns those tensors.
+tensor_list find_readers(struct graph *g);
+void forget_readers(struct graph *g, tensor_list *read);
 
 // ---- layout.c: chooses each tensor's innermost axis
 
@@ -23,6 +28,9 @@ int axis_at(int position, int rank, int inner_axis);
 void place_tensors(struct graph *g);
 // The OCM that one stage may use for the parts of tensors that it brings in.
 int64_t work_room(const struct graph *g);
+// All the OCM that the plan may use, and all the LRM.
+int64_t usable_ocm(const struct graph *g);
+int64_t lrm_bytes(const struct graph *g);
 int64_t tensor_bytes(const struct tensor *x);
 int64_t aligned_bytes(int64_t bytes);
 

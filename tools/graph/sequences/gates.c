@@ -9,7 +9,6 @@
 #include <math.h>
 
 enum {
-    MOST_MEMBERS = 16,
     RANGES = 7, // a table spans -1 to 1, or up to -64 to 64
     SAMPLES_IN_A_SEGMENT = 5,
     SAMPLES_IN_A_RANGE = GATE_ENTRIES * SAMPLES_IN_A_SEGMENT,
@@ -213,6 +212,23 @@ const struct gate *follow_gate(struct graph *g, struct chain *chain) {
                                       : NULL;
         for (int i = 0; gate && i <= last; i++)
             take_stage(g, chain, family.members[i].stage);
+        if (gate)
+            return gate;
+    }
+    return NULL;
+}
+
+const struct gate *gate_in_place(struct graph *g, struct tensor *x, struct stage **stages) {
+    struct family family = family_of(g, x);
+    for (int last = family.count; last-- > 0;) {
+        const struct member *member = &family.members[last];
+        const struct tensor *y = member->stage->target;
+        bool is_in_place = y->type == TYPE_F32 && !y->is_pinned &&
+                           shapes_equal(y->shape, x->shape) && member->load == element(g, x);
+        const struct gate *gate =
+            is_in_place && is_closed(&family, last) ? gate_of(g, &family, last) : NULL;
+        for (int i = 0; gate && i <= last; i++)
+            stages[i] = family.members[i].stage;
         if (gate)
             return gate;
     }

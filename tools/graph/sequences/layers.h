@@ -72,7 +72,7 @@ float *column_values(struct graph *g, const struct chain *chain, struct expr *x)
 
 // ---- gates.c: functions of the form x * gate(x), where the gate settles at both ends
 
-enum { GATE_BITS = 7, GATE_ENTRIES = 1 << GATE_BITS };
+enum { GATE_BITS = 7, GATE_ENTRIES = 1 << GATE_BITS, MOST_MEMBERS = 16 };
 
 // <epu/sequence/product.h> has the meaning of the members.
 struct gate {
@@ -83,6 +83,9 @@ struct gate {
 
 // Takes the stages of such a function of the chain's result, if nothing else reads them.
 const struct gate *follow_gate(struct graph *g, struct chain *chain);
+// The gate that alone reads `x` and keeps its shape, or NULL. It fills in up to MOST_MEMBERS
+// stages.
+const struct gate *gate_in_place(struct graph *g, struct tensor *x, struct stage **stages);
 
 // ---- Rows: normalised, rounded for the MAC units, or both
 

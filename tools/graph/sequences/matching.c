@@ -1,5 +1,6 @@
 // Looks through tensors at the expressions that fill them. Equal expressions are one object, so two
 // values are the same if their pointers are.
+#include "tools/graph/plan/plan.h"
 #include "tools/graph/sequences/layers.h"
 
 #include <math.h>
@@ -82,9 +83,11 @@ struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) 
 
 struct expr *offset_of(struct graph *g, const struct expr *load) {
     struct expr *offset = expr_integer(g, 0);
-    for (int axis = 0; axis < load->count; axis++)
+    for (int position = 0; position < load->count; position++) {
+        int axis = axis_at(position, load->count, load->tensor->inner_axis);
         offset = FORMULA(g, "offset * size + at", offset, load->tensor->shape.size[axis],
                          load->arguments[axis]);
+    }
     return offset;
 }
 

@@ -1,5 +1,6 @@
 // Runs the recognisers, the largest pattern first. Stages that one makes needless stay in the
 // graph, and are dropped with the other dead ones later.
+#include "tools/graph/plan/plan.h"
 #include "tools/graph/sequences/layers.h"
 #include "tools/graph/sequences/sequences.h"
 
@@ -46,32 +47,6 @@ static bool is_live(const struct stage *stage) {
     return stage->target && is_read(stage->target) && !stage->target->is_constant;
 }
 
-static void add_reader(struct graph *g, struct tensor *x, struct stage *reader, tensor_list *read) {
-    if (!x || (x->readers.count && x->readers.items[x->readers.count - 1] == reader))
-        return;
-    if (!x->readers.count)
-        isa_push(g->pool, read, x);
-    isa_push(g->pool, &x->readers, reader);
-}
-
-// Returns the tensors that have any.
-static tensor_list find_readers(struct graph *g) {
-    tensor_list read = {0};
-    for (size_t i = g->stages.count; i-- > 0;) {
-        struct stage *stage = g->stages.items[i];
-        stage->position = i;
-        if (!is_live(stage))
-            continue;
-        expr_list parts = stage_parts(g, stage);
-        ISA_EACH (part, &parts)
-            add_reader(g, (*part)->tensor, stage, &read);
-        isa_clear(g->pool, &parts);
-        for (size_t k = 0; stage->call && k < stage->call->inputs.count; k++)
-            add_reader(g, stage->call->inputs.items[k], stage, &read);
-    }
-    return read;
-}
-
 static void run_pass(struct graph *g, void (*recognise)(struct graph *g, struct stage *stage)) {
     tensor_list read = find_readers(g);
     stage_list before = {g->stages.items, g->stages.count, g->stages.capacity};
@@ -84,9 +59,7 @@ static void run_pass(struct graph *g, void (*recognise)(struct graph *g, struct 
         isa_push(g->pool, &g->stages, *stage);
     }
     g->layer = NULL;
-    ISA_EACH (x, &read)
-        isa_clear(g->pool, &(*x)->readers);
-    isa_clear(g->pool, &read);
+    forget_readers(g, &read);
     isa_clear(g->pool, &before);
 }
 
@@ -96,5 +69,9 @@ void recognise_sequences(struct graph *g) {
     run_pass(g, recognise_attention);
     run_pass(g, recognise_norm);
     run_pass(g, recognise_linear);
-    run_pass(g, recognise_gate);
+}
+
+void recognise_gates(struct graph *g) {
+    if (g->request->precision == GRAPH_MIXED || g->request->precision == GRAPH_INT8)
+        run_pass(g, recognise_gate);
 }

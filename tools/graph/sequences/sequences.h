@@ -9,5 +9,7 @@
 #include "tools/graph/ir/ir.h"
 
 void recognise_sequences(struct graph *g);
+// The activations that no routine has taken.
+void recognise_gates(struct graph *g);
 
 #endif

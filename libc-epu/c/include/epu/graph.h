@@ -24,6 +24,23 @@
 #define WITH(name, value) for (int name = (value), name##_once = 1; name##_once; name##_once = 0)
 #define WITH_ELEMENT(name, value, count) WITH(name, value) if (name < (count))
 
+// Steps between these two keep data in LRM, from graph_lrm on. It is taken from the stack.
+EPU_BUFFER int graph_lrm,
+    graph_lrm_contents; // the second is 0 until one step leaves it for the next
+
+int epu_graph_move_stack(int bytes) EPU_ASSEMBLY(epu_graph_move_stack, "s:s");
+
+EPU_INTRINSIC void graph_hold_lrm(int bytes) {
+    int top = epu_graph_move_stack(bytes + 256);
+    graph_lrm = (top + 255) & ~255;
+    graph_lrm_contents = 0;
+    epu_assert(top + bytes + 256 <= lrm_size(), "the graph was compiled for more LRM");
+}
+
+EPU_INTRINSIC void graph_free_lrm(int bytes) {
+    epu_graph_move_stack(-bytes - 256);
+}
+
 // Where a tensor is: at an offset in a buffer of DDR, or at an address in OCM.
 struct epu_place {
     int buffer, at;
