@@ -18,7 +18,7 @@ enum {
 };
 
 // Measured on the routines. They only rank the choices.
-static const double cycles_for_a_sweep = 300, cycles_to_start = 9, cycles_for_a_tap = 2.25,
+static const double cycles_for_a_sweep = 600, cycles_to_start = 9, cycles_for_a_tap = 2.25,
                     cycles_to_finish = 13, cycles_to_round = 8;
 
 static int64_t pes_of(const struct graph *g) {
@@ -118,8 +118,8 @@ static double block_cycles(const struct graph *g, const struct convolution *conv
     double stream = way->blocks * way->spans * way->cuts > 1 ? 1 : 0;
     double transfer = stream * (double)way->chunk_bytes / machine->dma_port_bytes;
     queue += stream * (double)way->lane_bytes * machine->n / 4;
-    return pieces *
-           (cycles_for_a_sweep + fmax(items * fmax(products * taps, issue), fmax(queue, transfer)));
+    double work = cycles_for_a_sweep + fmax(items * fmax(products * taps, issue), queue);
+    return pieces * fmax(work, transfer);
 }
 
 static double part_cycles(const struct graph *g, const struct convolution *conv,
@@ -131,8 +131,10 @@ static double part_cycles(const struct graph *g, const struct convolution *conv,
                       (double)(conv->x.input * conv->channels);
     double rounding = elements * cycles_to_round / (double)pes_of(g);
     double arrival = machine->cores > 1 ? elements * 2 / machine->dma_port_bytes : 0;
-    double first_chunk = (double)way->lane_bytes * machine->n / 4 +
-                         (double)way->chunk_bytes / machine->dma_port_bytes / 2;
+    // The layer before often hides this.
+    double first_chunk = ((double)way->lane_bytes * machine->n / 4 +
+                          (double)way->chunk_bytes / machine->dma_port_bytes) /
+                         4;
     return first_chunk +
            (double)conv->images *
                (rounding + arrival + (double)way->part_blocks * block_cycles(g, conv, way, rows));
@@ -143,9 +145,9 @@ static void share_out(const struct graph *g, struct convolution *conv, struct ar
                       struct arrangement *best) {
     int64_t cores = g->request->machine.cores, rows = result_rows(conv);
     int64_t most_shares = conv->epilogue.pool ? 1 : least_of(cores, way.blocks);
-    // Zeros cost energy and room, so they must save a tenth, and more than a few sweeps.
+    // Zeros cost energy and room, so they must save more than a few sweeps.
     bool has_more_zeros = way.merged * way.pixels > best->merged * best->pixels;
-    double to_beat = has_more_zeros ? 0.9 * best->cycles - 8 * cycles_for_a_sweep : best->cycles;
+    double to_beat = has_more_zeros ? best->cycles - 4 * cycles_for_a_sweep : best->cycles;
     for (int64_t shares = 1; shares <= most_shares; shares++) {
         way.part_blocks = divide_up(way.blocks, shares);
         way.shares = divide_up(way.blocks, way.part_blocks);

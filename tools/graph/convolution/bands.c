@@ -1,10 +1,11 @@
 // Places a convolution's buffers in the OCM that no tensor uses while it runs.
 //
-// Its filters take one end of that room. If the next stage is a convolution too, that one's filters
-// take the other end, so that they can arrive early. The band lies between, with as many rows as
-// fit.
+// A band takes the bottom of that room, with as many rows as fit. The top is the ring through which
+// the filters stream, which <epu/convolution/feed.h> manages at run time.
 #include "tools/graph/convolution/convolution.h"
 #include "tools/graph/plan/plan.h"
+
+enum { MOST_FED_LAYERS = 32 }; // as in feed.h
 
 // The bytes in an element of the buffer for each tensor, or 0 if it is used where it lies.
 struct staging {
@@ -115,48 +116,34 @@ static int64_t rows_that_fit(const struct convolution *conv, int64_t most, int64
     return lay_out(conv, staging_of(conv), most, 0).end <= room ? most : fits;
 }
 
-// Feeding the next layer is not worth many more bands.
-static bool is_roomy(const struct graph *g, const struct convolution *conv, int64_t room) {
-    int64_t ideal = ideal_rows(g, conv), whole = usable_ocm(g) - conv->stage->call->free_from;
-    int64_t rows = rows_that_fit(conv, ideal, room);
-    return rows > 0 && 3 * rows >= rows_that_fit(conv, ideal, whole - filter_bytes(conv));
+// Room for the next layer's first chunk is worth a few more bands, but not many.
+static int64_t band_rows(const struct graph *g, const struct convolution *conv) {
+    int64_t room = usable_ocm(g) - conv->stage->call->free_from - filter_bytes(conv);
+    int64_t ideal = ideal_rows(g, conv), most = rows_that_fit(conv, ideal, room);
+    int64_t fewer =
+        conv->next ? rows_that_fit(conv, ideal, room - conv->next->arrangement.chunk_bytes) : most;
+    return 3 * fewer >= most ? fewer : most;
 }
 
-static void place_convolution(struct graph *g, struct convolution *conv, struct convolution *next) {
-    int64_t top = usable_ocm(g);
-    if (!conv->is_fed)
-        conv->filters_at = top - filter_bytes(conv);
-    bool is_high = conv->filters_at + filter_bytes(conv) == top;
-    int64_t start = is_high ? conv->stage->call->free_from : conv->filters_at + filter_bytes(conv);
-    int64_t end = is_high ? conv->filters_at : top;
-    if (next) {
-        int64_t floor = next->stage->call->free_from, bytes = filter_bytes(next);
-        int64_t at = is_high ? greatest_of(start, floor) : top - bytes;
-        int64_t own_room = is_high ? end - at - bytes : at - start;
-        int64_t next_room = is_high ? top - at - bytes : at - floor;
-        if (is_roomy(g, conv, own_room) && is_roomy(g, next, next_room)) {
-            conv->next = next;
-            next->is_fed = true;
-            next->filters_at = at;
-            start = is_high ? at + bytes : start;
-            end = start + own_room;
-        }
-    }
-    int64_t rows = rows_that_fit(conv, ideal_rows(g, conv), end - start);
-    REQUIRE(g, rows > 0, "one row of its result does not fit in OCM");
-    int64_t part_rows = conv->arrangement.part_rows;
-    conv->band =
-        lay_out(conv, staging_of(conv), divide_up(part_rows, divide_up(part_rows, rows)), start);
-    g->work_bytes = greatest_of(g->work_bytes, top - g->activation_bytes);
+static void place_band(struct graph *g, struct convolution *conv) {
+    int64_t most = band_rows(g, conv), rows = conv->arrangement.part_rows;
+    REQUIRE(g, most > 0, "one row of its result does not fit in OCM");
+    conv->band = lay_out(conv, staging_of(conv), divide_up(rows, divide_up(rows, most)),
+                         conv->stage->call->free_from);
+    g->work_bytes = greatest_of(g->work_bytes, usable_ocm(g) - g->activation_bytes);
 }
 
 void place_convolutions(struct graph *g) {
     for (size_t i = 0; i < g->stages.count; i++) {
         struct convolution *conv = convolution_of(g->stages.items[i]);
-        g->layer = g->stages.items[i]->layer;
-        if (conv)
-            place_convolution(
-                g, conv, i + 1 < g->stages.count ? convolution_of(g->stages.items[i + 1]) : NULL);
+        if (!conv)
+            continue;
+        if (i + 1 < g->stages.count && conv->layer + 1 < MOST_FED_LAYERS)
+            conv->next = convolution_of(g->stages.items[i + 1]);
+        if (conv->next)
+            conv->next->layer = conv->layer + 1;
+        g->layer = conv->stage->layer;
+        place_band(g, conv);
     }
     g->layer = NULL;
 }

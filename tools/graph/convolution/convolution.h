@@ -1,5 +1,5 @@
 // A convolution with constant weights and one or two spatial axes, as a call of the routine in
-// <epu/graph_convolution.h>. The routine also does the cheap layers that follow it, in fixed point.
+// <epu/convolution/layer.h>. The routine also does the cheap layers that follow it, in fixed point.
 // Its images keep ONNX's order of axes, but their channels are innermost in memory.
 #ifndef TOOLS_GRAPH_CONVOLUTION_CONVOLUTION_H
 #define TOOLS_GRAPH_CONVOLUTION_CONVOLUTION_H
@@ -70,10 +70,9 @@ struct convolution {
     int64_t limit; // of a rounded image
     float gain, offset;
 
-    int64_t filters_at; // in OCM
     struct band_plan band;
-    bool is_fed;              // the stage before starts to bring its filters in
-    struct convolution *next; // the one that this feeds
+    int64_t layer;            // its place in a run of convolutions that share a feed of weights
+    struct convolution *next; // in that run
 };
 
 // ---- lowering.c

@@ -147,10 +147,12 @@ static void pass_peaks(struct graph *g, struct stage *reader, int image, int slo
 static bool may_be_halved(const struct tensor *x) {
     ISA_EACH (reader, &x->readers) {
         const struct convolution *conv = convolution_of(*reader);
-        if (!conv || ((*reader)->call->inputs.items[CALL_IMAGE] == x && conv->element == TYPE_I16))
+        if (!conv || ((*reader)->call->inputs.items[CALL_IMAGE] == x
+                          ? conv->element != TYPE_U8
+                          : conv->epilogue.least < 0 || conv->epilogue.adds_last))
             return false;
     }
-    return x->type == TYPE_F32 && x->is_non_negative;
+    return x->type == TYPE_F32;
 }
 
 void prepare_convolutions(struct graph *g) {

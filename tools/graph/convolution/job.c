@@ -1,4 +1,4 @@
-// Writes a convolution's step: the members of struct epu_convolution, in <epu/graph_convolution.h>.
+// Writes a convolution's step: the members of struct epu_convolution, in <epu/convolution/layer.h>.
 #include "tools/graph/convolution/convolution.h"
 #include "tools/graph/emit/emit.h"
 
@@ -43,16 +43,40 @@ static void write_image(struct writer *out, const char *name, struct tensor *x,
                x ? device_bytes(x->type) : 0, buffer);
 }
 
-static void write_filters(struct writer *out, const char *name, const struct convolution *conv) {
+static bool is_in_ddr(const struct tensor *x) {
+    return x && x->place != PLACE_OCM;
+}
+
+static bool is_fence(const struct graph *g, const struct convolution *conv) {
     const struct arrangement *way = &conv->arrangement;
-    int64_t pieces = way->spans * way->cuts;
-    write_line(out, "    .%s.from = %s,", name,
-               place_of(out, conv->stage->call->inputs.items[CALL_FILTERS]));
-    write_address(out, graph_text(out->g, "%s.buffers", name), conv->filters_at);
-    WRITE_MEMBERS(out, graph_text(out->g, "%s.", name), {"lanes", way->lanes},
-                  {"lane_bytes", way->lane_bytes}, {"chunk_bytes", way->chunk_bytes},
-                  {"chunks", way->blocks * pieces}, {"parts", way->parts}, {"shares", way->shares},
-                  {"share", way->part_blocks * pieces});
+    bool repeats = way->part_blocks * way->spans * way->cuts > 2 &&
+                   (conv->images > 1 || conv->band.rows < way->part_rows);
+    for (int i = 0; i < CALL_FILTERS; i++)
+        if (is_in_ddr(conv->stage->call->inputs.items[i]))
+            return true;
+    return repeats || g->request->machine.cores > 1;
+}
+
+// The first step of a run describes all of its filters.
+static void write_feed(struct writer *out, const struct convolution *first) {
+    int64_t layers = 0;
+    for (const struct convolution *conv = first; conv; conv = conv->next, layers++) {
+        const struct arrangement *way = &conv->arrangement;
+        int64_t pieces = way->spans * way->cuts;
+        write_line(out, "graph_list_filters(%" PRId64 ",", conv->layer);
+        write_address(out, "floor", conv->band.end);
+        WRITE_MEMBERS(out, "", {"at", conv->stage->call->inputs.items[CALL_FILTERS]->offset},
+                      {"lanes", way->lanes}, {"lane_bytes", way->lane_bytes},
+                      {"chunk_bytes", way->chunk_bytes}, {"chunks", way->blocks * pieces},
+                      {"parts", way->parts}, {"shares", way->shares},
+                      {"share", way->part_blocks * pieces}, {"slot_bytes", way->slot_bytes},
+                      {"has_gate", conv->epilogue.gate != NULL},
+                      {"is_fence", is_fence(out->g, conv)});
+        write_line(out, ");");
+    }
+    write_line(out, "graph_start_feed(%s, (int)(activations + %" PRId64 "), %" PRId64 ");",
+               place_of(out, first->stage->call->inputs.items[CALL_FILTERS]), usable_ocm(out->g),
+               layers);
 }
 
 static const char *element_name(enum type type, bool is_pooled) {
@@ -82,8 +106,9 @@ static void write_arrangement(struct writer *out, const struct convolution *conv
     WRITE_MEMBERS(out, "", {"sum_rows", conv->y.output}, {"width", conv->x.output / way->pixels},
                   {"filter_count", conv->filters * way->pixels}, {"part_rows", way->part_rows},
                   {"band_rows", conv->band.rows}, {"output_buffer_step", conv->band.output_step},
-                  {"blocks", way->blocks}, {"part_blocks", way->part_blocks},
-                  {"group_blocks", way->group_blocks},
+                  {"parts", way->parts}, {"shares", way->shares}, {"lanes", way->lanes},
+                  {"lane_bytes", way->lane_bytes}, {"blocks", way->blocks},
+                  {"part_blocks", way->part_blocks}, {"group_blocks", way->group_blocks},
                   {"group_filters", conv->filters * way->pixels / groups},
                   {"group_step", groups > 1 ? conv->channels / groups * bytes : 0});
     WRITE_MEMBERS(out, "", {"spans", way->spans},
@@ -104,7 +129,8 @@ static void write_pool(struct writer *out, const struct convolution *conv, enum 
     const struct window *pool = conv->epilogue.pool;
     struct window none = {0};
     struct window_axis y = window_axis_of(pool ? pool : &none, false);
-    WRITE_MEMBERS(out, "pool_", {"lines", y.kernel}, {"stride", y.stride}, {"top", y.before});
+    WRITE_MEMBERS(out, "pool", {".tap_lines", y.kernel}, {".line_stride", y.stride},
+                  {"_top", y.before});
     if (!pool)
         return;
     struct window_axis x = window_axis_of(pool, true);
@@ -115,30 +141,23 @@ static void write_pool(struct writer *out, const struct convolution *conv, enum 
                   {"tap_columns", x.kernel}, {"stride", x.stride}, {"left", -x.before});
 }
 
-// The slot that its last sweep leaves free must be one of the next layer's.
-static bool can_hold_next(const struct convolution *conv) {
-    return conv->next && conv->next->arrangement.slot_bytes == conv->arrangement.slot_bytes;
-}
-
 void write_convolution(struct writer *out, const struct call *call) {
     const struct convolution *conv = call->plan;
     const struct epilogue *epilogue = &conv->epilogue;
     struct tensor *const *inputs = call->inputs.items, *result = call->outputs.items[CALL_RESULT];
     bool has_peaks = call->outputs.count > CALL_RESULT_PEAKS;
+    if (conv->layer == 0)
+        write_feed(out, conv);
     write_line(out, "graph_convolve(");
     write_image(out, "input", inputs[CALL_IMAGE], inputs[CALL_IMAGE_PEAKS], conv->band.input);
     write_image(out, "residual", inputs[CALL_RESIDUAL], inputs[CALL_RESIDUAL_PEAKS],
                 conv->band.residual);
     write_image(out, "output", result, has_peaks ? call->outputs.items[CALL_RESULT_PEAKS] : NULL,
                 conv->band.output);
-    write_filters(out, "filters", conv);
-    if (conv->next)
-        write_filters(out, "next_filters", conv->next);
     write_input(out, conv);
     write_arrangement(out, conv);
     write_pool(out, conv, result->type);
-    WRITE_MEMBERS(out, "", {"is_fed", conv->is_fed}, {"holds_next", can_hold_next(conv)},
-                  {"rows", result_rows(conv)},
+    WRITE_MEMBERS(out, "", {"layer", conv->layer}, {"rows", result_rows(conv)},
                   {"row_size", shape_elements(result->shape) / conv->images / result_rows(conv)},
                   {"adds_last", epilogue->adds_last},
                   {"gate_fraction", epilogue->gate ? epilogue->gate->fraction : 0});

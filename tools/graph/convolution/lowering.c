@@ -89,7 +89,7 @@ static struct tensor *add_convolution(struct graph *g, struct convolution *conv,
     struct tensor *result = new_tensor(g, TYPE_F32, shape);
     result->inner_axis = 1;
     struct call call = {
-        .write = write_convolution, .header = "epu/graph_convolution.h", .plan = conv};
+        .write = write_convolution, .header = "epu/convolution/layer.h", .plan = conv};
     for (int i = 0; i < CALL_INPUTS; i++)
         isa_push(g->pool, &call.inputs, i == CALL_IMAGE ? image : NULL);
     isa_push(g->pool, &call.outputs, result);

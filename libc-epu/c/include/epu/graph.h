@@ -25,15 +25,13 @@
 #define WITH_ELEMENT(name, value, count) WITH(name, value) if (name < (count))
 
 // Steps between these two keep data in LRM, from graph_lrm on. It is taken from the stack.
-EPU_BUFFER int graph_lrm,
-    graph_lrm_contents; // the second is 0 until one step leaves it for the next
+EPU_BUFFER int graph_lrm;
 
 int epu_graph_move_stack(int bytes) EPU_ASSEMBLY(epu_graph_move_stack, "s:s");
 
 EPU_INTRINSIC void graph_hold_lrm(int bytes) {
     int top = epu_graph_move_stack(bytes + 256);
     graph_lrm = (top + 255) & ~255;
-    graph_lrm_contents = 0;
     epu_assert(top + bytes + 256 <= lrm_size(), "the graph was compiled for more LRM");
 }
 

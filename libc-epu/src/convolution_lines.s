@@ -1,10 +1,10 @@
 ; Passes over the lines of an image, for the convolutions of compiled graphs: finding the largest
-; magnitude, and rounding to what the MAC units take. <epu/graph_routines.h> gives the job.
+; magnitude, and rounding to what the MAC units take. <epu/convolution/routines.h> gives the job.
 ;
 ; A unit is WAYS elements in each PE: along a line, or from that many lines if they are short. One is
 ; loaded while the last is worked on. A unit at an edge moves back to end where the image does, so
 ; all are alike, and nothing outside is touched.
-.include "graph_floats.inc"
+.include "convolution_floats.inc"
 .include "integer.inc"
 .include "record.inc"
 
@@ -83,8 +83,8 @@ other:
         divide_by_constant count, count, WAYS
 .endm
 
-.global epu_graph_lines
-.func   epu_graph_lines
+.global epu_convolution_lines
+.func   epu_convolution_lines
         .sreg   from, from_bytes, from_pitch, to, to_bytes, to_step, to_pitch, length, lines
         .sreg   exponent, multiplier, fraction, excess, is_extreme, to_row_step
         .sreg   kind, unit, unit_lines, units, offset, last, wraps, at, odd_to, even_to, has_even

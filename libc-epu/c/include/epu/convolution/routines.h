@@ -1,9 +1,9 @@
-// The assembly routines under <epu/graph_convolution.h>. It is not meant for other programs.
+// The assembly routines under <epu/convolution/layer.h>. It is not meant for other programs.
 //
 // Addresses are numbers, in OCM unless stated, and pitches and steps count bytes. An element's size
 // tells its format: 4 bytes are FP32, 2 are the high half of an FP32, and 1 is an integer.
-#ifndef EPU_GRAPH_ROUTINES_H
-#define EPU_GRAPH_ROUTINES_H
+#ifndef EPU_CONVOLUTION_ROUTINES_H
+#define EPU_CONVOLUTION_ROUTINES_H
 
 #include <epu/base.h>
 
@@ -18,19 +18,19 @@ struct epu_lines {
     int exponent, multiplier;
 };
 
-int epu_graph_lines(const struct epu_lines *job) EPU_ASSEMBLY(epu_graph_lines, "v:s");
+int epu_convolution_lines(const struct epu_lines *job) EPU_ASSEMBLY(epu_convolution_lines, "v:s");
 
 enum epu_integers { EPU_BYTES, EPU_SIGNED_BYTES, EPU_HALVES, EPU_WORDS };
 
-// Makes one line of `outputs` pixels, each the greatest of `tap_lines` x `tap_columns` in lines of
-// `width` pixels. The first window starts in column `left`, and what is outside a line is ignored.
+// Makes `rows` x `outputs` pixels, each the greatest of `tap_lines` x `tap_columns` in an image of
+// `lines` x `width`. The first window starts at `top` and `left`, and what is outside is ignored.
 struct epu_pool {
-    int from, to, tap_lines;
+    int from, to, lines, top, rows, tap_lines, line_stride;
     enum epu_integers element;
     int pixel_bytes, channels, width, outputs, tap_columns, stride, left;
 };
 
-void epu_graph_pool(const struct epu_pool *job) EPU_ASSEMBLY(epu_graph_pool, ":s");
+void epu_convolution_pool(const struct epu_pool *job) EPU_ASSEMBLY(epu_convolution_pool, ":s");
 
 enum { EPU_IMAGE_IN_LRM = 3, EPU_GATE_BYTES = 512 };
 
@@ -61,6 +61,6 @@ struct epu_sweep {
     int output_bytes, output_pitch;
 };
 
-int epu_graph_sweep(const struct epu_sweep *job) EPU_ASSEMBLY(epu_graph_sweep, "v:s");
+int epu_convolution_sweep(const struct epu_sweep *job) EPU_ASSEMBLY(epu_convolution_sweep, "v:s");
 
 #endif

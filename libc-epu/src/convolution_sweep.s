@@ -1,4 +1,4 @@
-; The inner loop of a compiled graph's convolution. <epu/graph_routines.h> gives the job.
+; The inner loop of a compiled graph's convolution. <epu/convolution/routines.h> gives the job.
 ;
 ; Each PE holds a piece of one filter in LRM, and the windows of the image sweep past it. Windows
 ; are taken in groups. While the MAC units work on one group, the ALUs finish the one before, in
@@ -6,7 +6,7 @@
 ; because a broadcast waits for earlier stores, and they would wait behind one long load.
 ;
 ; `loop flag` runs a block once or not at all, in one cycle where a branch takes three.
-.include "graph_floats.inc"
+.include "convolution_floats.inc"
 .include "record.inc"
 
 .equ    GROUP, 4
@@ -20,25 +20,46 @@
         .endif
 .endm
 
-; Starts the products of the next windows.
-.macro  start sums, types, IN_LRM
-        .rept   len(sums), i
-        add     window, window, move
-        mov     at[i], window
-        product "dot", sums[i], types, weights, at[i], IN_LRM
-        sub     left, left, 1
-        sel     move, left, step, line_jump
-        sel     left, left, left, width
-        .endr
-        mov     held, weights
-        loop    more_taps
+.macro  more_products sums, types, IN_LRM, taps
+        loop    taps
         add     held, held, run
         .rept   len(sums), i
         add     at[i], at[i], tap_step
         product "mac", sums[i], types, held, at[i], IN_LRM
         .endr
         endloop
+.endm
+
+.macro  move_on COUNT
+        sub     left, left, COUNT
+        sel     move, left, step, line_jump
+        sel     left, left, left, width
+.endm
+
+; Starts the products of the next windows, but for their late taps.
+.macro  start sums, types, IN_LRM
+        add     at[0], window, move
+        .if     len(sums) > 1
+        cmp.lt  flag, left, len(sums)
+        .rept   len(sums) - 1, i
+        add     at[i + 1], at[i], step
+        .endr
+        loop    flag                            ; a line ends within the group
+        .rept   len(sums) - 1, i
+        move_on 1
+        add     at[i + 1], at[i], move
+        .endr
+        add     left, left, len(sums) - 1
+        endloop
+        .endif
+        move_on len(sums)
+        .rept   len(sums), i
+        product "dot", sums[i], types, weights, at[i], IN_LRM
+        .endr
+        mov     window, at[len(sums) - 1]
+        mov     held, weights
         sub     items, items, len(sums)
+        more_products sums, types, IN_LRM, early_taps
 .endm
 
 .macro  load_each type, registers, address, pitch
@@ -81,9 +102,9 @@
         load_each u32, slice(residual, 0, COUNT), residual_at, residual_pitch
         endloop
         endloop
-        min     slice_words, slice_words, next_words
-        min     flag, slice_words, 1
+        min     flag, next_words, 1
         loop    flag
+        min     slice_words, slice_words, next_words
         load_slice slice_words
         endloop
 .endm
@@ -107,7 +128,7 @@
         .endr
 .endm
 
-.macro  store_reals xs
+.macro  make_reals xs
         .irp    x, xs
         abs     size, x
   @live max     peak, peak, size
@@ -118,22 +139,12 @@
         add_to_exponents xs, flag, size, change
         on_each "or", xs, poison
         endloop
-        loop    is_short
-        on_each "shr.round", xs, 16
-        store_each u16, xs, output, output_pitch
-        endloop
-        loop    is_long
-        store_each u32, xs, output, output_pitch
-        endloop
 .endm
 
 .macro  finish sums
         .alias  addends, slice(residual, 0, len(sums))
         loop    resumes
         add_each sums, partial
-        endloop
-        loop    keeps
-        store_each i32, sums, sums_to, sums_pitch
         endloop
         loop    finishes
         .irp    x, sums
@@ -167,13 +178,39 @@
         loop    adds_last
         add_each sums, addends
         endloop
-        loop    is_real
-        store_reals sums
+        endloop
+.endm
+
+.macro  store sums
+        loop    is_short
+        on_each "shr.round", sums, 16
+        store_each u16, sums, output, output_pitch
+        endloop
+        loop    is_long
+        store_each u32, sums, output, output_pitch
         endloop
         loop    is_byte
         store_each u8, sums, output, output_pitch
         endloop
+.endm
+
+; The queue holds only 8 products, which may be short. So the work on the `older` windows comes in
+; three parts, with products between.
+.macro  overlap older, newer, types, IN_LRM
+        load_ahead len(older)
+        cmp.ge  goes_on, items, len(older)
+        loop    goes_on
+        start   newer, types, IN_LRM
         endloop
+        finish  older
+        sel     flag, goes_on, late_taps, 0
+        more_products newer, types, IN_LRM, flag
+        loop    is_real
+        make_reals older
+        endloop
+        sel     flag, goes_on, late_taps, 0
+        more_products newer, types, IN_LRM, flag
+        store   older
 .endm
 
 ; Takes windows COUNT at a time, for as long as there are that many.
@@ -182,19 +219,11 @@
         .alias  second, slice(even, 0, COUNT)
         br.lt   items, COUNT, done
         start   first, types, IN_LRM
-again:  load_ahead COUNT
-        cmp.ge  goes_on, items, COUNT
-        loop    goes_on
-        start   second, types, IN_LRM
-        endloop
-        finish  first
+        shl     flag, late_taps, 1
+        more_products first, types, IN_LRM, flag
+again:  overlap first, second, types, IN_LRM
         br.eq   goes_on, 0, done
-        load_ahead COUNT
-        cmp.ge  goes_on, items, COUNT
-        loop    goes_on
-        start   first, types, IN_LRM
-        endloop
-        finish  second
+        overlap second, first, types, IN_LRM
         br.ne   goes_on, 0, again
 done:
 .endm
@@ -208,8 +237,8 @@ done:
 other:
 .endm
 
-.global epu_graph_sweep
-.func   epu_graph_sweep
+.global epu_convolution_sweep
+.func   epu_convolution_sweep
         .alias  peak, va0
         .alias  flag, sa1                       ; registers are scarce, so the arguments' serve too
         .alias  goes_on, sa2
@@ -217,9 +246,9 @@ other:
         .alias  left, sa4
         .alias  move, sa5
         .alias  window, sa0
-        .sreg   weights, run, items, width, resumes, finishes, keeps
+        .sreg   weights, run, items, width, resumes, finishes
         .sreg   next_from, next_to, next_words, slice_words, next_bytes
-        .sreg   more_taps, tap_step, step, line_jump, sums_from, sums_to, sums_pitch
+        .sreg   early_taps, late_taps, tap_step, step, line_jump, sums_from, sums_pitch
         .sreg   residual_at, residual_pitch, has_residual, residual_is_short, residual_is_long
         .sreg   adds_first, adds_last, gate, has_gate, gate_left, gate_right, is_fancy
         .sreg   fraction, excess, is_extreme, poison, least, greatest
@@ -231,7 +260,7 @@ other:
         .scope
         .alias  live_lanes, at[0]
         .alias  next_lanes, at[1]
-        .alias  trailer, sums_to
+        .alias  trailer, late_taps
         .alias  residual_bytes, at[2]
         .alias  output_bytes, at[3]
         .alias  exponent, goes_on
@@ -241,7 +270,7 @@ other:
         load_words sa0, image, weights, run, items, width, live_lanes, resumes, finishes, \
                    residual_at, output, next_from, next_to, next_words, next_lanes, next_bytes, \
                    exponent, mantissa, base_shift, poison, least, greatest, \
-                   flag, more_taps, tap_step, step, line_jump, trailer, sums_from, sums_pitch, \
+                   flag, early_taps, tap_step, step, line_jump, trailer, sums_from, sums_pitch, \
                    residual_bytes, residual_pitch, adds_last, gate, gate_right, \
                    output_bytes, output_pitch
         .irp    r, odd, even, partial, residual, entry, peak, size, change, multiplier, bias
@@ -249,10 +278,11 @@ other:
         .endr
         cmp.lt  live, %pe, live_lanes
         cmp.lt  holds, %pe, next_lanes
-        sub     more_taps, more_taps, 1
         sub     window, 1, width
         mad     line_jump, window, step, line_jump
-        xor     keeps, finishes, 1
+        sel     output, finishes, output, sums_from
+        sel     output_pitch, finishes, output_pitch, sums_pitch
+        sel     output_bytes, finishes, output_bytes, 4
         mul     residual_bytes, residual_bytes, finishes
         add     slice_words, items, GROUP - 1   ; as many slices as there are groups
         shr     slice_words, slice_words, log2(GROUP)
@@ -263,6 +293,7 @@ other:
         xor     adds_first, adds_last, 1
         cmp.eq  is_byte, output_bytes, 1
         cmp.ne  is_real, output_bytes, 1
+        and     is_real, is_real, finishes
         cmp.eq  is_short, output_bytes, 2
         cmp.eq  is_long, output_bytes, 4
         cmp.ne  has_gate, gate, 0
@@ -277,7 +308,9 @@ other:
 
         ; A piece ends with its filter's scale and bias, as floats.
         add     window, weights, trailer
-        mov     sums_to, sums_from
+        sub     early_taps, early_taps, 1
+        mulhu   late_taps, early_taps, (1 << 32) / 3 + 1
+        mad     early_taps, late_taps, -2, early_taps
   @live ld.u32  multiplier, lrm[window]
   @live ld.u32  bias, lrm[window + 4]
         to_fixed bias, fraction, excess, is_extreme, size, change
