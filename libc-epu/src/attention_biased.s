@@ -10,7 +10,7 @@
         .equ    ATTEND_BIASES, ATTEND_JOB_BYTES + 8
         .equ    ATTEND_BIAS_STEP, ATTEND_JOB_BYTES + 12
         .equ    ATTEND_STACK, ATTEND_JOB_BYTES + 16
-        .equ    MOST_STACK, 256
+        .equ    MOST_STACK, 512
         ; In FP32 a mask of -3.4e38 swallows the score, and a query with no other keys weighs those
         ; alike. So it is here, where they all stop at this logit.
         .equ    MASKED, -0x50000000

@@ -313,6 +313,47 @@ class Attention(Sequences):
         self.run_graph(g, "--target", "ultra", "--check", error=0.02)
         self.assert_fused()
 
+    def test_a_spelled_out_softmax_and_rotary_positions(self):
+        g = Graph()
+        (q, queries), (k, keys), (v, values) = (
+            self.heads(g, name, 1, 19, 2, 16) for name in "qkv"
+        )
+        angles = self.reals(19, 16) * 3
+        cos, sin = np.cos(angles), np.sin(angles)
+
+        def part(t, start, end, step=1):
+            return g.Slice(t, [start], [end], [3], [step])
+
+        halves = g.Concat(g.Neg(part(q, 8, 16)), part(q, 0, 8), axis=3)
+        q = g.Add(g.Mul(q, cos), g.Mul(halves, g.input("sin", sin)))
+        queries = (
+            queries * cos
+            + np.concatenate([-queries[..., 8:], queries[..., :8]], 3) * sin
+        )
+        pairs = [
+            g.Unsqueeze(t, [4]) for t in (g.Neg(part(k, 1, 16, 2)), part(k, 0, 16, 2))
+        ]
+        k = g.Add(
+            g.Mul(sin, g.Reshape(g.Concat(*pairs, axis=4), [1, 2, 19, 16])),
+            g.Mul(cos, k),
+        )
+        keys = (
+            keys * cos
+            + np.stack([-keys[..., 1::2], keys[..., ::2]], 4).reshape(keys.shape) * sin
+        )
+        g.expect("turned_q", q, queries)
+        g.expect("turned_k", k, keys)
+        scores = g.Mul(self.scores(g, q, k), F(0.25))
+        powers = g.Exp(g.Sub(scores, g.ReduceMax(scores, axes=[-1])))
+        weights = g.Div(powers, g.ReduceSum(powers, [-1]))
+        g.expect("y", g.MatMul(weights, v), attend(queries, keys, values))
+        actual = self.run_graph(g, "--check", error=0.02)
+        for name in "turned_q", "turned_k":
+            np.testing.assert_allclose(actual[name], g.expected[name], 0, 4e-4)
+        self.assert_fused()
+        self.assertEqual(self.source.count("dequantise("), 2)
+        self.assertNotIn("Concat", self.source)
+
     def test_a_softmax_over_the_queries_is_not_attention(self):
         g = Graph()
         q, k, v = (self.reals(8, 8) for _ in range(3))
@@ -320,3 +361,42 @@ class Attention(Sequences):
         g.expect("y", g.MatMul(weights, g.input("v", v)), softmax((q @ k).T).T @ v)
         self.run_graph(g, error=1e-3)
         self.assertNotIn("sequence_attention", self.source)
+
+
+class Suppression(GraphTest):
+    def choose(self, boxes, scores, most):
+        kept = []
+        for box in np.argsort(-scores, kind="stable"):
+            low = np.maximum(boxes[kept, :2], boxes[box, :2])
+            shared = (np.minimum(boxes[kept, 2:], boxes[box, 2:]) - low).clip(0).prod(1)
+            areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
+            if scores[box] > 0.5 and not any(
+                shared / (areas[kept] + areas[box] - shared) > 0.3
+            ):
+                kept.append(box)
+        return kept[:most]
+
+    def graph(self):
+        g = Graph()
+        corners = self.reals(2, 301, 2) * 3
+        boxes = np.concatenate([corners, corners + 1 + abs(self.reals(2, 301, 2))], 2)
+        scores = self.reals(2, 3, 301).round(1) - np.array([[-2], [1], [9]], F)
+        rows = [
+            (batch, kind, box)
+            for batch, kind in np.ndindex(2, 3)
+            for box in self.choose(boxes[batch], scores[batch, kind], 70)
+        ]
+        inputs = g.input("boxes", boxes), g.input("scores", scores)
+        chosen = g.NonMaxSuppression(*inputs, [70], F([0.3]), F([0.5]))
+        return g, chosen, rows
+
+    def test_rows_that_are_left_over_hold_minus_one(self):
+        g, chosen, rows = self.graph()
+        g.expect("chosen", chosen, rows + [(-1, -1, -1)] * (420 - len(rows)))
+        self.check(g, "--check")
+        self.check(g, "--cores", "2", "--target", "perform")
+
+    def test_no_node_may_read_those(self):
+        g, chosen, _ = self.graph()
+        g.expect("count", g.Shape(chosen), [])
+        self.refused(g, "depends on the data")

@@ -172,6 +172,11 @@ static void lower_node(struct scope *scope, const Onnx__NodeProto *proto) {
                         .output_count = proto->n_output};
     for (size_t i = 0; i < proto->n_input; i++)
         node.inputs[i] = *proto->input[i] ? resolve_name(scope, proto->input[i]) : NULL;
+    for (size_t i = 0; i < proto->n_input; i++)
+        REQUIRE(g, !node.inputs[i] || !node.inputs[i]->is_padded || is_operator(&node, "Identity"),
+                "the size of its input `%s` depends on the data, which is not supported. Make "
+                "that an output of the graph, or declare its shape",
+                printable(g, proto->input[i]));
     import_attributes(&node, proto);
     apply_operator(&node, proto);
     bind_outputs(&node, scope);

@@ -92,17 +92,46 @@ static struct expr *without_guard(struct graph *g, struct expr *x, bool *is_guar
     return *is_guarded ? kept : x;
 }
 
-// The softmax's operand, if it runs along the keys and nothing else does.
+// The index of a load of a reduction or a softmax, moved to the key, if that is the axis it is
+// over.
+static bool runs_over_keys(struct graph *g, const struct expr *x, struct shape shape,
+                           struct index *index) {
+    const struct meaning *meaning = x->tensor->meaning;
+    int axis = __builtin_ctz(meaning->axes);
+    *index = with_position(index_of(x), axis, axes_of(g, shape).at[KEY]);
+    for (int other = 0; other < x->count; other++)
+        if (other != axis && depends_on(x->arguments[other], KEY))
+            return false;
+    return meaning->axes == 1u << axis && meaning->x->shape.size[axis] == shape.size[KEY];
+}
+
+// The z of exp(z) / sum(exp(z)), less anything that is subtracted from all of a query's alike.
+static struct expr *spelled_scores(struct graph *g, struct expr *weights, struct shape shape) {
+    struct expr *value = opened(g, weights);
+    if (value->op != OP_DIVIDE && value->op != OP_MULTIPLY)
+        return NULL;
+    double power = value->op == OP_DIVIDE ? -1 : 1;
+    struct expr *sum = original(g, without_powers(g, value->arguments[1], &power));
+    struct expr *top = opened(g, value->arguments[0]);
+    struct index index;
+    if (power != -1 || !is_call_of(top, "exp") || !meaning_of(sum, MEANS_SUM) ||
+        !runs_over_keys(g, sum, shape, &index) ||
+        opened(g, load(g, sum->tensor->meaning->x, index)) != top)
+        return NULL;
+    struct expr *z = opened(g, top->arguments[0]);
+    return z->op == OP_SUBTRACT && !depends_on(z->arguments[1], KEY) ? z->arguments[0]
+                                                                     : top->arguments[0];
+}
+
+// The softmax's operand, if it runs along the keys.
 static struct expr *scores_of(struct graph *g, struct expr *weights, struct shape shape) {
     const struct meaning *softmax = meaning_of(weights, MEANS_SOFTMAX);
-    for (int axis = 0; softmax && axis < weights->count; axis++) {
-        struct expr *at = weights->arguments[axis];
-        if (softmax->axes >> axis & 1
-                ? at != axes_of(g, shape).at[KEY] || softmax->x->shape.size[axis] != shape.size[KEY]
-                : depends_on(at, KEY))
-            return NULL;
-    }
-    return softmax ? load(g, softmax->x, index_of(weights)) : NULL;
+    struct index index;
+    if (!softmax)
+        return spelled_scores(g, weights, shape);
+    return runs_over_keys(g, weights, shape, &index) && load(g, weights->tensor, index) == weights
+               ? load(g, softmax->x, index)
+               : NULL;
 }
 
 // The index of the result's leading axes, of which the last counts the heads.

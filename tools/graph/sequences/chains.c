@@ -23,6 +23,20 @@ bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x
            offset_of(g, x) == own_offset(g, chain);
 }
 
+// NULL unless the stage reads the result in the order that it writes its own.
+static struct expr *value_in_step(struct graph *g, const struct chain *chain,
+                                  const struct stage *stage) {
+    struct index index = index_at(g, stage->target, own_offset(g, chain));
+    struct expr *value = expr_substitute(g, stage->value, VARIABLE_AXIS, &index);
+    expr_list parts = {0};
+    expr_parts(g, value, &parts);
+    ISA_EACH (part, &parts)
+        if ((*part)->tensor == chain->result && !is_in_step(g, chain, *part))
+            value = NULL;
+    isa_clear(g->pool, &parts);
+    return value;
+}
+
 struct expr *next_value(struct graph *g, const struct chain *chain) {
     const struct stage *reader =
         chain->result->readers.count == 1 ? chain->result->readers.items[0] : NULL;
@@ -30,9 +44,14 @@ struct expr *next_value(struct graph *g, const struct chain *chain) {
     if (!next || next->view || next->type != TYPE_F32 || !elementwise_stage(next) ||
         shape_elements(next->shape) != shape_elements(chain->shape))
         return NULL;
-    struct expr *place = element_at(g, next, own_offset(g, chain));
-    struct index index = index_of(place);
-    return expr_substitute(g, reader->value, VARIABLE_AXIS, &index);
+    struct expr *value = value_in_step(g, chain, reader);
+    if (value || next->is_pinned || next->shape.rank < 3)
+        return value;
+    // A layer on an image's channels is followed by a transpose, which this layout makes free.
+    next->inner_axis = 1;
+    value = value_in_step(g, chain, reader);
+    next->inner_axis = value ? 1 : next->shape.rank - 1;
+    return value;
 }
 
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage) {
@@ -61,7 +80,7 @@ static struct affine combined(struct graph *g, enum op op, struct affine a, stru
 static struct affine affine_of(struct graph *g, const struct chain *chain, struct expr *x) {
     if (!x->is_varying)
         return (struct affine){NULL, x->variables & UINT64_C(1) << VARIABLE_AXIS ? NULL : x};
-    if (x->tensor == chain->result && is_in_step(g, chain, x))
+    if (x->tensor == chain->result)
         return (struct affine){chain->scale, chain->offset};
     if (x->op < OP_ADD || x->op > OP_DIVIDE)
         return (struct affine){0};

@@ -4,6 +4,7 @@
 #define TOOLS_GRAPH_SEQUENCES_LAYERS_H
 
 #include "tools/graph/operators/node.h"
+#include "tools/graph/plan/plan.h"
 
 // ---- passes.c
 
@@ -12,6 +13,7 @@
 void recognise_attention(struct graph *g, struct stage *stage);
 void recognise_norm(struct graph *g, struct stage *stage);
 void recognise_linear(struct graph *g, struct stage *stage);
+void recognise_rotary(struct graph *g, struct stage *stage);
 void recognise_gate(struct graph *g, struct stage *stage);
 
 // The stage's target is the call's first output.
@@ -33,11 +35,18 @@ struct expr *opened(struct graph *g, struct expr *x);
 const struct meaning *meaning_of(const struct expr *x, unsigned kind);
 struct index index_of(const struct expr *load);
 bool is_number(const struct expr *x);
+bool is_call_of(const struct expr *x, const char *function);
+// Takes roots, reciprocals and constant powers off `x`, and multiplies `*power` by theirs.
+struct expr *without_powers(struct graph *g, struct expr *x, double *power);
 // Takes constant factors off `x`, and multiplies `*factor` by them.
 struct expr *without_factors(struct graph *g, struct expr *x, double *factor);
-// The element of `x` at a row-major offset, and the offset of a load.
+// The element of `x` at a row-major offset.
 struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset);
+// The index at an offset in memory, and the reverse. Beside a convolution channels may be
+// innermost.
+struct index index_at(struct graph *g, const struct tensor *x, struct expr *offset);
 struct expr *offset_of(struct graph *g, const struct expr *load);
+bool is_row_major(const struct tensor *x);
 
 // Elements of a tensor that lie at a multiple of each axis.
 struct strided {
@@ -62,7 +71,7 @@ struct chain {
 };
 
 struct chain follow_affine_stages(struct graph *g, struct tensor *x, int64_t columns);
-// What the only reader of the result computes, if it is an elementwise stage of the same size.
+// What the only reader of the result computes, if it is an elementwise stage that keeps its order.
 struct expr *next_value(struct graph *g, const struct chain *chain);
 // Whether `x` loads the element at the chain's own row and column, from a tensor of that size.
 bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x);

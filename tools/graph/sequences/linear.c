@@ -56,8 +56,8 @@ static void follow_join(struct graph *g, struct chain *chain, struct linear_step
     if (own->tensor != chain->result)
         own = value->arguments[1], other = value->arguments[0];
     other = original(g, other);
-    if (!is_in_step(g, chain, own) || !is_in_step(g, chain, other) ||
-        other->tensor == own->tensor || own->tensor != chain->result)
+    if (!is_in_step(g, chain, other) || other->tensor == own->tensor ||
+        own->tensor != chain->result)
         return;
     step->join = value->op == OP_ADD ? JOIN_ADD : JOIN_MULTIPLY;
     step->other = other->tensor;
@@ -83,7 +83,8 @@ static struct call linear_call(struct graph *g, const struct linear_step *step) 
 
 void recognise_linear(struct graph *g, struct stage *stage) {
     const struct meaning *meaning = stage->target ? stage->target->meaning : NULL;
-    if (!meaning || meaning->kind != MEANS_PRODUCT || !meaning->y->is_constant)
+    if (!meaning || meaning->kind != MEANS_PRODUCT || !meaning->y->is_constant ||
+        !is_row_major(stage->target))
         return;
     struct shape right = meaning->y->shape;
     int64_t columns = right.size[right.rank - 2], depth = right.size[right.rank - 1];

@@ -1,6 +1,5 @@
 // Looks through tensors at the expressions that fill them. Equal expressions are one object, so two
 // values are the same if their pointers are.
-#include "tools/graph/plan/plan.h"
 #include "tools/graph/sequences/layers.h"
 
 #include <math.h>
@@ -73,22 +72,60 @@ struct expr *without_factors(struct graph *g, struct expr *x, double *factor) {
     return original(g, x);
 }
 
-struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) {
+bool is_call_of(const struct expr *x, const char *function) {
+    return x->op == OP_MATH && strcmp(math_functions[x->value.integer].name, function) == 0;
+}
+
+struct expr *without_powers(struct graph *g, struct expr *x, double *power) {
+    for (int step = 0; step < MOST_STEPS; step++) {
+        struct expr *value = opened(g, x), *a = value->arguments[0], *b = value->arguments[1];
+        if (is_call_of(value, "sqrt")) {
+            *power /= 2;
+            x = a;
+        } else if (value->op == OP_DIVIDE && is_number(a) && a->value.real == 1) {
+            *power = -*power;
+            x = b;
+        } else if (value->op == OP_POWER && is_number(b) && fabsf(b->value.real) <= 1) {
+            *power *= b->value.real;
+            x = a;
+        } else {
+            break;
+        }
+    }
+    return x;
+}
+
+static struct index split_offset(struct graph *g, struct shape shape, int inner_axis,
+                                 struct expr *offset) {
+    struct shape steps = dense_strides(shape, inner_axis);
     struct index index = {0};
-    int64_t step = 1;
-    for (int axis = x->shape.rank; axis-- > 0; step *= x->shape.size[axis])
-        index.at[axis] = FORMULA(g, "offset / step % size", offset, step, x->shape.size[axis]);
-    return load(g, x, index);
+    for (int axis = 0; axis < shape.rank; axis++)
+        index.at[axis] =
+            FORMULA(g, "offset / step % size", offset, steps.size[axis], shape.size[axis]);
+    return index;
+}
+
+struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) {
+    return load(g, x, split_offset(g, x->shape, x->shape.rank - 1, offset));
+}
+
+struct index index_at(struct graph *g, const struct tensor *x, struct expr *offset) {
+    return split_offset(g, x->shape, x->inner_axis, offset);
 }
 
 struct expr *offset_of(struct graph *g, const struct expr *load) {
+    const struct tensor *x = load->tensor;
     struct expr *offset = expr_integer(g, 0);
     for (int position = 0; position < load->count; position++) {
-        int axis = axis_at(position, load->count, load->tensor->inner_axis);
-        offset = FORMULA(g, "offset * size + at", offset, load->tensor->shape.size[axis],
-                         load->arguments[axis]);
+        int axis = axis_at(position, load->count, x->inner_axis);
+        offset =
+            FORMULA(g, "offset * size + at", offset, x->shape.size[axis], load->arguments[axis]);
     }
     return offset;
+}
+
+bool is_row_major(const struct tensor *x) {
+    return x->inner_axis == x->shape.rank - 1;
 }
 
 bool find_strides(struct graph *g, struct expr *x, struct shape shape, struct strided *found) {

@@ -5,34 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_ROW = 1 << 14, MOST_POWERS = 4 };
+enum { LONGEST_ROW = 1 << 14 };
 
 // mean = the sum of `terms` over a row, times `share`, plus `epsilon`
 struct mean {
     struct expr *sum;
     double share, epsilon;
 };
-
-// Takes roots, reciprocals and constant powers off `x`, and multiplies `*power` by theirs.
-static struct expr *without_powers(struct graph *g, struct expr *x, double *power) {
-    for (int step = 0; step < MOST_POWERS; step++) {
-        struct expr *value = opened(g, x), *a = value->arguments[0], *b = value->arguments[1];
-        if (value->op == OP_MATH &&
-            strcmp(math_functions[value->value.integer].name, "sqrt") == 0) {
-            *power /= 2;
-            x = a;
-        } else if (value->op == OP_DIVIDE && is_number(a) && a->value.real == 1) {
-            *power = -*power;
-            x = b;
-        } else if (value->op == OP_POWER && is_number(b) && fabsf(b->value.real) <= 1) {
-            *power *= b->value.real;
-            x = a;
-        } else {
-            break;
-        }
-    }
-    return x;
-}
 
 static struct mean mean_of(struct graph *g, struct expr *x) {
     struct mean mean = {.share = 1};
@@ -142,12 +121,13 @@ static bool recognise_side(struct graph *g, struct stage *stage, int side) {
     struct tensor *y = stage->target;
     struct mean mean = divisor_of(g, stage->value, side);
     int64_t length = mean.sum ? length_of(mean.sum) : 0, count = shape_elements(y->shape);
-    if (length < 2 || length > LONGEST_ROW || count % length || !can_take_rows(g, length, true))
+    if (!is_row_major(y) || length < 2 || length > LONGEST_ROW || count % length ||
+        !can_take_rows(g, length, true))
         return false;
     struct shape shape = SHAPE(count / length, length);
     struct index axes = axes_of(g, shape);
-    struct index index = index_of(
-        element_at(g, y, FORMULA(g, "row * length + column", axes.at[0], length, axes.at[1])));
+    struct index index =
+        index_at(g, y, FORMULA(g, "row * length + column", axes.at[0], length, axes.at[1]));
     struct expr *value = expr_substitute(g, stage->value, VARIABLE_AXIS, &index);
     mean = divisor_of(g, value, side);
     struct expr *squares = terms_of(g, mean, shape);

@@ -1,6 +1,5 @@
 // Runs the recognisers, the largest pattern first. Stages that one makes needless stay in the
 // graph, and are dropped with the other dead ones later.
-#include "tools/graph/plan/plan.h"
 #include "tools/graph/sequences/layers.h"
 #include "tools/graph/sequences/sequences.h"
 
@@ -67,6 +66,7 @@ void recognise_sequences(struct graph *g) {
     if (g->request->precision != GRAPH_MIXED && g->request->precision != GRAPH_INT8)
         return;
     run_pass(g, recognise_attention);
+    run_pass(g, recognise_rotary);
     run_pass(g, recognise_norm);
     run_pass(g, recognise_linear);
 }

@@ -6,7 +6,7 @@
 
 enum {
     BLOCK = 256,      // keys in a slot of the ring
-    KEPT_BYTES = 256, // of each PE's stack, which waits in OCM
+    KEPT_BYTES = 512, // of each PE's stack, which waits in OCM
     LEAST_CHUNK = 16, // queries
     BATCH_BYTES = 32 << 10,
     CHANNEL_BYTES = 28,

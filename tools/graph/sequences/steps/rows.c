@@ -5,7 +5,7 @@ enum {
     OPERANDS = 5,
     GROUPS_FOR_TERMS = 4, // a norm loads its gains again for each batch
     UNROLL = 4,
-    LRM_FOR_C = 256,
+    LRM_FOR_C = 512,
     BATCH_BYTES = 32 << 10, // the first batch is waited for, so it is small
     TURNS_TO_START = 12,    // a group's reductions and divisions take as long as so many elements
 };

@@ -16,7 +16,7 @@ struct biased_job {
     int has_biases;
     const void *biases; // int32_t[count][length, rounded up to 4]
     int bias_step;      // in bytes; it may be 0
-    void *stack;        // room for 256 bytes of each PE's LRM
+    void *stack;        // room for 512 bytes of each PE's LRM
 };
 
 void epu_attend_biased(struct biased_job *job, int options) EPU_ASSEMBLY(epu_attend_biased, ":ss");
