@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 LEAST_COSINE = 0.995
 # This file rounds its activations at run time, and each flip spreads. onnxruntime's own result has
-# a cosine of 0.991 to itself once the LayerNorm weights move by one unit in the last place.
+# a cosine of about 0.99 to itself once the LayerNorm weights move by a millionth.
 LEAST_COSINES = {"minilm-quantised": 0.98}
 
 

@@ -4,6 +4,7 @@ Each test also reads the generated source, to see that the layer went to its rou
 miss, that it did not. Many layers share a graph, since compiling takes most of a test's time.
 """
 
+import json
 import math
 
 import numpy as np
@@ -207,6 +208,21 @@ class Norms(Sequences):
         )
         self.assertIn("is_wide = 1", self.source)
 
+    def test_between_convolutions_channels_stay_innermost(self):
+        """As ConvNeXt: the transposes around the layers move nothing."""
+        g = Graph()
+        x, w, gain = self.reals(1, 12, 5, 7), self.weights(12, 12), self.reals(12, 1, 1)
+        same = np.eye(12, dtype=F)[:, :, None, None]
+        image = g.Conv(g.input("x", x), same)
+        rows = g.LayerNormalization(
+            g.Transpose(image, perm=[0, 2, 3, 1]), np.ones(12, F)
+        )
+        y = g.Transpose(g.MatMul(rows, w), perm=[0, 3, 1, 2])
+        wanted = (layer_norm(x.transpose(0, 2, 3, 1)) @ w).transpose(0, 3, 1, 2)
+        g.expect("y", g.Conv(g.Add(g.Mul(y, gain), image), same), wanted * gain + x)
+        self.run_graph(g, "--check", error=1e-3)
+        self.assertIn("(MatMul+Mul+Add", self.source)
+
     def test_near_misses(self):
         g = Graph()
         x, other = self.reals(12, 12), self.reals(12, 12)
@@ -361,6 +377,56 @@ class Attention(Sequences):
         g.expect("y", g.MatMul(weights, g.input("v", v)), softmax((q @ k).T).T @ v)
         self.run_graph(g, error=1e-3)
         self.assertNotIn("sequence_attention", self.source)
+
+
+class Caches(Sequences):
+    def decoder(self):
+        """A step of a decoder. One cache is transposed around its scatter, as exporters do."""
+        g = Graph()
+        k, v = self.reals(1, 2, 500, 8), self.reals(1, 2, 500, 8)
+        q, new = self.reals(1, 2, 1, 8), self.reals(1, 2, 1, 8)
+        g.input("k", k), g.input("v", v), g.input("new", new), g.input("at", [[5]])
+        swap = {"perm": [2, 1, 0, 3]}
+        turned = g.ScatterND(g.Transpose("k", **swap), "at", g.Transpose("new", **swap))
+        new_k = g.Transpose(turned, **swap)
+        new_v = g.ScatterElements(
+            "v", g.Expand("at", [1, 2, 1, 8]), g.Neg("new"), axis=2
+        )
+        keys, values = k.copy(), v.copy()
+        keys[:, :, 5:6], values[:, :, 5:6] = new, -new
+        scores = g.MatMul(g.input("q", q), g.Transpose(new_k, perm=[0, 1, 3, 2]))
+        is_past = g.LessOrEqual(np.arange(500), "at")
+        weights = g.Softmax(g.Where(is_past, g.Mul(scores, F(8**-0.5)), LOWEST))
+        g.expect(
+            "y", g.MatMul(weights, new_v), attend(q, keys[:, :, :6], values[:, :, :6])
+        )
+        g.expect("least", g.ReduceMin(new_v, axes=[2]), values.min(2, keepdims=True))
+        g.expect("new_k", new_k, keys)
+        g.expect("new_v", new_v, values)
+        return g
+
+    def test_a_cache_is_updated_where_it_lies(self):
+        self.save(g := self.decoder())
+        for name, value in g.values.items():
+            np.save(self.folder / name, value)
+        words = [f"{name}={name}.npy" for name in [*g.values, "y", "least"]]
+        options = (
+            "--in-place new_k=k --in-place new_v=v --cores 2 --check --stats s.json"
+        )
+        self.epu("run", "m.onnx", *words, *options.split())
+        for name, wanted in g.expected.items():
+            actual = np.load(self.folder / f"{name.removeprefix('new_')}.npy")
+            np.testing.assert_allclose(actual, wanted, 0, 0.02 * (name == "y"))
+        stats = json.loads((self.folder / "s.json").read_text())
+        self.assertLess(stats["bytes"]["ddr_write"], g.values["k"].nbytes / 4)
+
+    def test_what_cannot_be_in_place(self):
+        g = self.decoder()
+        self.refused(g, "needs it to be the input `v`", "--in-place", "new_k=v")
+        self.refused(g, "needs it to be the input `q`", "--in-place", "y=q")
+        self.refused(g, "names no output", "--in-place", "k=k")
+        g.expect("old", g.Neg("k"), [])
+        self.refused(g, "reads `k` as it was", "--in-place", "new_k=k")
 
 
 class Suppression(GraphTest):

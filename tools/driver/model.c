@@ -34,6 +34,7 @@ bool model_option(struct words *words, struct model_options *options) {
                     words_value(words, "--emit", &options->emit_folder) ||
                     list_option(words, "--shape", &options->shapes) ||
                     list_option(words, "--dim", &options->dimensions) ||
+                    list_option(words, "--in-place", &options->in_place) ||
                     list_option(words, "--op", &options->operators);
     if (is_taken && !options->first_given)
         options->first_given = word;
@@ -44,6 +45,7 @@ void model_options_free(struct model_options *options) {
     isa_buffer_free(&options->shapes);
     isa_buffer_free(&options->dimensions);
     isa_buffer_free(&options->operators);
+    isa_buffer_free(&options->in_place);
 }
 
 struct listener {
@@ -128,6 +130,7 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
                                     .shapes = (const char **)options->shapes.data,
                                     .dimensions = (const char **)options->dimensions.data,
                                     .operators = (const char **)options->operators.data,
+                                    .in_place = (const char **)options->in_place.data,
                                     .given_input = options->watcher.given_input ? ask_for_input
                                                    : given                      ? read_input
                                                                                 : NULL,

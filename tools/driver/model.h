@@ -11,6 +11,7 @@
     "  --shape NAME=1x3x8x8  the shape of an input\n"                                              \
     "  --dim NAME=128        the size of a symbolic dimension\n"                                   \
     "  --op DOMAIN.TYPE=FILE supply or replace an operator, from C, C++ or assembly\n"             \
+    "  --in-place OUT=IN     scatter into that input, such as a cache, in place of a copy\n"       \
     "  --emit DIR            keep the generated source there\n"
 
 // For a caller that has the inputs in memory, or shows progress in its own way. Each function may
@@ -28,8 +29,8 @@ struct model_options {
     int precision;
     bool samples_layers;
     const char *emit_folder;
-    struct isa_buffer shapes, dimensions, operators; // lists of pointers into argv
-    const char *first_given;                         // NULL if none of these options was
+    struct isa_buffer shapes, dimensions, operators, in_place; // lists of pointers into argv
+    const char *first_given;                                   // NULL if none of these options was
 };
 
 bool path_is_model(const char *path);

@@ -23,6 +23,7 @@ struct graph_request {
     const char *const *shapes;     // NAME=1x3x224x224
     const char *const *dimensions; // NAME=128
     const char *const *operators;  // DOMAIN.TYPE=FILE
+    const char *const *in_place;   // OUTPUT=INPUT
 
     // These two may be NULL. The first gives the value that an input will have, or leaves `data`
     // NULL. The argument has 0 for each free dimension, and `layout` gets them all.

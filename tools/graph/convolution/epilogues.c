@@ -214,7 +214,7 @@ static bool absorb_next(struct graph *g, struct convolution *conv) {
 // Lowering gave each convolution a copy of its image, which most do not need.
 static void skip_copy(struct graph *g, struct tensor **image) {
     struct expr *value = (*image)->stages.items[0]->value;
-    struct tensor *source = value->op == OP_LOAD ? value->tensor : NULL;
+    struct tensor *source = value && value->op == OP_LOAD ? value->tensor : NULL;
     if (!source || source->type != (*image)->type)
         return;
     bool is_in_order = source->is_pinned && !source->is_constant &&

@@ -126,9 +126,12 @@ static void write_signature(struct writer *out) {
     ISA_EACH (each, &g->arguments) {
         const struct tensor *x = *each;
         write_line(out, "    %s(%s, %s, [%" PRId64 "]), // %s, %s%s",
-                   x->place == PLACE_INPUT ? "EPU_IN" : "EPU_OUT", type_facts(x->type)->c_name,
-                   argument_name(g, x), greatest_of(shape_elements(x->shape), 1),
-                   printable(g, x->name), type_facts(x->type)->name, shape_text(g, x->shape));
+                   x->is_updated             ? "EPU_INOUT"
+                   : x->place == PLACE_INPUT ? "EPU_IN"
+                                             : "EPU_OUT",
+                   type_facts(x->type)->c_name, argument_name(g, x),
+                   greatest_of(shape_elements(x->shape), 1), printable(g, x->name),
+                   type_facts(x->type)->name, shape_text(g, x->shape));
     }
     write_line(out, "    EPU_SCRATCH(uint8_t, weights, [%" PRId64 "]), // filled from the binary",
                greatest_of((int64_t)g->program->weights.count, 1));

@@ -102,4 +102,11 @@ void sample_layer(struct importer *importer, struct tensor *result);
 void import_inputs(struct scope *scope);
 void import_outputs(struct scope *scope);
 
+// ---- in_place.c
+
+// True if --in-place names that output, which is then no argument of its own.
+bool update_in_place(struct graph *g, const char *name, struct tensor *value);
+// Once all the outputs are known.
+void check_updates(struct scope *scope);
+
 #endif

@@ -129,6 +129,8 @@ void import_outputs(struct scope *scope) {
             declared && declared->elem_type ? type_from_onnx(g, declared->elem_type) : value->type;
         REQUIRE(g, type == value->type, "it is declared as %s, but its node gives %s",
                 type_facts(type)->name, type_facts(value->type)->name);
+        if (update_in_place(g, name, value))
+            continue;
         if (value->stages.count && !value->is_constant)
             g->layer = value->stages.items[0]->layer;
         struct tensor *output = pinned_copy(g, value);
@@ -137,4 +139,5 @@ void import_outputs(struct scope *scope) {
     }
     if (g->request->samples_layers)
         add_samples(scope->importer);
+    check_updates(scope);
 }

@@ -297,8 +297,9 @@ struct tensor {
     const void *data;  // row-major, once it is known
     struct expr *view; // if it only rearranges another: what stands for a load of it
     bool is_constant, is_non_negative;
-    bool is_padded; // its true size depends on the data, so only the caller may read it
-    bool is_pinned;                    // it must be in memory, in its present order
+    bool is_updated; // an argument that is both read and written
+    bool is_padded;  // its true size depends on the data, so only the caller may read it
+    bool is_pinned;  // it must be in memory, in its present order
     const struct quantised *quantised; // the integers that DequantizeLinear made it from
     const struct rounding *rounding;   // how it was last rounded for the MAC units
     const struct meaning *meaning;

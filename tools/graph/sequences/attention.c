@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_KEYS = 32768, MOST_DEPTH = 256, MOST_STEPS = 6 };
+enum { MOST_STEPS = 6 };
 static const float least_mask = -1e4f; // a score that is replaced by this or less is hidden
 
 // scores = q . k x scale + bias
@@ -184,14 +184,6 @@ static bool match_attention(struct graph *g, const struct tensor *y, struct matc
     return true;
 }
 
-// A block of keys is spread over the rows of the array, and LRM holds a block of logits.
-static bool suits_the_routine(const struct graph *g, struct shape shape) {
-    const epu_config *machine = &g->request->machine;
-    return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS && shape.size[CHANNEL] % 8 == 0 &&
-           shape.size[CHANNEL] <= MOST_DEPTH && machine->n >= 8 && machine->n <= 32 &&
-           attention_room(g, shape) <= assured_room(g);
-}
-
 static struct strided operand(struct graph *g, struct expr *x, struct shape shape,
                               unsigned unused) {
     for (int axis = 0; axis < ATTENTION_AXES; axis++)
@@ -225,7 +217,7 @@ void recognise_attention(struct graph *g, struct stage *stage) {
     struct match match;
     if (!y || !y->meaning || y->meaning->kind != MEANS_PRODUCT ||
         !shape_elements(y->meaning->x->shape) || !match_attention(g, y, &match) ||
-        !suits_the_routine(g, match.shape))
+        !can_attend(g, match.shape))
         return;
     struct shape shape = match.shape;
     struct attention_step *step = NEW(g, struct attention_step, 1);
@@ -239,13 +231,5 @@ void recognise_attention(struct graph *g, struct stage *stage) {
     step->rounded = new_tensor(
         g, TYPE_I8, SHAPE(g->request->machine.cores, 2, shape.size[KEY], shape.size[CHANNEL]));
     step->rounded->needs_ddr = true;
-    struct call call = {
-        .write = write_attention, .header = "epu/sequence/attention.h", .plan = step};
-    struct tensor *inputs[] = {step->q.tensor, step->k.tensor, step->v.tensor,
-                               step->mask.ranges.tensor, step->mask.biases.tensor};
-    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
-        isa_push(g->pool, &call.inputs, inputs[i]);
-    isa_push(g->pool, &call.outputs, step->out.tensor);
-    isa_push(g->pool, &call.outputs, step->rounded);
-    add_call(g, call);
+    add_call(g, attention_call(g, step));
 }

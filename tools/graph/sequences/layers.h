@@ -18,8 +18,6 @@ void recognise_gate(struct graph *g, struct stage *stage);
 
 // The stage's target is the call's first output.
 void become_call(struct graph *g, struct stage *stage, struct call call);
-// OCM that a step is sure to have, whatever the plan keeps there.
-int64_t assured_room(const struct graph *g);
 // The place for something made from `x`, which is NULL the first time that these keys are given.
 void **memo_of(struct graph *g, struct tensor *x, const void *first, const void *second,
                const void *third);
@@ -109,6 +107,8 @@ struct rows_step {
 
 // Whether a row of that length fits in OCM and in LRM.
 bool can_take_rows(const struct graph *g, int64_t length, bool normalises);
+// Its outputs leave out the rounded rows.
+struct call rows_call(struct graph *g, const struct rows_step *step);
 void write_rows(struct writer *out, const struct call *call);
 
 // ---- Linear layers
@@ -135,7 +135,7 @@ struct linear_step {
 struct weights *round_weights(struct graph *g, struct expr *x, struct shape shape);
 // Each column's scale and bias, as the routine takes them.
 struct tensor *describe_columns(struct graph *g, struct weights *weights, struct chain chain);
-void write_linear(struct writer *out, const struct call *call);
+struct call linear_call(struct graph *g, const struct linear_step *step);
 
 // ---- Attention
 
@@ -163,8 +163,8 @@ static inline int64_t padded_keys(int64_t keys) {
 
 // `bias` is added to the scores. With `is_guarded`, a query whose every bias is -inf gives 0.
 struct mask prepare_mask(struct graph *g, struct shape shape, struct expr *bias, bool is_guarded);
-// The least OCM for attention of that shape.
-int64_t attention_room(const struct graph *g, struct shape shape);
-void write_attention(struct writer *out, const struct call *call);
+// Whether the routine takes that shape on this machine.
+bool can_attend(const struct graph *g, struct shape shape);
+struct call attention_call(struct graph *g, const struct attention_step *step);
 
 #endif

@@ -40,8 +40,7 @@ static struct rows_step *round_rows(struct graph *g, struct expr *x, struct shap
         return *memo;
     struct rows_step *step = *memo = NEW(g, struct rows_step, 1);
     *step = (struct rows_step){shape.size[0], shape.size[1], .x = rows};
-    struct call call = {.write = write_rows, .header = "epu/sequence/rows.h", .plan = step};
-    isa_push(g->pool, &call.inputs, rows.tensor);
+    struct call call = rows_call(g, step);
     add_rounded_outputs(g, step, &call.outputs);
     add_call(g, call);
     return step;
@@ -69,16 +68,6 @@ static struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape sh
     struct index axes = axes_of(g, shape);
     return original(
         g, element_at(g, x, FORMULA(g, "row * depth + k", axes.at[0], shape.size[1], axes.at[1])));
-}
-
-static struct call linear_call(struct graph *g, const struct linear_step *step) {
-    struct call call = {.write = write_linear, .header = "epu/sequence/product.h", .plan = step};
-    struct tensor *inputs[] = {step->weights->rounded, step->columns, step->rows->rounded,
-                               step->rows->scales, step->other};
-    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
-        isa_push(g->pool, &call.inputs, inputs[i]);
-    isa_push(g->pool, &call.outputs, step->out);
-    return call;
 }
 
 void recognise_linear(struct graph *g, struct stage *stage) {

@@ -109,11 +109,7 @@ static void add_norm(struct graph *g, struct tensor *y, struct expr *distance, s
                                chain.result,
                                .centres = x != NULL,
                                .epsilon = (float)epsilon};
-    struct call call = {.write = write_rows, .header = "epu/sequence/rows.h", .plan = step};
-    isa_push(g->pool, &call.inputs, step->x.tensor);
-    isa_push(g->pool, &call.inputs, step->terms);
-    isa_push(g->pool, &call.outputs, chain.result);
-    become_call(g, chain.result->stages.items[0], call);
+    become_call(g, chain.result->stages.items[0], rows_call(g, step));
 }
 
 // The first look finds the length of a row, and the second is in terms of rows and columns.

@@ -22,10 +22,6 @@ void **memo_of(struct graph *g, struct tensor *x, const void *first, const void 
     return &memo->value;
 }
 
-int64_t assured_room(const struct graph *g) {
-    return g->request->machine.ocm_bytes / 4;
-}
-
 void become_call(struct graph *g, struct stage *stage, struct call call) {
     struct tensor *x = stage->target;
     x->is_pinned = true;

@@ -5,78 +5,99 @@
 #include <math.h>
 
 enum {
-    BLOCK = 256,      // keys in a slot of the ring
+    BLOCK = 256, // keys in a slot of the ring
+    MOST_KEYS = 32768,
+    MOST_DEPTH = 256,
+    LRM_NEEDED = 4096,
     KEPT_BYTES = 512, // of each PE's stack, which waits in OCM
     LEAST_CHUNK = 16, // queries
-    BATCH_BYTES = 32 << 10,
     CHANNEL_BYTES = 28,
     VIEW_BYTES = 12,
     RANGE_BYTES = 8,
 };
 
-// The bytes of each buffer. Q, K and V pass through the same two.
+// The bytes of each buffer. Q, K and V come in through `in`, which also gets the routine's results,
+// and the stack waits in `rounded`, through which K and V go out.
 struct buffers {
     int64_t chunk, batch;
-    int64_t in, out, rounded, ranges, biases, channels, gains, means, queries, views, stack, ring;
+    int64_t in, out, rounded, ranges, biases, channels, gains, queries, views, ring;
+};
+
+// What a step must bring in from DDR.
+struct needs {
+    struct shape shape;
+    bool has_ranges;
+    int64_t bias_rows;
 };
 
 static int64_t ring_bytes(struct shape shape, int64_t slots) {
     return slots * 2 * BLOCK * shape.size[CHANNEL];
 }
 
-static struct buffers buffers_for(const struct graph *g, struct shape shape, int64_t chunk,
-                                  bool has_ranges, int64_t bias_rows) {
-    int64_t depth = shape.size[CHANNEL], row = 4 * depth;
-    int64_t batch = greatest_of(least_of(BATCH_BYTES / row, 2 * chunk), chunk / 2);
-    return (struct buffers){
-        chunk,
-        batch,
-        .in = aligned_bytes(greatest_of(batch, divide_up(chunk, 2)) * row),
-        .out = chunk * row,
-        .rounded = aligned_bytes(batch * depth),
-        .ranges = has_ranges ? shape.size[MEMBER] * shape.size[QUERY] * RANGE_BYTES : 0,
-        .biases = least_of(bias_rows, chunk) * 4 * padded_keys(shape.size[KEY]),
-        .channels = 2 * depth * CHANNEL_BYTES,
-        .gains = row,
-        .means = chunk * row,
-        .queries = chunk * 2 * depth,
-        .views = chunk * VIEW_BYTES,
-        .stack = KEPT_BYTES * (int64_t)g->request->machine.n * g->request->machine.n,
-        .ring = ring_bytes(shape, 2)};
+static struct buffers buffers_for(const struct graph *g, struct needs needs, int64_t chunk) {
+    const int64_t *size = needs.shape.size, side = g->request->machine.n;
+    int64_t depth = size[CHANNEL], row = 4 * depth, batch = chunk * (depth <= 64 ? 2 : 1);
+    chunk = least_of(chunk, size[MEMBER] * size[QUERY]);
+    return (struct buffers){chunk,
+                            batch,
+                            .in = batch * row,
+                            .out = chunk * row,
+                            .rounded = greatest_of(batch * depth, KEPT_BYTES / 2 * side * side),
+                            .ranges = needs.has_ranges * size[MEMBER] * size[QUERY] * RANGE_BYTES,
+                            .biases = least_of(needs.bias_rows, chunk) * 4 * padded_keys(size[KEY]),
+                            .channels = 2 * depth * CHANNEL_BYTES,
+                            .gains = row,
+                            .queries = chunk * 2 * depth,
+                            .views = chunk * VIEW_BYTES,
+                            .ring = ring_bytes(needs.shape, 2)};
 }
 
 static int64_t total_of(struct buffers b) {
-    int64_t each[] = {2 * b.in, b.out,   2 * b.rounded, b.ranges, b.biases, b.channels,
-                      b.gains,  b.means, b.queries,     b.views,  b.stack,  b.ring},
-            total = 0;
+    int64_t each[] = {2 * b.in,   b.out,   2 * b.rounded, b.ranges, b.biases,
+                      b.channels, b.gains, b.queries,     b.views,  b.ring};
+    int64_t total = 0;
     for (size_t i = 0; i < ISA_COUNT(each); i++)
         total += aligned_bytes(each[i]);
     return total;
 }
 
-int64_t attention_room(const struct graph *g, struct shape shape) {
-    int64_t chunk = least_of(LEAST_CHUNK, shape.size[MEMBER] * shape.size[QUERY]);
-    struct buffers least = buffers_for(g, shape, LEAST_CHUNK, true, chunk);
-    return total_of(least);
+// If even the least is too much, it is returned.
+static struct buffers buffers_within(const struct graph *g, struct needs needs, int64_t room) {
+    int64_t chunk = g->request->machine.n * g->request->machine.n;
+    while (chunk > LEAST_CHUNK && total_of(buffers_for(g, needs, chunk)) > room)
+        chunk -= LEAST_CHUNK;
+    return buffers_for(g, needs, chunk);
 }
 
-static struct buffers choose_buffers(const struct graph *g, const struct attention_step *step) {
-    const epu_config *machine = &g->request->machine;
-    struct shape shape = step->shape;
+static struct needs most_needs(struct shape shape) {
+    return (struct needs){shape, true, shape.size[MEMBER] * shape.size[QUERY]};
+}
+
+// A block of keys is spread over the rows of the array, and LRM holds a block of logits.
+bool can_attend(const struct graph *g, struct shape shape) {
+    int64_t side = g->request->machine.n;
+    return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS && shape.size[CHANNEL] % 8 == 0 &&
+           shape.size[CHANNEL] <= MOST_DEPTH && side >= 8 && side <= 32 &&
+           lrm_bytes(g) >= LRM_NEEDED &&
+           total_of(buffers_for(g, most_needs(shape), LEAST_CHUNK)) <= usable_ocm(g);
+}
+
+// Until the tensors are placed, they are taken to be in DDR.
+static struct needs needs_of(const struct attention_step *step) {
     const struct strided *biases = &step->mask.biases;
-    int64_t queries = shape.size[MEMBER] * shape.size[QUERY];
-    int64_t bias_rows = !is_in_ddr(biases->tensor)                                ? 0
-                        : biases->steps.size[MEMBER] || biases->steps.size[QUERY] ? queries
-                                                                                  : 1;
-    struct buffers buffers;
-    int64_t chunk = machine->n * machine->n;
-    do {
-        buffers = buffers_for(g, shape, chunk, is_in_ddr(step->mask.ranges.tensor), bias_rows);
-        chunk = chunk > 64 ? chunk * 3 / 4 : chunk - LEAST_CHUNK;
-    } while (total_of(buffers) > work_room(g) && chunk >= LEAST_CHUNK);
-    int64_t slots = greatest_of(divide_up(shape.size[KEY], BLOCK), 2);
-    buffers.ring += greatest_of(0, least_of(ring_bytes(shape, slots) - buffers.ring,
-                                            (work_room(g) - total_of(buffers)) & -32));
+    struct needs needs = most_needs(step->shape);
+    needs.has_ranges = is_in_ddr(step->mask.ranges.tensor);
+    if (!is_in_ddr(biases->tensor) || (!biases->steps.size[MEMBER] && !biases->steps.size[QUERY]))
+        needs.bias_rows = is_in_ddr(biases->tensor);
+    return needs;
+}
+
+static struct buffers choose_buffers(const struct graph *g, const struct attention_step *step,
+                                     int64_t room) {
+    struct buffers buffers = buffers_within(g, needs_of(step), room);
+    int64_t slot = ring_bytes(step->shape, 1), spare = (room - total_of(buffers)) / slot;
+    buffers.ring +=
+        slot * greatest_of(least_of(divide_up(step->shape.size[KEY], BLOCK) - 2, spare), 0);
     return buffers;
 }
 
@@ -95,6 +116,7 @@ static void write_heads(struct writer *out, const struct attention_step *step, c
 static void write_matrices(struct writer *out, const struct attention_step *step,
                            const struct buffers *buffers, int64_t *used) {
     const char *in = take_work(out, used, 2 * buffers->in);
+    write_line(out, "    .means = (void *)(%s),", in);
     write_heads(out, step, "q", step->q, QUERY, in, buffers->in);
     write_heads(out, step, "k", step->k, KEY, in, buffers->in);
     write_heads(out, step, "v", step->v, KEY, in, buffers->in);
@@ -104,18 +126,18 @@ static void write_matrices(struct writer *out, const struct attention_step *step
                 take_work(out, used, buffers->ranges), buffers->ranges);
     write_heads(out, step, "biases", step->mask.biases, QUERY,
                 take_work(out, used, buffers->biases), buffers->biases);
-    write_operands(
-        out,
-        &(struct operand){"rounded", step->rounded, 0, step->shape.size[CHANNEL], buffers->rounded},
-        1, used);
+    const char *rounded = take_work(out, used, 2 * buffers->rounded);
+    struct operand both = {"rounded", step->rounded, 0, step->shape.size[CHANNEL],
+                           buffers->rounded};
+    write_line(out, "    .rounded = %s, .stack = %s,", matrix_text(out, both, rounded), rounded);
 }
 
-void write_attention(struct writer *out, const struct call *call) {
+static void write_attention(struct writer *out, const struct call *call) {
     const struct attention_step *step = call->plan;
     const int64_t *size = step->shape.size;
-    struct buffers buffers = choose_buffers(out->g, step);
+    struct buffers buffers = choose_buffers(out->g, step, room_of(out->g, call));
     bool is_one_each = size[QUERY] == 1;
-    int64_t used = 0;
+    int64_t used = start_of_work(out->g, call);
     write_line(out, "sequence_attention(&(const struct attention){");
     write_line(out,
                "    .batches = %" PRId64 ", .heads = %" PRId64 ", .members = %" PRId64
@@ -129,11 +151,22 @@ void write_attention(struct writer *out, const struct call *call) {
     write_matrices(out, step, &buffers, &used);
     write_line(out, "    .channels = (void *)(%s),", take_work(out, &used, buffers.channels));
     write_line(out, "    .gains = (void *)(%s),", take_work(out, &used, buffers.gains));
-    write_line(out, "    .means = (void *)(%s),", take_work(out, &used, buffers.means));
     write_line(out, "    .rounded_queries = (void *)(%s),", take_work(out, &used, buffers.queries));
     write_line(out, "    .views = (void *)(%s),", take_work(out, &used, buffers.views));
-    write_line(out, "    .stack = %s,", take_work(out, &used, buffers.stack));
     write_line(out, "    .ring = %s, .ring_bytes = %" PRId64 ",",
                take_work(out, &used, buffers.ring), buffers.ring);
     write_line(out, "});");
+}
+
+struct call attention_call(struct graph *g, const struct attention_step *step) {
+    struct call call = {
+        .write = write_attention, .header = "epu/sequence/attention.h", .plan = step};
+    struct tensor *inputs[] = {step->q.tensor, step->k.tensor, step->v.tensor,
+                               step->mask.ranges.tensor, step->mask.biases.tensor};
+    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
+        isa_push(g->pool, &call.inputs, inputs[i]);
+    isa_push(g->pool, &call.outputs, step->out.tensor);
+    isa_push(g->pool, &call.outputs, step->rounded);
+    call.least_work = total_of(buffers_within(g, needs_of(step), usable_ocm(g)));
+    return call;
 }

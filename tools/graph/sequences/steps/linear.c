@@ -92,13 +92,13 @@ static int side_sizes(const struct graph *g, int64_t count, int64_t *sizes) {
 }
 
 // A deeper piece is only slower by its first transfer, so the three deepest that fit are enough.
-static void try_depths(const struct graph *g, const struct linear_step *step, struct tile tile,
-                       struct tile *best) {
+static void try_depths(const struct graph *g, const struct linear_step *step, int64_t room,
+                       struct tile tile, struct tile *best) {
     int64_t depths[MOST_SIZES];
     int count = sizes_of(step->weights->depth, DEPTH_GRAIN, depths), tried = 0;
     for (int i = 0; i < count && tried < 3; i++) {
         tile.depth = depths[i];
-        if (buffer_bytes(operands_of(step, tile).at, OPERANDS) > work_room(g))
+        if (buffer_bytes(operands_of(step, tile).at, OPERANDS) > room)
             continue;
         tried++;
         for (int holds_rows = 0; holds_rows < 2; holds_rows++) {
@@ -110,14 +110,15 @@ static void try_depths(const struct graph *g, const struct linear_step *step, st
 }
 
 // If none fits, the smallest is refused when its buffers are taken.
-static struct tile choose_tile(const struct graph *g, const struct linear_step *step) {
+static struct tile choose_tile(const struct graph *g, const struct linear_step *step,
+                               int64_t room) {
     int64_t rows[2 * MOST_SIZES], columns[2 * MOST_SIZES];
     int row_count = side_sizes(g, step->rows->count, rows);
     int column_count = side_sizes(g, step->weights->columns, columns);
     struct tile best = {GRAIN, GRAIN, DEPTH_GRAIN, .cycles = INFINITY};
     for (int i = 0; i < row_count; i++)
         for (int k = 0; k < column_count; k++)
-            try_depths(g, step, (struct tile){rows[i], .columns = columns[k]}, &best);
+            try_depths(g, step, room, (struct tile){rows[i], .columns = columns[k]}, &best);
     return best;
 }
 
@@ -128,11 +129,11 @@ static void write_gate(struct writer *out, const struct gate *gate) {
     write_line(out, "};");
 }
 
-void write_linear(struct writer *out, const struct call *call) {
+static void write_linear(struct writer *out, const struct call *call) {
     static const char *const joins[] = {"JOIN_NONE", "JOIN_ADD", "JOIN_MULTIPLY"};
     const struct linear_step *step = call->plan;
-    struct tile tile = choose_tile(out->g, step);
-    int64_t used = 0;
+    struct tile tile = choose_tile(out->g, step, room_of(out->g, call));
+    int64_t used = start_of_work(out->g, call);
     if (step->gate)
         write_gate(out, step->gate);
     write_line(out, "sequence_product(&(const struct product){");
@@ -148,4 +149,14 @@ void write_linear(struct writer *out, const struct call *call) {
                device_bytes(step->rows->rounded->type), joins[step->join],
                out->g->request->machine.cores);
     write_line(out, "});");
+}
+
+struct call linear_call(struct graph *g, const struct linear_step *step) {
+    struct call call = {.write = write_linear, .header = "epu/sequence/product.h", .plan = step};
+    struct tensor *inputs[] = {step->weights->rounded, step->columns, step->rows->rounded,
+                               step->rows->scales, step->other};
+    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
+        isa_push(g->pool, &call.inputs, inputs[i]);
+    isa_push(g->pool, &call.outputs, step->out);
+    return call;
 }

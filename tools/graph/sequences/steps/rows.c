@@ -16,14 +16,19 @@ struct batching {
 };
 
 // A norm has runs for its values, their floats, its gains and its offsets.
-static bool fits_lrm(int64_t length, int64_t lanes, bool normalises) {
-    return (divide_up(length, lanes) + UNROLL) * 4 * (normalises ? 4 : 1) <= 4096 - LRM_FOR_C;
+static bool fits_lrm(const struct graph *g, int64_t length, int64_t lanes, bool normalises) {
+    return (divide_up(length, lanes) + UNROLL) * 4 * (normalises ? 4 : 1) <=
+           lrm_bytes(g) - LRM_FOR_C;
+}
+
+static int64_t least_work(int64_t length, bool normalises) {
+    return (normalises ? 36 : 12) * length + 1024;
 }
 
 bool can_take_rows(const struct graph *g, int64_t length, bool normalises) {
     int64_t side = g->request->machine.n;
-    return (normalises ? 36 : 12) * length + 1024 <= assured_room(g) &&
-           fits_lrm(length, side * side, normalises);
+    return least_work(length, normalises) <= usable_ocm(g) &&
+           fits_lrm(g, length, side * side, normalises);
 }
 
 // The greatest that a row may be rounded to, such that no sum of any layer can overflow.
@@ -50,8 +55,8 @@ static struct batching batching_of(const struct rows_step *step, int64_t batch) 
          {"scales", step->scales, 0, 8, batch * 8}}};
 }
 
-static bool fits(const struct graph *g, struct batching batching) {
-    return buffer_bytes(batching.operands, OPERANDS) <= work_room(g);
+static bool fits(int64_t room, struct batching batching) {
+    return buffer_bytes(batching.operands, OPERANDS) <= room;
 }
 
 static int64_t turns_with(const struct graph *g, const struct rows_step *step, int64_t group) {
@@ -63,9 +68,10 @@ static int64_t turns_with(const struct graph *g, const struct rows_step *step, i
 void write_rows(struct writer *out, const struct call *call) {
     struct graph *g = out->g;
     const struct rows_step *step = call->plan;
-    int64_t side = g->request->machine.n, cores = g->request->machine.cores, used = 0;
-    bool is_wide = !fits(g, batching_of(step, side)) ||
-                   !fits_lrm(step->length, side, step->terms) ||
+    int64_t side = g->request->machine.n, cores = g->request->machine.cores;
+    int64_t used = start_of_work(g, call), room = room_of(g, call);
+    bool is_wide = !fits(room, batching_of(step, side)) ||
+                   !fits_lrm(g, step->length, side, step->terms) ||
                    turns_with(g, step, 1) < turns_with(g, step, side);
     int64_t group = is_wide ? 1 : side;
     int64_t groups = divide_up(step->count, group);
@@ -73,7 +79,7 @@ void write_rows(struct writer *out, const struct call *call) {
         groups = least_of(greatest_of(BATCH_BYTES / (4 * step->length * group),
                                       step->terms ? GROUPS_FOR_TERMS : 1),
                           groups / (cores > 1 ? 2 * cores : 1));
-    while (groups > 1 && !fits(g, batching_of(step, groups * group)))
+    while (groups > 1 && !fits(room, batching_of(step, groups * group)))
         groups /= 2;
     struct batching batching = batching_of(step, greatest_of(groups, 1) * group);
     write_line(out, "sequence_rows(&(const struct rows){");
@@ -88,4 +94,16 @@ void write_rows(struct writer *out, const struct call *call) {
     if (step->rounded)
         write_line(out, "    .limit = %" PRId64 ",", limit_of(step));
     write_line(out, "});");
+}
+
+struct call rows_call(struct graph *g, const struct rows_step *step) {
+    struct call call = {.write = write_rows,
+                        .header = "epu/sequence/rows.h",
+                        .plan = step,
+                        .least_work = least_work(step->length, step->terms)};
+    isa_push(g->pool, &call.inputs, step->x.tensor);
+    isa_push(g->pool, &call.inputs, step->terms);
+    if (step->normalised)
+        isa_push(g->pool, &call.outputs, step->normalised);
+    return call;
 }

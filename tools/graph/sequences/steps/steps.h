@@ -16,6 +16,15 @@ static inline bool is_in_ddr(const struct tensor *x) {
     return x && x->place != PLACE_OCM;
 }
 
+// A step works in all the OCM above the tensors that are alive, which may start below `work`.
+static inline int64_t start_of_work(const struct graph *g, const struct call *call) {
+    return call->free_from - g->activation_bytes;
+}
+
+static inline int64_t room_of(const struct graph *g, const struct call *call) {
+    return usable_ocm(g) - call->free_from;
+}
+
 int64_t buffer_bytes(const struct operand *operands, size_t count);
 // C for the struct matrix, with its buffers at that address.
 const char *matrix_text(struct writer *out, struct operand x, const char *buffers);
