@@ -8,6 +8,10 @@
 
 #include <epu/graph.h>
 
+// What takes a layer's description is inlined, so that its sizes are constants: loading them would
+// cost more than small layers do. The rest is shared, to keep the code short.
+#define CONV_SHARED static __attribute__((noinline))
+
 enum { EPU_MOST_FED_LAYERS = 32, EPU_MOST_FED_CHUNKS = 16 };
 
 struct epu_filters {
@@ -69,7 +73,7 @@ EPU_INLINE struct epu_chunk *feed_chunk(int number) {
     return &epu_feed.ring[number & (EPU_MOST_FED_CHUNKS - 1)];
 }
 
-static __attribute__((noinline)) void feed_open(int layer, int part) {
+CONV_SHARED void feed_open(int layer, int part) {
     struct epu_filters filters = epu_fed_layers[layer];
     int first = part ? index_remainder(part, filters.shares) * filters.share : 0;
     int count = part < filters.parts ? LESSER(filters.share, filters.chunks - first) : 0;
@@ -83,7 +87,7 @@ static __attribute__((noinline)) void feed_open(int layer, int part) {
     epu_feed.fetched = 0;
 }
 
-EPU_INLINE void feed_enter(int layer) {
+CONV_SHARED void feed_enter(int layer) {
     int ahead = epu_feed.layer - layer, floor = 0;
     for (int i = 0; i <= ahead; i++)
         floor = GREATER(floor, epu_fed_layers[layer + i].floor);
@@ -91,6 +95,17 @@ EPU_INLINE void feed_enter(int layer) {
     epu_feed.working = layer;
     if (ahead < 0)
         feed_open(layer, core_index());
+}
+
+// Returns `held`.
+CONV_SHARED int feed_begin_part(int part, int loads) {
+    int layer = epu_feed.working, held = epu_feed.held;
+    if (part != core_index())
+        feed_open(layer, part);
+    epu_feed.total = epu_feed.layer == layer ? loads : epu_feed.total;
+    epu_feed.may_pass = !epu_fed_layers[layer].is_fence;
+    epu_feed.held = 0;
+    return held;
 }
 
 // Asks for as many of one layer's chunks as there is room for. Returns whether it may go on.
@@ -128,7 +143,7 @@ EPU_INLINE bool feed_layer(void) {
     return may_pass & (fetched == total);
 }
 
-static __attribute__((noinline)) void feed_more(void) {
+CONV_SHARED void feed_more(void) {
     while (feed_layer())
         feed_open(epu_feed.layer + 1, core_index());
 }

@@ -41,11 +41,10 @@ struct epu_convolution {
     struct epu_pool pool;
 };
 
-EPU_BUFFER struct epu_convolution epu_convolution_job;
 EPU_BUFFER struct epu_sweep epu_sweep_job;
 EPU_BUFFER struct epu_lines epu_lines_job;
+EPU_BUFFER struct epu_pool epu_pool_job;
 
-#define CONV (&epu_convolution_job)
 #define SWEEP (&epu_sweep_job)
 
 struct conv_band {
@@ -67,28 +66,29 @@ EPU_INLINE bool lies_in_ddr(struct epu_place place) {
     return place.buffer >= 0;
 }
 
-EPU_INLINE int element_bytes(void) {
-    return CONV->element == EPU_HALVES ? 2 : 1;
+EPU_INLINE int element_bytes(const struct epu_convolution *job) {
+    return job->element == EPU_HALVES ? 2 : 1;
 }
 
-EPU_INLINE struct conv_band band_at(const struct conv_part *part, int image, int row) {
-    struct conv_band band = {image, row, LESSER(CONV->band_rows, part->end_row - row)};
-    int first = row * CONV->pool.line_stride - CONV->pool_top;
-    int end = first + (band.rows - 1) * CONV->pool.line_stride + CONV->pool.tap_lines;
+EPU_INLINE struct conv_band band_at(const struct epu_convolution *job, const struct conv_part *part,
+                                    int image, int row) {
+    struct conv_band band = {image, row, LESSER(job->band_rows, part->end_row - row)};
+    int first = row * job->pool.line_stride - job->pool_top;
+    int end = first + (band.rows - 1) * job->pool.line_stride + job->pool.tap_lines;
     band.sum_row = GREATER(first, 0);
-    band.sum_rows = LESSER(end, CONV->sum_rows) - band.sum_row;
-    band.line = band.sum_row * CONV->stride - CONV->top;
-    band.lines = (band.sum_rows - 1) * CONV->stride + CONV->reach;
+    band.sum_rows = LESSER(end, job->sum_rows) - band.sum_row;
+    band.line = band.sum_row * job->stride - job->top;
+    band.lines = (band.sum_rows - 1) * job->stride + job->reach;
     band.real_line = LESSER(GREATER(band.line, 0), band.line + band.lines);
-    band.real_lines = GREATER(LESSER(band.line + band.lines, CONV->height) - band.real_line, 0);
+    band.real_lines = GREATER(LESSER(band.line + band.lines, job->height) - band.real_line, 0);
     return band;
 }
 
-EPU_INLINE int first_filter(int block) {
-    if (CONV->group_blocks == CONV->blocks)
-        return LESSER(block * CONV->lanes, CONV->filter_count);
-    int group = index_quotient(block, CONV->group_blocks);
-    return group * CONV->group_filters + (block - group * CONV->group_blocks) * CONV->lanes;
+EPU_INLINE int first_filter(const struct epu_convolution *job, int block) {
+    if (job->group_blocks == job->blocks)
+        return LESSER(block * job->lanes, job->filter_count);
+    int group = index_quotient(block, job->group_blocks);
+    return group * job->group_filters + (block - group * job->group_blocks) * job->lanes;
 }
 
 #endif

@@ -5,10 +5,6 @@
 
 #include <epu/convolution/transfers.h>
 
-EPU_INLINE int slot_at(int slot) {
-    return graph_lrm + (slot & 1) * CONV->slot_bytes;
-}
-
 // A gate's table comes after the lanes of any chunk.
 EPU_INLINE void hold_gate(const struct epu_filters *filters, int chunk) {
     if (filters->has_gate)
@@ -20,22 +16,24 @@ EPU_INLINE void hold_gate(const struct epu_filters *filters, int chunk) {
                          : "memory");
 }
 
-EPU_INLINE void hold_first_chunk(void) {
-    int from = feed_take(), bytes = CONV->lane_bytes;
-    if (pe_index() < CONV->lanes)
+CONV_SHARED void hold_first_chunk(int layer) {
+    const struct epu_filters *filters = &epu_fed_layers[layer];
+    int bytes = filters->lane_bytes, lanes = filters->lanes, from = feed_take();
+    if (pe_index() < lanes)
         __asm__ volatile("ld.tile.u32 lrm[%s0], ocm[%s1], %s2, %s3"
                          :
                          : "r"(graph_lrm), "r"(from), "r"(bytes / 4), "r"(bytes)
                          : "memory");
-    hold_gate(&epu_fed_layers[CONV->layer], from);
+    hold_gate(filters, from);
     feed_release();
 }
 
 // Gives each PE some columns of its own channel. A column's taps are adjacent, so any window is one
 // run of LRM.
-EPU_INLINE void hold_columns(int to, int from, int columns, int lines) {
-    int bytes = element_bytes(), taps = CONV->taps, tap_step = CONV->tap_step;
-    int pixel = CONV->filter_count * bytes, line_step = CONV->stride * CONV->padded_line * bytes;
+EPU_INLINE void hold_columns(const struct epu_convolution *job, int to, int from, int columns,
+                             int lines) {
+    int bytes = element_bytes(job), taps = job->taps, tap_step = job->tap_step;
+    int pixel = job->filter_count * bytes, line_step = job->stride * job->padded_line * bytes;
     if (pe_index() < SWEEP->live_lanes)
         for (int line = 0; line < lines; line++, to += columns * taps * bytes, from += line_step)
             for (int tap = 0; tap < taps; tap++) {
@@ -54,21 +52,22 @@ EPU_INLINE void hold_columns(int to, int from, int columns, int lines) {
 }
 
 // No PE of a depthwise convolution shares its image with another, so a broadcast is of no use.
-static __attribute__((noinline)) int sweep_depthwise(int held, int rows) {
+EPU_INLINE int sweep_depthwise(const struct epu_convolution *job, int rows) {
+    int held = graph_lrm + 2 * job->slot_bytes + (job->gate_fraction ? EPU_GATE_BYTES : 0);
     int image = SWEEP->image, output = SWEEP->output, residual = SWEEP->residual, peak = 0;
-    int bytes = element_bytes();
+    int bytes = element_bytes(job);
     SWEEP->image = held;
-    for (int row = 0; row < rows; row += CONV->held_lines)
-        for (int x = 0; x < CONV->width; x += CONV->held_columns) {
-            int lines = LESSER(CONV->held_lines, rows - row);
-            int width = LESSER(CONV->held_columns, CONV->width - x), item = row * CONV->width + x;
-            int columns = (width - 1) * CONV->column_stride + CONV->column_reach;
-            int corner = row * CONV->stride * CONV->padded_line +
-                         x * CONV->column_stride * CONV->filter_count;
-            hold_columns(held, image + corner * bytes, columns, lines);
+    for (int row = 0; row < rows; row += job->held_lines)
+        for (int x = 0; x < job->width; x += job->held_columns) {
+            int lines = LESSER(job->held_lines, rows - row);
+            int width = LESSER(job->held_columns, job->width - x), item = row * job->width + x;
+            int columns = (width - 1) * job->column_stride + job->column_reach;
+            int corner =
+                row * job->stride * job->padded_line + x * job->column_stride * job->filter_count;
+            hold_columns(job, held, image + corner * bytes, columns, lines);
             SWEEP->items = lines * width;
             SWEEP->width = width;
-            SWEEP->line_step = columns * CONV->taps * bytes;
+            SWEEP->line_step = columns * job->taps * bytes;
             SWEEP->output = output + item * SWEEP->output_pitch;
             SWEEP->residual = residual + item * SWEEP->residual_pitch;
             pe_sync();
@@ -79,63 +78,72 @@ static __attribute__((noinline)) int sweep_depthwise(int held, int rows) {
     return peak;
 }
 
-// A layer's last sweep loads the first chunk of the next, if that is on its way and has like slots.
-EPU_INLINE bool can_hold_next_layer(void) {
-    const struct epu_filters *next = &epu_fed_layers[CONV->layer + 1];
-    return epu_feed.asked > epu_feed.used && core_index() < next->parts &&
-           next->slot_bytes == CONV->slot_bytes;
+// Gives the sweep its slot, and the chunk to load into the other. After a layer's last chunk, that
+// is the first of the next layer, if it is on its way and has like slots. Returns that chunk's
+// layer, or -1.
+CONV_SHARED int begin_sweep(int layer, int slot, int slot_bytes, bool loads, bool is_last) {
+    const struct epu_filters *next = &epu_fed_layers[layer + is_last];
+    if (is_last && epu_feed.asked > epu_feed.used) {
+        loads = (core_index() < next->parts) & (next->slot_bytes == slot_bytes);
+        epu_feed.held = loads ? 2 + (~slot & 1) : 0;
+    }
+    SWEEP->weights = graph_lrm + (slot & 1) * slot_bytes;
+    SWEEP->next_to = graph_lrm + (~slot & 1) * slot_bytes;
+    SWEEP->next_words = SWEEP->next_lanes = SWEEP->next_bytes = SWEEP->next_from = 0;
+    if (!loads)
+        return -1;
+    SWEEP->next_words = next->lane_bytes / 4;
+    SWEEP->next_lanes = next->lanes;
+    SWEEP->next_bytes = next->lane_bytes;
+    SWEEP->next_from = feed_take();
+    return layer + is_last;
+}
+
+CONV_SHARED void end_sweep(int layer, int loaded) {
+    if (loaded > layer)
+        hold_gate(&epu_fed_layers[loaded], SWEEP->next_from);
+    if (loaded >= 0)
+        feed_release();
 }
 
 // Returns each PE's peak, in fixed point.
-EPU_INLINE int sweep_chunk(struct conv_part *part, const struct conv_band *band, int chunk,
-                           bool is_last) {
+EPU_INLINE int sweep_chunk(const struct epu_convolution *job, struct conv_part *part,
+                           const struct conv_band *band, int chunk, bool is_last) {
     int slot = part->first_slot + (part->chunks > 2 ? part->turn : chunk);
-    bool holds_next = is_last && can_hold_next_layer();
-    bool loads = ++part->turn < part->loads || holds_next;
-    const struct epu_filters *next = &epu_fed_layers[CONV->layer + holds_next];
-    SWEEP->weights = slot_at(slot);
-    SWEEP->next_to = slot_at(slot + 1);
-    SWEEP->next_words = loads ? next->lane_bytes / 4 : 0;
-    SWEEP->next_lanes = next->lanes;
-    SWEEP->next_bytes = next->lane_bytes;
-    int from = SWEEP->next_from = loads ? feed_take() : 0;
-    int held = graph_lrm + 2 * CONV->slot_bytes + (CONV->gate_fraction ? EPU_GATE_BYTES : 0);
+    int loaded =
+        begin_sweep(job->layer, slot, job->slot_bytes, ++part->turn < part->loads, is_last);
     pe_sync();
     int peak =
-        CONV->held_lines ? sweep_depthwise(held, band->sum_rows) : epu_convolution_sweep(SWEEP);
-    if (holds_next) {
-        hold_gate(next, from);
-        epu_feed.held = 2 + ((slot + 1) & 1);
-    }
-    if (loads)
-        feed_release();
+        job->held_lines ? sweep_depthwise(job, band->sum_rows) : epu_convolution_sweep(SWEEP);
+    end_sweep(job->layer, loaded);
     return peak;
 }
 
 // Returns each PE's peak, in fixed point.
-EPU_INLINE int sweep_band(struct conv_part *part, const struct conv_band *band, int output,
-                          bool is_last) {
-    int peak = 0, chunk = 0, bytes = element_bytes();
-    SWEEP->items = band->sum_rows * CONV->width;
+EPU_INLINE int sweep_band(const struct epu_convolution *job, struct conv_part *part,
+                          const struct conv_band *band, int output, bool is_last) {
+    int peak = 0, chunk = 0, bytes = element_bytes(job);
+    SWEEP->items = band->sum_rows * job->width;
     for (int block = part->first_block; block < part->end_block; block++) {
-        int filter = first_filter(block), image = CONV->padded;
-        if (CONV->held_lines)
+        int filter = first_filter(job, block), image = job->padded;
+        if (job->held_lines)
             image += filter * bytes;
-        else if (CONV->group_step)
-            image += index_quotient(block, CONV->group_blocks) * CONV->group_step;
-        SWEEP->live_lanes = first_filter(block + 1) - filter;
-        SWEEP->output = output + filter * CONV->output.bytes;
-        SWEEP->residual = residual_address(band) + filter * CONV->residual.bytes;
-        for (int span = 0; span < CONV->spans; span++)
-            for (int cut = 0; cut < CONV->cuts; cut++) {
-                bool finishes = (span + 1 == CONV->spans) & (cut + 1 == CONV->cuts);
-                SWEEP->image = image + span * CONV->span_step + cut * CONV->run * bytes;
-                SWEEP->run = LESSER(CONV->run, CONV->whole_run - cut * CONV->run);
+        else if (job->group_step)
+            image += index_quotient(block, job->group_blocks) * job->group_step;
+        SWEEP->live_lanes = first_filter(job, block + 1) - filter;
+        SWEEP->output = output + filter * job->output.bytes;
+        SWEEP->residual = residual_address(job, band) + filter * job->residual.bytes;
+        for (int span = 0; span < job->spans; span++)
+            for (int cut = 0; cut < job->cuts; cut++) {
+                bool finishes = (span + 1 == job->spans) & (cut + 1 == job->cuts);
+                SWEEP->image = image + span * job->span_step + cut * job->run * bytes;
+                SWEEP->run = LESSER(job->run, job->whole_run - cut * job->run);
                 SWEEP->resumes = span + cut > 0;
                 SWEEP->finishes = finishes;
-                if (finishes)
+                if (finishes && lies_in_ddr(job->residual.data))
                     feed_wait(part->residual_number);
-                int found = sweep_chunk(part, band, chunk, is_last && chunk + 1 == part->chunks);
+                int found =
+                    sweep_chunk(job, part, band, chunk, is_last && chunk + 1 == part->chunks);
                 chunk++;
                 peak = GREATER(peak, found);
             }
@@ -143,24 +151,24 @@ EPU_INLINE int sweep_band(struct conv_part *part, const struct conv_band *band, 
     return peak;
 }
 
-EPU_INLINE void describe_sweeps(void) {
+EPU_INLINE void describe_sweeps(const struct epu_convolution *job) {
     *SWEEP =
-        (struct epu_sweep){.width = CONV->width,
-                           .kind = (int)CONV->element + (CONV->held_lines ? EPU_IMAGE_IN_LRM : 0),
-                           .taps = CONV->held_lines ? 1 : CONV->taps,
-                           .tap_step = CONV->tap_step,
-                           .step = CONV->step,
-                           .line_step = CONV->stride * CONV->padded_line * element_bytes(),
-                           .trailer = CONV->lane_bytes - 8,
-                           .sums = CONV->sums,
-                           .sums_pitch = 4 * CONV->lanes,
-                           .residual_bytes = CONV->residual.bytes,
-                           .residual_pitch = CONV->filter_count * CONV->residual.bytes,
-                           .adds_last = CONV->adds_last,
-                           .gate = CONV->gate_fraction ? graph_lrm + 2 * CONV->slot_bytes : 0,
-                           .gate_fraction = CONV->gate_fraction,
-                           .output_bytes = CONV->output.bytes,
-                           .output_pitch = CONV->filter_count * CONV->output.bytes};
+        (struct epu_sweep){.width = job->width,
+                           .kind = (int)job->element + (job->held_lines ? EPU_IMAGE_IN_LRM : 0),
+                           .taps = job->held_lines ? 1 : job->taps,
+                           .tap_step = job->tap_step,
+                           .step = job->step,
+                           .line_step = job->stride * job->padded_line * element_bytes(job),
+                           .trailer = job->lane_bytes - 8,
+                           .sums = job->sums,
+                           .sums_pitch = 4 * job->lanes,
+                           .residual_bytes = job->residual.bytes,
+                           .residual_pitch = job->filter_count * job->residual.bytes,
+                           .adds_last = job->adds_last,
+                           .gate = job->gate_fraction ? graph_lrm + 2 * job->slot_bytes : 0,
+                           .gate_fraction = job->gate_fraction,
+                           .output_bytes = job->output.bytes,
+                           .output_pitch = job->filter_count * job->output.bytes};
 }
 
 #endif
