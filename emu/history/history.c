@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SLICE_STEPS = 8192 };
+enum { SLICE_STEPS = 8192, LAST_LEG_STEPS = 64 };
 
 static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
@@ -121,7 +121,8 @@ static void advance(struct emu_history *history, uint64_t steps) {
     if (status != EMU_RUNNING)
         history->next = emu_next_core(core->device);
     if (history->next)
-        emu_recording_offer(&history->recording, history->position);
+        emu_recording_offer(&history->recording, history->position,
+                            history->position == history->waypoint);
     make_due_edits(history);
 }
 
@@ -154,6 +155,17 @@ static uint64_t measure_of(enum measure measure, uint64_t position, const struct
     return measure == POSITION ? position : measure == STEPS ? state->steps : state->timing.cycle;
 }
 
+// One step back is usually followed by another. So a seek leaves a snapshot each time that it has
+// gone three quarters of the way that was left, and the next has little to replay. Returns how far
+// to run, of the steps that remain.
+static uint64_t next_leg(struct emu_history *history, uint64_t remaining) {
+    if (history->waypoint <= history->position && remaining > LAST_LEG_STEPS)
+        history->waypoint = history->position + remaining - remaining / 4;
+    return history->waypoint > history->position
+               ? least(history->waypoint - history->position, remaining)
+               : remaining;
+}
+
 // Restores the newest snapshot whose measure is below the bound, or else the oldest.
 static void rewind_below(struct emu_history *history, enum measure measure, uint32_t core,
                          uint64_t bound) {
@@ -165,7 +177,7 @@ static void rewind_below(struct emu_history *history, enum measure measure, uint
                                &recording->snapshots[index]->cores[core].state) >= bound)
         index--;
     emu_recording_rewind(recording, index);
-    history->position = recording->snapshots[index]->position;
+    history->position = history->waypoint = recording->snapshots[index]->position;
     history->next = emu_next_core(recording->device);
     while (history->edits_made &&
            edit_at(history, history->edits_made - 1)->position >= history->position)
@@ -179,7 +191,7 @@ void emu_history_seek(struct emu_history *history, uint64_t position) {
     if (history->position > from)
         rewind_below(history, POSITION, 0, from + 1);
     while (history->next && history->position < position)
-        emu_history_run(history, position - history->position);
+        emu_history_run(history, next_leg(history, position - history->position));
 }
 
 static void find_step(struct emu_history *history, uint32_t core, uint64_t steps) {
@@ -187,8 +199,9 @@ static void find_step(struct emu_history *history, uint32_t core, uint64_t steps
     const struct emu_core *wanted = &history->recording.device->cores[core];
     while (history->next && wanted->state.steps <= steps &&
            (history->next != wanted || wanted->state.steps < steps))
-        advance_unheard(history,
-                        history->next == wanted ? steps - wanted->state.steps : UINT64_MAX);
+        advance_unheard(history, history->next == wanted
+                                     ? next_leg(history, steps - wanted->state.steps)
+                                     : UINT64_MAX);
 }
 
 void emu_history_seek_step(struct emu_history *history, uint32_t core, uint64_t steps) {

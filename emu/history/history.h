@@ -18,6 +18,7 @@ struct emu_history {
     uint64_t position;
     struct emu_core *next;   // the core whose turn it is; NULL at the end
     uint64_t heard;          // the furthest position that the host has heard of
+    uint64_t waypoint;       // the position at which a seek wants a snapshot
     struct isa_buffer edits; // struct emu_edit, by position
     size_t edits_made;
 };

@@ -5,7 +5,7 @@
 
 // Work is estimated in bytes that the host touches. It comes from the cores' counters and not from
 // a clock, so the same commands always give the same snapshots.
-enum { WORK_OF_A_STEP = 32, DEFAULT_SPACING = 16 };
+enum { WORK_OF_A_STEP = 32, WORK_OF_A_MARKED_STEP = 4096, DEFAULT_SPACING = 16 };
 
 static uint64_t work_done(const epu_device *device) {
     uint64_t work = 0;
@@ -77,14 +77,17 @@ static void take_snapshot(struct emu_recording *recording, uint64_t position) {
     emu_recording_trim(recording);
 }
 
-void emu_recording_offer(struct emu_recording *recording, uint64_t position) {
+void emu_recording_offer(struct emu_recording *recording, uint64_t position, bool is_wanted) {
     const epu_device *device = recording->device;
     // A page that is written again and again has to be copied for every snapshot.
     uint64_t effort = recording->pages_saved_again * EMU_PAGE_BYTES;
     for (uint32_t i = 0; i < device->config.cores; i++)
         if (recording->changed_cores >> i & 1)
             effort += emu_snapshot_effort(&device->cores[i]);
-    if (work_done(device) - recording->work_before > effort * recording->spacing)
+    uint64_t work = work_done(device) - recording->work_before;
+    if (is_wanted && recording->count)
+        work += (position - newest(recording)->position) * WORK_OF_A_MARKED_STEP;
+    if (work > effort * (is_wanted ? 1 : recording->spacing))
         take_snapshot(recording, position);
 }
 

@@ -31,8 +31,8 @@ struct emu_recording {
 bool emu_recording_start(struct emu_recording *recording, epu_device *device, size_t budget);
 void emu_recording_stop(struct emu_recording *recording);
 
-// Takes a snapshot if one is due.
-void emu_recording_offer(struct emu_recording *recording, uint64_t position);
+// Takes a snapshot if one is due. One that `is_wanted` is due once it costs less than replaying.
+void emu_recording_offer(struct emu_recording *recording, uint64_t position, bool is_wanted);
 
 // Puts the device back as it was at a snapshot, and drops the later ones.
 void emu_recording_rewind(struct emu_recording *recording, size_t index);

@@ -292,3 +292,21 @@ Test(history, observers_hear_each_step_once) {
     cr_expect_eq(heard, session.history.position);
     stop(&session);
 }
+
+// A step back replays from the newest snapshot, so one must be near, whatever their usual spacing.
+Test(history, going_back_leaves_a_snapshot_close_behind) {
+    epu_device *device = open_device("nano", 1, EPU_ENGINE_FAST);
+    epu_kernel *kernel =
+        load_source(device, ".kernel k\nloop 100000\nnop\nendloop\nhalt\n.endkernel\n");
+    struct session session = {.device = device};
+    struct emu_history *history = &session.history;
+    cr_assert(emu_launch_begin(kernel, NULL) && emu_history_start(history, device, BUDGET));
+    while (history->next)
+        emu_history_run(history, UINT64_MAX);
+    for (int i = 0; i < 300; i++) {
+        emu_history_seek(history, history->position - 37);
+        const struct emu_recording *recording = &history->recording;
+        cr_assert_lt(history->position - recording->snapshots[recording->count - 1]->position, 256);
+    }
+    stop(&session);
+}

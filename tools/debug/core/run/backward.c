@@ -4,7 +4,7 @@
 #include "tools/debug/core/run/search.h"
 #include "tools/debug/core/run/tracker.h"
 
-enum { FIRST_WINDOW = 1 << 10, LARGEST_WINDOW = 1 << 18 };
+enum { FIRST_WINDOW = 1 << 4, LARGEST_WINDOW = 1 << 18 };
 
 static bool examine(struct debugger *debugger, struct point *points, bool *fired) {
     points_forget_hits(points);
