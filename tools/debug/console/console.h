@@ -24,6 +24,13 @@ struct display {
     char arguments[]; // as for `print`
 };
 
+// A command made by `define`.
+struct definition {
+    struct definition *next;
+    struct isa_buffer body;
+    char name[];
+};
+
 // What `list` showed last. It goes on from there until a frame is selected.
 struct listing {
     const char *file;
@@ -49,6 +56,7 @@ struct console {
     void *front_end_context;
 
     bool traces_commands, shows_heat, hides_cycles;
+    struct definition *definitions;
     struct display *displays;
     int last_display; // its number
     struct listing listing;

@@ -48,6 +48,7 @@ void debugger_free(struct debugger *debugger) {
         return;
     give_back_ctrl_c(console);
     command_undisplay(debugger, (char[]){""});
+    definitions_free(console);
     input_free(&console->input);
     debugger_release(debugger);
     free(console);
@@ -79,9 +80,11 @@ static bool take_line(struct console *console, struct isa_buffer *again) {
     char *text = text_trim(line.data);
     bool is_sound = true;
     if (*text && !text_starts_comment(text)) {
-        if (console->traces_commands && !console->input.was_typed)
+        const struct script *script = input_script(&console->input);
+        if (console->traces_commands && !console->input.was_typed &&
+            (!script || script->kind <= SCRIPT_COMMANDS))
             printf("(epu) %s\n", text);
-        is_sound = command_execute(debugger, text, again);
+        is_sound = command_execute(debugger, text, script ? NULL : again);
     }
     isa_buffer_free(&line);
     return is_sound;

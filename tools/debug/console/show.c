@@ -208,11 +208,19 @@ static uint32_t elements_per_line(const struct scope *scope, const struct place 
     uint32_t count = 16;
     while (count > 1 && count * (uint32_t)(width + 1) > LINE_COLUMNS)
         count /= 2;
-    if (place->kind != PLACE_DDR)
+    if (place->kind != PLACE_DDR || place->rank)
         return count;
     const epu_layout *layout = &scope->core->device->bindings[place->slot].buffer->layout;
     uint32_t row = layout->rank > 1 ? layout->shape[layout->rank - 1] : 0;
     return row == 0 || row > count ? count : row > 4 ? row : count / row * row;
+}
+
+// A slice starts a line for each of its rows. A last axis as short as a pixel's is no row.
+static uint64_t elements_per_row(const struct place *place) {
+    if (!place->rank)
+        return UINT64_MAX;
+    uint64_t last = place->axes[place->rank - 1].count;
+    return place->rank > 2 && last <= 4 ? last * place->axes[place->rank - 2].count : last;
 }
 
 void show_memory(const struct scope *scope, const struct place *place,
@@ -228,15 +236,16 @@ void show_memory(const struct scope *scope, const struct place *place,
     }
 
     struct isa_buffer label = {0};
-    uint64_t line = elements_per_line(scope, place, width),
-             last_line = place->count ? (place->count - 1) / line : 0;
-    int label_width = label_line(scope, place, last_line * line, last_pe, &label);
+    uint64_t line = elements_per_line(scope, place, width), row = elements_per_row(place);
+    uint64_t last = place->count ? place->count - 1 : 0;
+    int label_width = label_line(scope, place, last - last % row % line, last_pe, &label);
     for (uint32_t i = 0; i < selection_count(pes); i++) {
         uint32_t pe = selection_pe(pes, n, i);
-        for (uint64_t k = 0; k < place->count && !is_interrupted(scope); k += line) {
+        for (uint64_t k = 0, end; k < place->count && !is_interrupted(scope); k = end) {
+            end = k + (row - k % row < line ? row - k % row : line);
             label_line(scope, place, k, pe, &label);
             style_print(stdout, STYLE_DIM, "%-*s", label_width, label.data ? label.data : "");
-            for (uint64_t j = k; j < k + line && j < place->count; j++)
+            for (uint64_t j = k; j < end && j < place->count; j++)
                 printf(" %*s", width, element_text(scope, place, format, j, pe).text);
             putchar('\n');
         }

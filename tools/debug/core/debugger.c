@@ -2,10 +2,12 @@
 
 #include "tools/debug/core/run/frames.h"
 #include "tools/debug/core/run/points.h"
+#include "tools/debug/core/values/convenience.h"
 
 void debugger_release(struct debugger *debugger) {
     while (debugger->points)
         points_delete(debugger, debugger->points);
+    convenience_forget_all(debugger);
     sources_free(&debugger->sources);
 }
 

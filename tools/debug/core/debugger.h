@@ -30,6 +30,7 @@ struct debugger {
     struct sources sources;
     size_t history_budget;
 
+    struct convenience *conveniences;
     struct point *points;
     int last_point, last_hit; // their numbers
 

@@ -21,8 +21,11 @@ extern const struct command debugger_commands[], info_commands[], setting_comman
 const struct command *command_find(struct debugger *debugger, const struct command *table,
                                    const char *kind, char **text);
 
-// Runs a line. `again` gets the line that an empty one would now stand for.
+// Runs a line. `again`, which may be NULL, gets the line that an empty one would now stand for.
 bool command_execute(struct debugger *debugger, char *line, struct isa_buffer *again);
+
+// Whether that is the whole name of a command, or an alias.
+bool command_is_built_in(const char *name);
 
 prompt_completer command_complete;
 
@@ -45,13 +48,24 @@ command_function command_last_write;
 command_function command_break, command_tbreak, command_watch, command_rwatch, command_awatch,
     command_delete, command_clear, command_enable, command_disable, command_condition,
     command_ignore, command_commands, command_info_breakpoints;
+void command_announce_point(const struct debugger *debugger, const char *kind,
+                            const struct point *point);
 // printing.c
 command_function command_print, command_ptype, command_x, command_heatmap, command_display,
-    command_undisplay, command_info_display;
+    command_undisplay, command_info_display, command_info_values;
 // selecting.c
 command_function command_pe;
 // writing.c
-command_function command_echo, command_printf;
+command_function command_echo, command_printf, command_dprintf;
+// scripting.c
+command_function command_define, command_if, command_while;
+// Reads lines up to the matching `end`. Those after an `else` go to `otherwise`, which may be NULL.
+bool command_read_block(struct debugger *debugger, const char *name, struct isa_buffer *body,
+                        struct isa_buffer *otherwise);
+// The user's command that the line starts with, or NULL.
+struct definition *definition_find(const struct debugger *debugger, const char *line);
+bool definition_run(struct debugger *debugger, const struct definition *definition, char *line);
+void definitions_free(struct console *console);
 // settings.c
 command_function command_set;
 // saving.c

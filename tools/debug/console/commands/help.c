@@ -18,11 +18,12 @@ static const struct {
      "  lrm.i16[w + 2, 29]    LRM, in every PE or in one\n"
      "  tile[4], tile.fx16[4] a named buffer, by byte offset; without a type, u8\n"
      "  image[2, 7, 0]        a tensor argument, by its indices\n"
-     "  any(x < 0)            also all, none, count and sum, over the array or a tensor's "
-     "elements\n"
+     "  image[2..5, *, 0]     a slice: FIRST..LAST, START:END[:STEP], or * for all\n"
+     "  any(x < 0)            also all, none, count, sum, min and max, over PEs or elements\n"
+     "  $name                 your own, from `set $name = EXPRESSION`\n"
      "  $pc $cycle $steps     of the selected core; $on is 1 where the next instruction acts\n"
      "In compiled code, one that names a variable is C: p->x, a[i].y, *p@4, (float)n, x[29].\n"
-     "A PLACE is a register, an element, a buffer, a tensor or a row of one, or ELEMENT@COUNT.\n"
+     "A PLACE is a register, an element, a buffer, a tensor or a slice of one, or ELEMENT@COUNT.\n"
      "A condition with a value in each PE holds if it does in any of those selected."},
     {"formats", "  /d /u        signed and unsigned decimal\n"
                 "  /x /o /t     hexadecimal, octal and binary\n"
@@ -63,12 +64,23 @@ static void explain(const struct command *command) {
         printf("Also: %s\n", command->aliases);
 }
 
+static void list_definitions(const struct definition *definitions) {
+    if (definitions)
+        style_print(stdout, STYLE_BOLD, "Your own:\n");
+    for (; definitions; definitions = definitions->next)
+        printf("  %s\n", definitions->name);
+}
+
 bool command_help(struct debugger *debugger, char *arguments) {
     if (!*arguments) {
         list_table(debugger_commands, "", false);
+        list_definitions(console_of(debugger)->definitions);
         printf("A name may be shortened. Tab completes, and an empty line repeats a step.\n");
         return true;
     }
+    const struct definition *own = definition_find(debugger, arguments);
+    if (own)
+        return printf("define %s\n%send\n", own->name, text_in(&own->body)), true;
     for (size_t i = 0; i < ISA_COUNT(topics); i++)
         if (strlen(arguments) > 2 && text_abbreviates(arguments, topics[i].name))
             return puts(topics[i].text), true;
@@ -123,6 +135,8 @@ void command_complete(void *context, char *before, struct isa_buffer *words) {
         *before ? command_find(debugger, debugger_commands, "command", &before) : NULL;
     if (!command || command->run == command_help) {
         offer_table(words, debugger_commands);
+        for (const struct definition *own = console_of(debugger)->definitions; own; own = own->next)
+            offer(words, own->name);
         for (size_t i = 0; command && i < ISA_COUNT(topics); i++)
             offer(words, topics[i].name);
     } else if (command->run == command_info && !*before) {

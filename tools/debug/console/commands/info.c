@@ -277,6 +277,7 @@ const struct command info_commands[] = {
     {"breakpoints", "b watchpoints watch", command_info_breakpoints, "",
      "Breakpoints and watchpoints", false},
     {"display", "", command_info_display, "", "What is printed at each stop", false},
+    {"values", "convenience", command_info_values, "", "The convenience variables", false},
     {"dma", "", info_dma, "", "Transfers that have not been waited for", false},
     {"queue", "queues", info_queue, "", "The OCM and MAC queues, and results on their way", false},
     {"loops", "", info_loops, "", "Open hardware loops", false},

@@ -4,7 +4,12 @@
 #include "tools/debug/console/commands/commands.h"
 #include "tools/debug/console/report.h"
 #include "tools/debug/console/show_c.h"
+#include "tools/debug/core/run/products.h"
 #include "tools/debug/core/values/format.h"
+
+#include <inttypes.h>
+
+enum { MOST_FACTORS = 16 };
 
 static void print_value(const struct debugger *debugger, const struct place *place) {
     struct isa_buffer name = {0};
@@ -46,11 +51,46 @@ static void print_c_sources(struct debugger *debugger, int32_t pe) {
     show_c_operands(debugger, pe == EMU_SCALAR_UNIT ? 0 : (uint32_t)pe);
 }
 
+static void print_run(const struct debugger *debugger, const struct place *run) {
+    struct isa_buffer name = {0};
+    struct format format = format_for((struct format){0}, run->element);
+    place_print(&debugger->scope, run, &name);
+    printf("    %s@%" PRIu64 " =", text_in(&name), run->count);
+    for (uint64_t i = 0; i < run->count && i < MOST_FACTORS; i++) {
+        struct place element = place_element(run, i, run->pe);
+        printf(" %s",
+               format_value(&format, place_read(debugger->scope.core, &element, 0), false).text);
+    }
+    puts(run->count > MOST_FACTORS ? " ..." : "");
+    isa_buffer_free(&name);
+}
+
+// What `last-write` would follow comes first.
+static void print_products(const struct debugger *debugger, int32_t pe) {
+    struct products products = products_find(debugger->scope.core, (uint32_t)pe);
+    printf("  from ");
+    if (products.is_mostly_sum)
+        print_value(debugger, &debugger->origin);
+    if (products.count) {
+        printf("%s", products.is_mostly_sum ? ", plus " : "");
+        print_value(debugger, &products.largest[0]);
+        printf(" times ");
+        print_value(debugger, &products.largest[1]);
+    }
+    if (products.count > 1)
+        printf(", the largest of %u products:", products.count);
+    putchar('\n');
+    for (unsigned i = 0; i < 2 && products.count > 1; i++)
+        print_run(debugger, &products.runs[i]);
+}
+
 static void report_write(struct debugger *debugger, const struct last_write *found) {
     style_print(stdout, STYLE_BOLD, "Before the last write:");
     putchar('\n');
     report_accesses(debugger, &found->watch);
-    if (map_is_c(debugger->code, current_pc(debugger))) {
+    if (found->is_of_products) {
+        print_products(debugger, found->pe);
+    } else if (map_is_c(debugger->code, current_pc(debugger))) {
         print_c_sources(debugger, found->pe);
     } else {
         if (debugger->origin.count) {

@@ -20,15 +20,20 @@ static void print_sites(const struct debugger *debugger, const struct point *poi
         printf(", and %zu more place%s", count - 1, plural(count - 1));
 }
 
+void command_announce_point(const struct debugger *debugger, const char *kind,
+                            const struct point *point) {
+    printf("%s %d in ", kind, point->number);
+    print_sites(debugger, point);
+    putchar('\n');
+}
+
 static bool set_break(struct debugger *debugger, char *arguments, bool is_temporary) {
     const char *condition = text_split_at_word(arguments, "if");
     struct point *point = points_add_break(debugger, arguments, condition);
     if (!point)
         return false;
     point->is_temporary = is_temporary;
-    printf("%sreakpoint %d in ", is_temporary ? "Temporary b" : "B", point->number);
-    print_sites(debugger, point);
-    putchar('\n');
+    command_announce_point(debugger, is_temporary ? "Temporary breakpoint" : "Breakpoint", point);
     return true;
 }
 
@@ -185,26 +190,14 @@ bool command_ignore(struct debugger *debugger, char *arguments) {
     return true;
 }
 
-static bool read_commands(struct debugger *debugger, struct isa_buffer *body) {
-    if (console_of(debugger)->input.was_typed)
-        printf("Type the commands, one to a line, and then `end`.\n");
-    for (;;) {
-        enum input_result result = input_next(&console_of(debugger)->input, "> ", &debugger->error);
-        if (result != INPUT_LINE)
-            return result == INPUT_ENDED && debug_fail(debugger, "`commands` has no `end`");
-        char *line = text_trim(console_of(debugger)->input.line.data);
-        if (text_take(&line, "end"))
-            return !body->failed || debug_fail_for_memory(debugger);
-        if (*line)
-            isa_buffer_printf(body, "%s\n", line);
-    }
-}
-
 bool command_commands(struct debugger *debugger, char *arguments) {
     struct point *point = *arguments ? take_point(debugger, &arguments)
                                      : point_numbered(debugger, debugger->last_point);
     struct isa_buffer body = {0};
-    if (!point || !read_commands(debugger, &body)) {
+    if (point && point->log)
+        return debug_fail(debugger, "number %d never stops, so it cannot have commands",
+                          point->number);
+    if (!point || !command_read_block(debugger, "commands", &body, NULL)) {
         isa_buffer_free(&body);
         return false;
     }
@@ -214,13 +207,18 @@ bool command_commands(struct debugger *debugger, char *arguments) {
 }
 
 static void print_point(const struct debugger *debugger, const struct point *point) {
-    printf("%-3d %s", point->number, point->kinds ? "watchpoint for " : "breakpoint in ");
+    printf("%-3d %s", point->number,
+           point->kinds ? "watchpoint for "
+           : point->log ? "dprintf in "
+                        : "breakpoint in ");
     if (point->kinds)
         print_watched(debugger, point);
     else
         print_sites(debugger, point);
     printf("%s%s\n", point->is_temporary ? " (temporary)" : "",
            point->is_enabled ? "" : " (disabled)");
+    if (point->log)
+        printf("        prints %s\n", point->message);
     if (point->condition)
         printf("        if %s\n", point->condition);
     if (point->hits)

@@ -5,13 +5,15 @@
 #include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/source/location.h"
 #include "tools/debug/core/text.h"
+#include "tools/debug/core/values/convenience.h"
 #include "tools/debug/core/values/expression.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ELEMENTS_OF_A_WHOLE = 256, LONGEST_STRING = 1024 };
+enum { ELEMENTS_OF_A_WHOLE = 256, ELEMENTS_OF_A_SLICE = 4096, LONGEST_STRING = 1024 };
 
 static const struct value_type word_type = {.type = EPU_I32};
 
@@ -81,9 +83,10 @@ static void print_run(const struct debugger *debugger, int number, const char *t
     uint64_t count = place.count;
     uint32_t pes = selection_count(place_pes(&scope, &place));
     if (!strchr(text, '@')) {
-        if (count * pes > ELEMENTS_OF_A_WHOLE)
+        uint64_t room = place.rank ? ELEMENTS_OF_A_SLICE : ELEMENTS_OF_A_WHOLE;
+        if (count * pes > room)
             scope.pes.rows.end = scope.pes.rows.first + 1;
-        uint64_t most = ELEMENTS_OF_A_WHOLE / selection_count(place_pes(&scope, &place));
+        uint64_t most = room / selection_count(place_pes(&scope, &place));
         place.count = count < most ? count : most;
     }
     format = format_for(format, place.element);
@@ -118,7 +121,7 @@ static bool print(struct debugger *debugger, int number, char *arguments, bool i
     format.is_heat_map |= is_heat_map;
     if (format.count || format.letter == 'i' || format.letter == 's')
         return examine(debugger, arguments, format);
-    if (c_applies(&debugger->scope, arguments))
+    if (c_applies(&debugger->scope, arguments) && !slice_is_all_of(arguments))
         return show_c_value(debugger, number, arguments, format);
     if (print_register_array(debugger, number, arguments, format))
         return true;
@@ -128,7 +131,7 @@ static bool print(struct debugger *debugger, int number, char *arguments, bool i
     if (!expression_place(&debugger->scope, arguments, &place, &debugger->error))
         return false;
     bool is_whole = place.kind != PLACE_REGISTER && !strchr(arguments, '[');
-    if (place.count == 1 && !is_whole && !strchr(arguments, '@'))
+    if (place.count == 1 && !place.rank && !is_whole && !strchr(arguments, '@'))
         return print_values(debugger, number, arguments, format, place.element);
     print_run(debugger, number, arguments, place, format);
     return true;
@@ -148,6 +151,24 @@ bool command_ptype(struct debugger *debugger, char *arguments) {
     if (c_scope_of(&debugger->scope) == ISA_NO_INDEX)
         return debug_fail(debugger, "only C has types, and this frame is not in a line of C");
     return show_c_type(debugger, arguments);
+}
+
+bool command_info_values(struct debugger *debugger, char *arguments) {
+    struct scope everywhere = debugger->scope;
+    everywhere.pes = selection_of_all(everywhere.core->n);
+    if (!debugger->conveniences)
+        printf("No convenience variable has been set.\n");
+    for (const struct convenience *each = debugger->conveniences; each; each = each->next) {
+        struct format format = format_for((struct format){0}, each->values.type);
+        printf("%s = ", each->name);
+        if (each->values.is_per_pe)
+            show_range(&everywhere, &format, &each->values);
+        else if (each->values.states[0])
+            printf("<%s>\n", value_state_text(each->values.states[0]));
+        else
+            puts(format_value(&format, each->values.each[0], false).text);
+    }
+    return command_takes_nothing(debugger, arguments);
 }
 
 // ---- x
@@ -241,6 +262,7 @@ static bool examine(struct debugger *debugger, const char *text, struct format f
     if (format.bytes && format.bytes != place_element_bytes(&place))
         place.element = (struct value_type){.type = types[format.bytes][format.bytes == 4]};
     place.count = count;
+    place.rank = 0;
     if (!place_check(scope->core, &place, &debugger->error))
         return false;
     format = format_for(format, place.element);

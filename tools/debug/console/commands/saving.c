@@ -40,6 +40,11 @@ static bool parse_shape(struct debugger *debugger, char *text, struct place *pla
 // kernel has in OCM.
 static bool infer_shape(struct debugger *debugger, const struct place *place,
                         const struct isa_argument *named, epu_layout *layout) {
+    for (uint32_t axis = 0; axis < place->rank; axis++)
+        if (!add_dimension(debugger, layout, place->axes[axis].count))
+            return false;
+    if (place->rank)
+        return true;
     bool is_copy = place->kind == PLACE_OCM && named && named->kind <= ISA_ARGUMENT_INOUT;
     if (place->kind == PLACE_DDR || is_copy) {
         const epu_layout *whole =
@@ -77,6 +82,8 @@ static bool save_place(struct debugger *debugger, const char *text, const char *
     struct place place;
     if (!expression_place(scope, text, &place, &debugger->error))
         return false;
+    if (place.rank && *shape)
+        return debug_fail(debugger, "a slice has its own type and shape");
     if (place.element.is_wide && !*shape)
         return debug_fail(debugger,
                           "a tensor cannot hold 64-bit elements; give a shape such as u32[%" PRIu64

@@ -79,7 +79,12 @@ const struct command debugger_commands[] = {
      "  break again if any(n == 1)     break 40 if depth[29] < 0     break shade if %core == 2",
      false},
     {"tbreak", "", command_tbreak, "[LOCATION] [if CONDITION]", "Stop at a location once", false},
-    {"watch", "wa", command_watch, "[-changes] PLACE [if CONDITION]",
+    {"dprintf", "", command_dprintf, "LOCATION, \"FORMAT\", EXPRESSION... [if CONDITION]",
+     "Print at a location, and go on\n"
+     "It prints as `printf` does, going forwards only, and is numbered among the breakpoints.\n"
+     "  dprintf 40, \"row %d: greatest %d\\n\", row, max(depth)",
+     false},
+    {"watch", "wa w", command_watch, "[-changes] PLACE [if CONDITION]",
      "Stop after any write to any byte of a place\n"
      "With -changes, only if a value changes. The condition may use $old and $new. It watches the\n"
      "selected PEs of the selected core, and a tensor on all cores.\n"
@@ -102,7 +107,7 @@ const struct command debugger_commands[] = {
     {"print", "p output", command_print, "[/FORMAT] EXPRESSION",
      "Print a value, as a grid if each PE has its own\n"
      "See `help expressions` and `help formats`.\n"
-     "  print count     print/f depth     print/x lrm.u8[texels + 3]     print gray[2]",
+     "  print count     print/f depth     print/x lrm.u8[texels + 3]     print gray[2..5, *]",
      false},
     {"ptype", "whatis", command_ptype, "EXPRESSION | TYPE", "Print a C type, with its members",
      false},
@@ -140,7 +145,7 @@ const struct command debugger_commands[] = {
 
     HEADING("Other"),
     {"set", "", command_set, "PLACE = EXPRESSION | SETTING VALUE",
-     "Change a register, memory, $pc or a setting\n"
+     "Change a register, memory, $pc, a $variable of your own or a setting\n"
      "The change becomes part of the history, in place of what used to come after it. After a\n"
      "trap, the instruction is tried again.\n"
      "  set count = 3     set depth = depth + %col     set depth[29] = 1.5     set tile = 0",
@@ -150,6 +155,13 @@ const struct command debugger_commands[] = {
      "Print single values, with the conversions of a kernel's `print`\n"
      "  printf \"row %d: depth %f\\n\", row, depth[29]",
      false},
+    {"define", "", command_define, "NAME",
+     "Make a command of the lines up to `end`\n"
+     "In them, $arg0 to $arg9 stand for the words after its name, and $argc for their number.",
+     false},
+    {"if", "", command_if, "CONDITION",
+     "Run the lines up to `else` or `end`, or those after `else`", false},
+    {"while", "", command_while, "CONDITION", "Repeat the lines up to `end`", false},
     {"source", "", command_source, "FILE", "Run a file of commands", false},
     {"help", "h", command_help, "[COMMAND | expressions | formats]", "Explain a command", false},
     {"quit", "q exit", command_quit, "", "Leave; outputs are written if the launch has finished",
@@ -204,15 +216,29 @@ const struct command *command_find(struct debugger *debugger, const struct comma
     return matches == 1 ? match : NULL;
 }
 
+bool command_is_built_in(const char *name) {
+    for (const struct command *command = debugger_commands; command->name; command++)
+        if (is_among(command->name, name, strlen(name)) ||
+            is_among(command->aliases, name, strlen(name)))
+            return true;
+    return is_among("else end", name, strlen(name));
+}
+
 bool command_execute(struct debugger *debugger, char *line, struct isa_buffer *again) {
-    again->size = 0;
+    const struct definition *definition = definition_find(debugger, line);
+    if (again) {
+        again->size = 0;
+        isa_buffer_printf(again, "%s", definition ? line : "");
+    }
+    if (definition)
+        return definition_run(debugger, definition, line);
     const struct command *command = command_find(debugger, debugger_commands, "command", &line);
     if (!command)
         return false;
     if (command->run != command_echo)
         text_cut_comment(line);
     bool goes_on = command->run == command_list || command->run == command_last_write;
-    if (command->repeats)
+    if (again && command->repeats)
         isa_buffer_printf(again, "%s %s", command->name, goes_on ? "" : line);
     return command->run(debugger, line);
 }

@@ -1,11 +1,13 @@
-// The commands that print a script's own text.
+// The commands that print a script's own text, at once or at a breakpoint.
 #include "isa/format.h"
 #include "tools/debug/console/commands/commands.h"
-#include "tools/debug/core/c/spell.h"
+#include "tools/debug/core/run/points.h"
 #include "tools/debug/core/text.h"
 #include "tools/debug/core/values/expression.h"
+#include "tools/debug/core/values/format.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_quoted(const char *text) {
@@ -35,17 +37,15 @@ bool command_echo(struct debugger *debugger, char *arguments) {
 }
 
 // A floating-point value of C has its own type, which the format need not give.
-static bool take_real(struct debugger *debugger, char **expressions,
+static bool take_real(struct debugger *debugger, const struct scope *scope, char **expressions,
                       const struct isa_conversion *conversion, struct isa_buffer *text) {
-    const struct scope *scope = &debugger->scope;
     struct values values;
     int64_t bits;
     char expression[256];
     snprintf(expression, sizeof expression, "%s", *expressions ? *expressions : "");
     text_split(expression, ",");
-    if (!c_applies(scope, expression) ||
-        !expression_values(scope, expression, &values, &debugger->error) ||
-        (values.type.type != EPU_F32 && values.type.type != EPU_F16) ||
+    if (!expression_values(scope, expression, &values, &debugger->error) ||
+        !value_type_is_float(values.type) ||
         !values_agree(scope, &values, "", &bits, &debugger->error))
         return false;
     struct format format = format_for((struct format){0}, values.type);
@@ -56,18 +56,21 @@ static bool take_real(struct debugger *debugger, char **expressions,
     return true;
 }
 
-static bool take_value(struct debugger *debugger, char **values, int64_t *value) {
+static bool take_value(struct debugger *debugger, const struct scope *scope, char **values,
+                       int64_t *value) {
     const char *expression = *values;
     if (!expression)
         return debug_fail(debugger, "the format needs more values");
     *values = text_split(*values, ",");
-    return expression_scalar(&debugger->scope, expression, value, &debugger->error) &&
-           ((*value >= INT32_MIN && *value <= UINT32_MAX) ||
-            debug_fail(debugger, "%" PRId64 " does not fit in 32 bits; use `print`", *value));
+    return !scope ||
+           (expression_scalar(scope, expression, value, &debugger->error) &&
+            ((*value >= INT32_MIN && *value <= UINT32_MAX) ||
+             debug_fail(debugger, "%" PRId64 " does not fit in 32 bits; use `print`", *value)));
 }
 
-static bool fill_in(struct debugger *debugger, const char *format, char *values,
-                    struct isa_buffer *text) {
+// With no scope, it only counts the values.
+static bool fill_in(struct debugger *debugger, const struct scope *scope, const char *format,
+                    char *values, struct isa_buffer *text) {
     while (*format) {
         struct isa_conversion conversion;
         int64_t value = 0;
@@ -77,23 +80,61 @@ static bool fill_in(struct debugger *debugger, const char *format, char *values,
         }
         if (!isa_conversion_parse(&format, &conversion, &debugger->error))
             return false;
-        if (strchr("qgh", conversion.letter) && take_real(debugger, &values, &conversion, text))
+        if (scope && strchr("qgh", conversion.letter) &&
+            take_real(debugger, scope, &values, &conversion, text))
             continue;
-        if (conversion.letter != '%' && !take_value(debugger, &values, &value))
+        if (conversion.letter != '%' && !take_value(debugger, scope, &values, &value))
             return false;
         isa_conversion_print(&conversion, (uint32_t)value, text);
     }
     return !values || debug_fail(debugger, "the format has no place for `%s`", values);
 }
 
-bool command_printf(struct debugger *debugger, char *arguments) {
-    char *values = text_split(arguments, ",");
-    if (!is_quoted(arguments))
-        return debug_fail(debugger, "the format must come first, in double quotes");
+// `message` is "FORMAT", EXPRESSION...
+static bool write_message(struct debugger *debugger, const struct scope *scope,
+                          const char *message) {
+    char *format = strdup(message);
+    if (!format)
+        return debug_fail_for_memory(debugger);
+    char *values = text_split(format, ",");
     struct isa_buffer text = {0};
-    bool is_sound = fill_in(debugger, unescape(arguments), values, &text);
-    if (is_sound)
+    bool is_sound = is_quoted(format)
+                        ? fill_in(debugger, scope, unescape(format), values, &text)
+                        : debug_fail(debugger, "the format must come first, in double quotes");
+    if (is_sound && scope)
         fputs(text_in(&text), stdout);
     isa_buffer_free(&text);
+    free(format);
     return is_sound;
+}
+
+bool command_printf(struct debugger *debugger, char *arguments) {
+    return write_message(debugger, &debugger->scope, arguments);
+}
+
+static bool log_hit(struct debugger *debugger, const struct point *point,
+                    const struct scope *scope) {
+    if (write_message(debugger, scope, point->message))
+        return true;
+    epu_error cause = debugger->error;
+    return debug_fail(debugger, "in dprintf %d: %.900s", point->number, cause.message);
+}
+
+bool command_dprintf(struct debugger *debugger, char *arguments) {
+    const char *condition = text_split_at_word(arguments, "if");
+    const char *message = text_split(arguments, ",");
+    if (!message)
+        return debug_fail(debugger, "usage: dprintf LOCATION, \"FORMAT\", EXPRESSION...");
+    struct point *point = write_message(debugger, NULL, message)
+                              ? points_add_break(debugger, arguments, condition)
+                              : NULL;
+    if (!point)
+        return false;
+    point->log = log_hit;
+    if (!(point->message = strdup(message))) {
+        points_delete(debugger, point);
+        return debug_fail_for_memory(debugger);
+    }
+    command_announce_point(debugger, "Dprintf", point);
+    return true;
 }

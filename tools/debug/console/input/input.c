@@ -22,15 +22,21 @@ static void pop(struct input *input) {
     isa_buffer_free(&script->text);
 }
 
+// A breakpoint's commands usually end in `continue`, and a loop's turn in the next, any number of
+// times. Other finished scripts stay, so that an endless recursion comes to the limit.
+static bool gives_way(const struct script *script, enum script_kind next) {
+    return is_finished(script) && script->kind != SCRIPT_FILE &&
+           (next == SCRIPT_COMMANDS || (next == SCRIPT_LOOP && script->kind == SCRIPT_LOOP));
+}
+
 // Takes over the text.
-static bool push(struct input *input, const char *name, struct isa_buffer *text, bool is_file,
-                 epu_error *error) {
-    // A breakpoint's commands usually end in `continue`, and may do so any number of times.
-    while (input->depth && !input_script(input)->is_file && is_finished(input_script(input)))
+static bool push(struct input *input, const char *name, struct isa_buffer *text,
+                 enum script_kind kind, epu_error *error) {
+    while (input->depth && gives_way(input_script(input), kind))
         pop(input);
     char *copy = input->depth < INPUT_MAX_DEPTH && !text->failed ? strdup(name) : NULL;
     if (copy) {
-        input->scripts[input->depth++] = (struct script){copy, *text, .is_file = is_file};
+        input->scripts[input->depth++] = (struct script){copy, *text, .kind = kind};
         return true;
     }
     isa_buffer_free(text);
@@ -49,15 +55,16 @@ static bool read_script(const char *path, struct isa_buffer *text, epu_error *er
 bool input_push_file(struct input *input, const char *path, epu_error *error) {
     struct isa_buffer text = {0};
     if (read_script(path, &text, error))
-        return push(input, path, &text, true, error);
+        return push(input, path, &text, SCRIPT_FILE, error);
     isa_buffer_free(&text);
     return false;
 }
 
-bool input_push_text(struct input *input, const char *name, const char *text, epu_error *error) {
+bool input_push_lines(struct input *input, enum script_kind kind, const char *name,
+                      const char *text, epu_error *error) {
     struct isa_buffer copy = {0};
     isa_buffer_printf(&copy, "%s", text);
-    return push(input, name, &copy, false, error);
+    return push(input, name, &copy, kind, error);
 }
 
 const struct script *input_script(const struct input *input) {

@@ -9,12 +9,19 @@
 
 enum { INPUT_MAX_DEPTH = 32 };
 
+enum script_kind {
+    SCRIPT_FILE,
+    SCRIPT_COMMANDS, // of a breakpoint, or from a front end
+    SCRIPT_CALL,     // the body of a `define` or an `if`
+    SCRIPT_LOOP,     // a turn of a `while`
+};
+
 struct script {
     char *name; // for messages
     struct isa_buffer text;
     size_t read;
     uint32_t line;
-    bool is_file;
+    enum script_kind kind;
 };
 
 // Fill in the first three, and leave the rest 0.
@@ -37,7 +44,13 @@ enum input_result { INPUT_LINE, INPUT_FAILED, INPUT_ENDED };
 enum input_result input_next(struct input *input, const char *prompt, epu_error *error);
 
 bool input_push_file(struct input *input, const char *path, epu_error *error);
-bool input_push_text(struct input *input, const char *name, const char *text, epu_error *error);
+bool input_push_lines(struct input *input, enum script_kind kind, const char *name,
+                      const char *text, epu_error *error);
+
+static inline bool input_push_text(struct input *input, const char *name, const char *text,
+                                   epu_error *error) {
+    return input_push_lines(input, SCRIPT_COMMANDS, name, text, error);
+}
 
 // The script that the last line came from, or NULL.
 const struct script *input_script(const struct input *input);

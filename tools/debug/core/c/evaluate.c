@@ -1,10 +1,14 @@
 #include "tools/debug/core/c/evaluate.h"
 
+#include "tools/debug/core/values/convenience.h"
+
 #include <string.h>
 
 // The names that a compiler gives to registers do not count, since it reuses the registers.
 static bool is_machines(const struct scope *scope, const char *name) {
-    if (c_knows_name(scope, name) || names_find_declaration(scope, name))
+    const struct values *kept = convenience_find(scope, name);
+    if (c_knows_name(scope, name) || names_find_declaration(scope, name) ||
+        (kept && value_type_is_float(kept->type)))
         return false;
     return *name == '$' || names_parse_register(name) >= 0 || names_find_symbol(scope, name) ||
            names_find_argument(scope, name);
@@ -118,6 +122,23 @@ bool c_place(const struct scope *scope, const char *text, struct place *place, e
     struct c_result result;
     bool is_sound = c_evaluate(scope, text, NULL, &result, error) &&
                     place_of(scope, &result.value, text, place, error);
+    c_result_free(&result);
+    return is_sound;
+}
+
+bool c_shape(const struct scope *scope, const char *text, epu_layout *layout, epu_error *error) {
+    struct c_result result;
+    bool is_sound = c_evaluate(scope, text, NULL, &result, error);
+    const struct isa_type *type = result.value.part.type;
+    for (*layout = (epu_layout){0};
+         is_sound && type->kind == ISA_TYPE_ARRAY && layout->rank < EPU_MAX_RANK; type = type->of)
+        layout->shape[layout->rank++] = c_array_length(type);
+    is_sound = is_sound && ((layout->rank && c_is_scalar(type)) ||
+                            isa_fail(error, "`%s` is not an array of numbers", text));
+    if (is_sound) {
+        layout->type = c_machine_type(type).type;
+        layout->fraction_bits = c_machine_type(type).fraction_bits;
+    }
     c_result_free(&result);
     return is_sound;
 }

@@ -22,6 +22,8 @@ void c_result_free(struct c_result *result);
 // These do for C what their namesakes in expression.h do.
 bool c_values(const struct scope *scope, const char *text, struct values *values, epu_error *error);
 bool c_place(const struct scope *scope, const char *text, struct place *place, epu_error *error);
+// The dimensions of an array of numbers.
+bool c_shape(const struct scope *scope, const char *text, epu_layout *layout, epu_error *error);
 // A PE that is off, or in which the condition has no value, does not satisfy it. With `is_strict`
 // it is an error if that leaves no PE that is on.
 bool c_test(const struct scope *scope, const char *text, const struct change *change,

@@ -107,20 +107,36 @@ bool c_knows_name(const struct scope *scope, const char *name) {
            c_find_enumerator(scope, name, &type);
 }
 
-static struct c_value machine_value(struct c_machine *machine, const char *name) {
+static const struct isa_type *type_of_values(struct c_machine *machine,
+                                             const struct values *values) {
+    struct value_type type = values->type;
+    if (type.type == EPU_FX || value_type_is_float(type)) {
+        struct isa_type *real = isa_pool_array(machine->pool, struct isa_type, 1);
+        *real = (struct isa_type){"", type.type == EPU_FX ? ISA_TYPE_FIXED : ISA_TYPE_FLOAT,
+                                  (uint32_t)epu_type_bytes(type.type) << type.is_wide,
+                                  .fraction_bits = type.fraction_bits};
+        return real;
+    }
+    bool fits = values->is_per_pe && !type.is_wide;
+    for (uint32_t pe = 0; fits && pe < machine->scope->core->pes; pe++)
+        fits = values->each[pe] == (int32_t)values->each[pe];
+    return fits ? &c_int : &c_long;
+}
+
+struct c_value c_machine_value(struct c_machine *machine, const char *text) {
     const struct change *change = machine->change;
-    if (change && (strcmp(name, "$old") == 0 || strcmp(name, "$new") == 0))
+    if (change && (strcmp(text, "$old") == 0 || strcmp(text, "$new") == 0))
         return c_constant(machine, change->type ? change->type : &c_long,
-                          (uint64_t)(name[1] == 'o' ? change->old : change->new));
+                          (uint64_t)(text[1] == 'o' ? change->old : change->new));
     struct values *values = isa_pool_array(machine->pool, struct values, 1);
     struct scope everywhere = *machine->scope;
     everywhere.pes = selection_of_all(everywhere.core->n);
-    if (!expression_machine_values(&everywhere, name, values, machine->error))
+    if (!expression_machine_values(&everywhere, text, values, machine->error))
         isa_pool_abandon(machine->pool);
     struct c_value value =
-        c_new_number(machine, values->is_per_pe ? &c_int : &c_long, values->is_per_pe);
+        c_new_number(machine, type_of_values(machine, values), values->is_per_pe);
     for (uint32_t pe = 0; pe < c_lane_count(machine, &value); pe++)
-        value.lanes[pe].each = (uint64_t)values->each[pe];
+        value.lanes[pe] = (struct c_lane){(uint64_t)values->each[pe], values->states[pe]};
     return value;
 }
 
@@ -145,5 +161,5 @@ struct c_value c_value_of_name(struct c_machine *machine, const char *name) {
         return c_constant(machine, &c_int, *name == 't');
     if (*name != '$' && names_parse_register(name) < 0)
         c_fail(machine, "no variable is called `%s` here", name);
-    return machine_value(machine, name);
+    return c_machine_value(machine, name);
 }

@@ -203,16 +203,29 @@ struct c_value c_choose(struct c_machine *machine, struct c_value condition, str
 // ---- Reductions
 
 struct tally {
-    struct c_lane sum; // as a double or a long long
+    struct c_lane sum;        // as a double or a long long
+    uint64_t least, greatest; // in the elements' type
     uint64_t seen, set;
     int32_t first_set; // its PE
 };
+
+// A NaN wins, so that it is seen.
+static bool beats(enum c_operator operation, const struct isa_type *type, uint64_t a, uint64_t b) {
+    if (!c_is_real(type))
+        return operate_on_integers(operation, type, a, b);
+    return isnan(c_real_value(type, a)) ||
+           operate_on_reals(operation, type, c_real_value(type, a), c_real_value(type, b));
+}
 
 static void add_to_tally(struct tally *tally, const struct isa_type *type, struct c_lane lane,
                          uint32_t pe) {
     const struct isa_type *wide = c_is_real(type) ? &c_double : &c_long;
     tally->sum = operate(C_ADD, wide, tally->sum,
                          (struct c_lane){convert(type, wide, lane.each), lane.state});
+    if (!tally->seen || beats(C_LESS, type, lane.each, tally->least))
+        tally->least = lane.each;
+    if (!tally->seen || beats(C_GREATER, type, lane.each, tally->greatest))
+        tally->greatest = lane.each;
     tally->seen += !lane.state;
     if (!lane.state && c_real_value(type, lane.each) != 0 && !tally->set++)
         tally->first_set = (int32_t)pe;
@@ -244,13 +257,17 @@ struct c_value c_reduce(struct c_machine *machine, enum reduction reduction, str
             add_to_tally(&tally, element.type, c_read(scope, &value, element, pe), pe);
     if (reduction == REDUCTION_ANY && tally.set && !is_once)
         machine->witness = tally.first_set;
-    const uint64_t results[] = {tally.set > 0, tally.set == tally.seen, !tally.set, tally.set,
-                                tally.sum.each};
+    const uint64_t results[] = {tally.set > 0, tally.set == tally.seen, !tally.set,
+                                tally.set,     tally.sum.each,          tally.least,
+                                tally.greatest};
     bool is_settled = reduction == REDUCTION_ALL ? tally.set < tally.seen
                                                  : reduction < REDUCTION_COUNT && tally.set;
-    struct c_value result = c_constant(
-        machine, reduction == REDUCTION_SUM && c_is_real(element.type) ? &c_double : &c_long,
-        results[reduction]);
+    if (reduction >= REDUCTION_MIN && !tally.seen && !tally.sum.state)
+        c_fail(machine, "no PE is on, so there is no value to choose");
+    const struct isa_type *type =
+        reduction == REDUCTION_SUM && c_is_real(element.type) ? &c_double : &c_long;
+    struct c_value result =
+        c_constant(machine, reduction >= REDUCTION_MIN ? element.type : type, results[reduction]);
     result.lanes->state = is_settled ? VALUE_KNOWN : tally.sum.state;
     return result;
 }

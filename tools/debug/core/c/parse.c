@@ -3,6 +3,7 @@
 #include "isa/support/locale.h"
 #include "tools/debug/core/c/value.h"
 #include "tools/debug/core/text.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -173,19 +174,46 @@ static const struct isa_type *take_type(struct parser *parser) {
 
 static struct c_value parse_expression(struct parser *parser);
 
+static bool holds_slice(const char *text, size_t length) {
+    for (size_t at = 0; at < length; at += name_length(text + at) ? name_length(text + at) : 1)
+        if (slice_length(text + at))
+            return true;
+    return false;
+}
+
+// C has no slices, so the machine's evaluator reduces those.
+static struct c_value reduce_slice(struct parser *parser, const char *name) {
+    int length = (int)text_piece_length(parser->next);
+    size_t bytes = strlen(name) + (size_t)length + 1;
+    char *text = isa_pool_array(parser->machine->pool, char, bytes);
+    snprintf(text, bytes, "%s%.*s", name, length, parser->next);
+    skip(parser, (size_t)length);
+    return c_machine_value(parser->machine, text);
+}
+
 static struct c_value parse_call(struct parser *parser, const char *name) {
     struct c_machine *machine = parser->machine;
     enum reduction reduction = reduction_named(name, strlen(name));
     if (reduction == NO_REDUCTION && strcmp(name, "pe_pick") != 0)
-        c_fail(machine, "`%s` cannot be called; only any, all, none, count, sum and pe_pick can",
+        c_fail(machine,
+               "`%s` cannot be called; only any, all, none, count, sum, min, max and pe_pick can",
                name);
+    if (reduction != NO_REDUCTION && holds_slice(parser->next, text_piece_length(parser->next)))
+        return reduce_slice(parser, name);
+    expect(parser, "(");
     struct c_value value = parse_expression(parser);
     if (reduction == NO_REDUCTION) {
         expect(parser, ",");
         value = c_pick(machine, value, c_one_integer(machine, parse_expression(parser)));
+    } else if (reduction >= REDUCTION_MIN && take(parser, ",")) {
+        struct c_value other = parse_expression(parser);
+        enum c_operator beats = reduction == REDUCTION_MIN ? C_LESS : C_GREATER;
+        value = c_choose(machine, c_binary(machine, beats, other, value), other, value);
+    } else {
+        value = c_reduce(machine, reduction, value);
     }
     expect(parser, ")");
-    return reduction == NO_REDUCTION ? value : c_reduce(machine, reduction, value);
+    return value;
 }
 
 static struct c_value parse_primary(struct parser *parser) {
@@ -201,7 +229,8 @@ static struct c_value parse_primary(struct parser *parser) {
     }
     if (!take_name(parser, name))
         fail_to_find(parser, "a value");
-    return take(parser, "(") ? parse_call(parser, name) : c_value_of_name(parser->machine, name);
+    return comes_next(parser, "(") ? parse_call(parser, name)
+                                   : c_value_of_name(parser->machine, name);
 }
 
 // a[i, j] is a[i][j], as for a tensor in assembly, and x[row, column] is a number in one PE.

@@ -83,6 +83,8 @@ int64_t c_one_integer(struct c_machine *machine, struct c_value value);
 // Whether the name is the program's, and not only the machine's.
 bool c_knows_name(const struct scope *scope, const char *name);
 struct c_value c_value_of_name(struct c_machine *machine, const char *name);
+// Of an expression in the assembler's language.
+struct c_value c_machine_value(struct c_machine *machine, const char *text);
 struct c_value c_value_of_variable(struct c_machine *machine, const struct isa_variable *variable);
 // The running kernel's tensor that the variable is the parameter for, or NULL.
 const struct isa_argument *c_tensor_of(const struct scope *scope,

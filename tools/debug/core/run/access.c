@@ -85,13 +85,11 @@ static bool is_same_memory(const struct search *search, const struct emu_touch *
 static void note_touch(void *context, const struct emu_touch *touch) {
     const struct search *search = context;
     const struct place *place = search->place;
-    uint64_t size = place_element_bytes(place), end = (uint64_t)touch->address + touch->bytes;
-    if (!is_same_memory(search, touch))
+    uint64_t end = (uint64_t)touch->address + touch->bytes;
+    if (!is_same_memory(search, touch) || end <= place->address)
         return;
-    uint64_t element =
-        touch->address > place->address ? (touch->address - place->address) / size : 0;
-    for (uint64_t at; element < place->count && (at = place->address + element * size) < end;
-         element++)
+    for (uint64_t at, element = place_element_at(place, touch->address);
+         element < place->count && (at = place_address(place, element)) < end; element++)
         note(search,
              (struct access){.pe = touch->pe,
                              .writes = touch->writes,

@@ -3,6 +3,8 @@
 #include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/run/frames.h"
 #include "tools/debug/core/run/travel.h"
+#include "tools/debug/core/values/convenience.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <inttypes.h>
 
@@ -150,13 +152,18 @@ static bool change_in_c(struct debugger *debugger, const char *target_text, cons
 }
 
 bool change_place(struct debugger *debugger, const char *target, const char *text) {
-    if (c_applies(&debugger->scope, target))
+    if (convenience_is_name(target))
+        return convenience_set(debugger, target, text);
+    if (c_applies(&debugger->scope, target) && !slice_is_all_of(target))
         return change_in_c(debugger, target, text);
     struct scope scope = debugger->scope;
     struct place place;
     struct values values = {0};
     if (!expression_writable_place(&scope, target, &place, &debugger->error))
         return false;
+    if (place.rank && (place.element.is_wide || value_type_is_float(place.element)) &&
+        c_applies(&scope, target))
+        return debug_fail(debugger, "only a slice of integers of up to 32 bits can be set");
     if (place_is_per_pe(&place)) {
         scope.pes = place_pes(&scope, &place);
         if (!expression_values(&scope, text, &values, &debugger->error))

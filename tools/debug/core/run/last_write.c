@@ -51,6 +51,8 @@ static void enter_write(struct debugger *debugger, struct last_write *found) {
             ? !marker_origin(watch, write, &debugger->origin)
             : !origin_find(watch->accessor.core, &watch->place, write, &debugger->origin))
         debugger->origin.count = 0;
+    found->is_of_products = debugger->origin.count && watch->place.kind == PLACE_REGISTER &&
+                            access_next_op(watch->accessor.core)->schedule.cost == ISA_COST_MAC;
 }
 
 static bool choose_place(struct debugger *debugger, const char *text, struct place *place) {
@@ -107,6 +109,7 @@ static enum outcome find_assignment(struct debugger *debugger, struct last_write
            (!has_moved || only_copies(debugger->code, current_pc(debugger)))) {
         outcome = go_to_write(debugger, debugger->origin, &step);
         has_moved |= outcome == OUTCOME_FIRED;
+        found->is_of_products = step.is_of_products;
     }
     last_write_free(&step);
     if (outcome != OUTCOME_FIRED && outcome != OUTCOME_AT_START)
@@ -125,7 +128,7 @@ static enum outcome leave_line(struct debugger *debugger, struct last_write *fou
     struct statement line = map_statement(debugger->code, current_pc(debugger), frame);
     enum outcome outcome = go_to_write(debugger, debugger->origin, found), further = outcome;
     while (further == OUTCOME_FIRED && debugger->origin.count &&
-           found->watch.place.kind == PLACE_REGISTER &&
+           found->watch.place.kind == PLACE_REGISTER && !found->is_of_products &&
            map_is_on_line(debugger->code, current_pc(debugger), frame, line))
         further = go_to_write(debugger, debugger->origin, found);
     return further == OUTCOME_AT_START ? outcome : further;

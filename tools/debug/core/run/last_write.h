@@ -5,9 +5,10 @@
 #include "tools/debug/core/run/travel.h"
 
 struct last_write {
-    struct point watch; // its place, and the accesses that were found
-    int32_t pe;         // whose write counted
-    bool searched_all;  // of the launch, and not only what the history still holds
+    struct point watch;  // its place, and the accesses that were found
+    int32_t pe;          // whose write counted
+    bool is_of_products; // its origin is a term of a `dot` or `mac`
+    bool searched_all;   // of the launch, and not only what the history still holds
 };
 
 // `place` may be "" for debugger->origin. OUTCOME_FIRED leaves the machine before the write, with

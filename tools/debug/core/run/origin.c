@@ -1,6 +1,10 @@
 #include "tools/debug/core/run/origin.h"
 
 #include "emu/inspect.h"
+#include "tools/debug/core/run/products.h"
+
+#include "isa/lanes.h"
+#include <stdlib.h>
 
 static struct place memory_place(enum place_kind kind, uint32_t address, struct value_type type,
                                  int32_t pe) {
@@ -18,7 +22,7 @@ static struct value_type type_of(enum isa_element element) {
 static struct value_type copied_type(const struct place *place, const struct access *write,
                                      uint64_t bytes_left) {
     uint32_t size = place_element_bytes(place);
-    bool is_whole = write->address == place->address + write->element * size && bytes_left >= size;
+    bool is_whole = write->address == place_address(place, write->element) && bytes_left >= size;
     return is_whole ? place->element : type_of(ISA_U8);
 }
 
@@ -117,6 +121,33 @@ static bool exchange_origin(const struct emu_core *core, uint32_t pe, struct pla
                            origin);
 }
 
+// Of many terms, the one that weighs most is followed.
+static bool product_origin(const struct emu_core *core, int32_t pe, struct place *origin) {
+    struct products products = products_find(core, (uint32_t)pe);
+    *origin = products.largest[0];
+    if (products.is_mostly_sum)
+        return register_origin(access_next_op(core)->instruction.operands[0].part[0], pe, origin);
+    return products.count > 0;
+}
+
+// The PE that supplies a least or greatest value, or else the one of greatest magnitude.
+static bool reduction_origin(const struct emu_core *core, uint32_t pe, struct place *origin) {
+    const struct emu_op *op = access_next_op(core);
+    const struct isa_suffix *suffix = isa_suffix_of(&op->instruction);
+    struct isa_value source = op->instruction.operands[1].part[0];
+    bool chooses = suffix->second >= ISA_FUNCTION_min && suffix->second <= ISA_FUNCTION_maxu;
+    uint32_t n = core->n, best = pe;
+    for (uint32_t i = 0; i < n; i++) {
+        uint32_t other = suffix->first == ISA_ALONG_ROW ? pe / n * n + i : i * n + pe % n;
+        uint32_t kept = emu_value(core, source, best), value = emu_value(core, source, other);
+        if (emu_is_on(core, op, other) &&
+            (chooses ? isa_lane_functions[suffix->second](kept, value, 0) != kept
+                     : llabs((int32_t)value) > llabs((int32_t)kept)))
+            best = other;
+    }
+    return register_origin(source, (int32_t)best, origin);
+}
+
 bool origin_find(const struct emu_core *core, const struct place *place, const struct access *write,
                  struct place *origin) {
     const struct isa_form *form = access_next_op(core)->instruction.form;
@@ -127,6 +158,11 @@ bool origin_find(const struct emu_core *core, const struct place *place, const s
     case ISA_ACTION_SPREAD:
     case ISA_ACTION_NEIGHBOUR:
         return exchange_origin(core, (uint32_t)write->pe, origin);
+    case ISA_ACTION_MAC:
+    case ISA_ACTION_DOT:
+        return product_origin(core, write->pe, origin);
+    case ISA_ACTION_REDUCE:
+        return reduction_origin(core, (uint32_t)write->pe, origin);
     case ISA_ACTION_DMA_IN:
     case ISA_ACTION_DMA_OUT:
         return transfer_origin(core, place, write, origin);

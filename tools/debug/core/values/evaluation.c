@@ -1,6 +1,7 @@
 #include "tools/debug/core/values/evaluation.h"
 
 #include "asm/asm.h"
+#include "tools/debug/core/values/convenience.h"
 
 #include <string.h>
 
@@ -40,6 +41,33 @@ static int64_t read_one(struct evaluation *evaluation, const struct place *place
                : place_read(evaluation->scope->core, place, evaluation->pe);
 }
 
+static bool read_convenience(struct evaluation *evaluation, const char *name, int64_t *value,
+                             epu_error *error) {
+    const struct values *values = convenience_find(evaluation->scope, name);
+    if (!values)
+        return isa_fail(error, "nothing is called `%s` here; `set` gives it a value", name);
+    if (value_type_is_float(values->type))
+        return isa_fail(error, "`%s` is floating point, and only C computes with that", name);
+    evaluation->used_pe |= values->is_per_pe;
+    *value = evaluation->is_dry ? STAND_IN_VALUE : values->each[evaluation->pe];
+    return evaluation->is_dry || !values->states[evaluation->pe] ||
+           isa_fail(error, "`%s` is %s", name, value_state_text(values->states[evaluation->pe]));
+}
+
+// $name[PE] or $name[ROW, COLUMN].
+static bool pick_convenience(struct evaluation *evaluation, const char *name,
+                             const int64_t *indices, size_t count, int64_t *value,
+                             epu_error *error) {
+    struct evaluation in_one = *evaluation;
+    struct place picked;
+    if (count > 2)
+        return isa_fail(error, "`%s` has too many indices", name);
+    if (!place_find(evaluation->scope, "%pe", indices, count, &picked, error))
+        return false;
+    in_one.pe = (uint32_t)picked.pe;
+    return read_convenience(&in_one, name, value, error);
+}
+
 static bool read_place(void *context, const char *name, const int64_t *indices, size_t count,
                        int64_t *value, epu_error *error) {
     static const int64_t zeros[EPU_MAX_RANK + 1];
@@ -47,6 +75,8 @@ static bool read_place(void *context, const char *name, const int64_t *indices, 
     struct place *place = &evaluation->last_place;
     if (evaluation->is_dry && count <= ISA_COUNT(zeros))
         indices = zeros;
+    if (count && !evaluation->wants_place && convenience_is_name(name))
+        return pick_convenience(evaluation, name, indices, count, value, error);
     if (!place_find(evaluation->scope, name, indices, count, place, error))
         return false;
     if (place->count != 1 && (!evaluation->wants_place || evaluation->runs++))
@@ -77,6 +107,8 @@ static bool read_name(void *context, const char *name, int64_t *value, epu_error
     const struct scope *scope = evaluation->scope;
     if (read_known(evaluation, name, value) || find_variable(evaluation, name, value))
         return true;
+    if (*name == '$' && convenience_is_name(name))
+        return read_convenience(evaluation, name, value, error);
     if (names_find_declaration(scope, name) || names_is_nameless(scope, name)) {
         if (!read_place(context, name, NULL, 0, value, error))
             return false;

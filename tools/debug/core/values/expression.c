@@ -2,7 +2,9 @@
 
 #include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/text.h"
+#include "tools/debug/core/values/convenience.h"
 #include "tools/debug/core/values/evaluation.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,6 +30,12 @@ static bool make_plain(struct evaluation *evaluation, const char *text, struct i
 bool expression_machine_values(const struct scope *scope, const char *text, struct values *values,
                                epu_error *error) {
     struct evaluation evaluation = begin(scope, NULL);
+    const struct values *kept = convenience_find(scope, text);
+    if (kept)
+        return *values = *kept, true;
+    if (slice_is_all_of(text))
+        return isa_fail(error, "`%s` is a slice; print it, or reduce it with sum, max or the like",
+                        text);
     struct isa_buffer plain = {0};
     bool is_sound = make_plain(&evaluation, text, &plain, error);
     int64_t value = 0;
@@ -82,8 +90,7 @@ bool expression_scalar(const struct scope *scope, const char *text, int64_t *val
     snprintf(what, sizeof what, "`%.250s`", text);
     return expression_values(scope, text, &values, error) &&
            values_agree(scope, &values, what, value, error) &&
-           ((values.type.type != EPU_F16 && values.type.type != EPU_F32) ||
-            isa_fail(error, "%s is not an integer", what));
+           (!value_type_is_float(values.type) || isa_fail(error, "%s is not an integer", what));
 }
 
 // The indices, if any, are evaluated in the given PE.
@@ -130,6 +137,8 @@ bool expression_is_place(const struct scope *scope, const char *text) {
     struct place place;
     epu_error ignored;
     bool is_common;
+    if (slice_is_all_of(text))
+        return true;
     return has_form_of_place(text) &&
            (text[text_reference_length(text)] == '@' ||
             (find_place(scope, text, &place, &is_common, &ignored) && is_common));
@@ -137,6 +146,8 @@ bool expression_is_place(const struct scope *scope, const char *text) {
 
 bool expression_place(const struct scope *scope, const char *text, struct place *place,
                       epu_error *error) {
+    if (slice_is_all_of(text))
+        return slice_find(scope, text, place, error);
     if (c_applies(scope, text))
         return c_place(scope, text, place, error) &&
                (place->kind != PLACE_VARIABLE || isa_fail(error, "`%s` is not in memory", text));
@@ -148,7 +159,7 @@ bool expression_place(const struct scope *scope, const char *text, struct place 
     if (!is_common)
         return isa_fail(error, "`%s` is another place in each PE; select one with `pe`", text);
     const char *at = text + text_reference_length(text);
-    int64_t count;
+    int64_t count = 0;
     if (*at != '@')
         return true;
     if (!expression_scalar(scope, at + 1, &count, error))
@@ -161,7 +172,7 @@ bool expression_place(const struct scope *scope, const char *text, struct place 
 
 bool expression_writable_place(const struct scope *scope, const char *text, struct place *place,
                                epu_error *error) {
-    if (c_applies(scope, text))
+    if (c_applies(scope, text) && !slice_is_all_of(text))
         return c_place(scope, text, place, error);
     if (!expression_place(scope, text, place, error))
         return false;

@@ -1,8 +1,8 @@
 // Expressions: the assembler's evaluator, with the machine's state behind the names.
 //
 // One that reads a PE's register or LRM has a value in each PE, and is evaluated once for each.
-// any(), all(), none(), count() and sum() turn such a value into one for the whole array. They do
-// the same for the elements of a tensor or buffer.
+// any(), all(), none(), count(), sum(), min() and max() turn such a value into one for the whole
+// array. They do the same for the elements of a tensor or buffer.
 //
 // In compiled code, an expression that names something of the source is C instead (c/evaluate.h).
 #ifndef TOOLS_DEBUG_CORE_VALUES_EXPRESSION_H
@@ -16,6 +16,8 @@ enum reduction {
     REDUCTION_NONE,
     REDUCTION_COUNT,
     REDUCTION_SUM,
+    REDUCTION_MIN,
+    REDUCTION_MAX,
     NO_REDUCTION
 };
 
@@ -30,7 +32,7 @@ const char *value_state_text(enum value_state state);
 struct values {
     bool is_per_pe;
     enum isa_space space;        // of the last label or buffer whose address was used
-    struct value_type type;      // i32, unless it is the sum of elements of another type
+    struct value_type type;      // i32, unless it is a reduction or variable of another type
     int64_t each[EMU_MAX_PES];   // by PE, for those selected
     uint8_t states[EMU_MAX_PES]; // the same
 };
@@ -51,7 +53,8 @@ bool values_agree(const struct scope *scope, const struct values *values, const 
 bool expression_scalar(const struct scope *scope, const char *text, int64_t *value,
                        epu_error *error);
 
-// Whether the text has the form of a place: NAME or NAME[...], perhaps followed by @COUNT.
+// Whether the text has the form of a place: NAME or NAME[...], perhaps followed by @COUNT, or a
+// slice.
 bool expression_is_place(const struct scope *scope, const char *text);
 bool expression_place(const struct scope *scope, const char *text, struct place *place,
                       epu_error *error);

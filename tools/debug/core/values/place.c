@@ -228,9 +228,29 @@ bool place_check(const struct emu_core *core, const struct place *place, epu_err
                     memory_bytes(core, place));
 }
 
+uint32_t place_address(const struct place *place, uint64_t element) {
+    uint64_t offset = place->rank ? 0 : element * place_element_bytes(place);
+    for (uint32_t axis = place->rank; axis--; element /= place->axes[axis].count)
+        offset += element % place->axes[axis].count * place->axes[axis].stride;
+    return place->address + (uint32_t)offset;
+}
+
+uint64_t place_element_at(const struct place *place, uint64_t address) {
+    uint64_t low = 0, high = place->count;
+    while (low < high) {
+        uint64_t middle = (low + high) / 2;
+        if ((uint64_t)place_address(place, middle) + place_element_bytes(place) > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 struct place place_element(const struct place *place, uint64_t element, int32_t pe) {
     struct place one = *place;
-    one.address += (uint32_t)element * place_element_bytes(place);
+    one.address = place_address(place, element);
+    one.rank = 0;
     one.count = 1;
     one.pe = place_is_grid(place) ? pe : place->pe;
     return one;
@@ -240,7 +260,12 @@ void place_read_bytes(const struct emu_core *core, const struct place *place, ui
                       void *to) {
     uint64_t bytes = place->count * place_element_bytes(place);
     pe = place->pe == PLACE_ANY_PE ? pe : (uint32_t)place->pe;
-    if (place->kind == PLACE_REGISTER) {
+    if (place->rank) {
+        for (uint64_t i = 0; i < place->count; i++) {
+            struct place one = place_element(place, i, (int32_t)pe);
+            place_read_bytes(core, &one, pe, (char *)to + i * place_element_bytes(place));
+        }
+    } else if (place->kind == PLACE_REGISTER) {
         uint32_t value = emu_register(core, place->slot, pe);
         memcpy(to, &(uint32_t){isa_is_predicate(place->slot) ? value & 1 : value}, sizeof value);
     } else if (place->kind == PLACE_LRM) {

@@ -1,4 +1,4 @@
-// A place that holds values: a register, or a run of elements in LRM, OCM or DDR.
+// A place that holds values: a register, or a run or slice of elements in LRM, OCM or DDR.
 #ifndef TOOLS_DEBUG_CORE_VALUES_PLACE_H
 #define TOOLS_DEBUG_CORE_VALUES_PLACE_H
 
@@ -15,6 +15,10 @@ struct value_type {
     bool is_wide; // has 64 bits, where the type has 32
 };
 
+struct place_axis {
+    uint32_t count, stride; // the second in bytes
+};
+
 struct place {
     enum place_kind kind;
     struct value_type element;
@@ -23,7 +27,13 @@ struct place {
     uint64_t count;
     int32_t pe; // of a place that each PE has: one of them, or PLACE_ANY_PE
     const struct isa_register_name *named; // how a register was named, or NULL
+    uint32_t rank;                         // of a slice; 0 if the elements are adjacent
+    struct place_axis axes[EPU_MAX_RANK];
 };
+
+static inline bool value_type_is_float(struct value_type type) {
+    return type.type == EPU_F16 || type.type == EPU_F32;
+}
 
 static inline uint32_t place_element_bytes(const struct place *place) {
     return (uint32_t)epu_type_bytes(place->element.type) << place->element.is_wide;
@@ -60,6 +70,10 @@ uint64_t place_room(const struct emu_core *core, const struct place *place);
 // Fails unless all of it lies in its memory.
 bool place_check(const struct emu_core *core, const struct place *place, epu_error *error);
 
+// Later elements lie at greater addresses.
+uint32_t place_address(const struct place *place, uint64_t element);
+// The first element that ends after the address, or the place's count.
+uint64_t place_element_at(const struct place *place, uint64_t address);
 // One of its elements in one PE.
 struct place place_element(const struct place *place, uint64_t element, int32_t pe);
 

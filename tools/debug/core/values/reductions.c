@@ -1,10 +1,13 @@
-// any(), all(), none(), count() and sum(). Each is replaced by its value before the evaluator sees
-// the text. Its operand is evaluated in every PE, or for every element of the runs that it names.
+// any(), all(), none(), count(), sum(), min() and max(). Each is replaced by its value before the
+// evaluator sees the text. Its operand is evaluated in every PE, or for every element of the runs
+// that it names.
 #include "tools/debug/core/text.h"
 #include "tools/debug/core/values/evaluation.h"
 #include "tools/debug/core/values/format.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { MAX_NESTING = 16, LONGEST_PLACE = 512 };
@@ -17,18 +20,27 @@ struct fold {
     struct value_type type;
     int64_t result;
     double real_sum;
-    bool has_overflowed;
+    bool has_overflowed, has_value;
 };
-
-static bool is_real(struct value_type type) {
-    return type.type == EPU_F16 || type.type == EPU_F32;
-}
 
 // ---- Folding
 
+// A NaN wins, so that it is seen.
+static bool is_new_extreme(const struct fold *fold, int64_t value) {
+    if (!value_type_is_float(fold->type))
+        return fold->reduction == REDUCTION_MIN ? value < fold->result : value > fold->result;
+    struct format format = format_for((struct format){0}, fold->type);
+    double next = format_magnitude(&format, value), kept = format_magnitude(&format, fold->result);
+    return isnan(next) || (fold->reduction == REDUCTION_MIN ? next < kept : next > kept);
+}
+
 // False once the result is settled.
 static bool fold_in(struct fold *fold, int64_t value) {
-    if (is_real(fold->type)) {
+    if (fold->reduction >= REDUCTION_MIN) {
+        fold->result = !fold->has_value || is_new_extreme(fold, value) ? value : fold->result;
+        return fold->has_value = true;
+    }
+    if (value_type_is_float(fold->type)) {
         struct format format = format_for((struct format){0}, fold->type);
         fold->real_sum += format_magnitude(&format, value);
         value = format_magnitude(&format, value) != 0;
@@ -77,6 +89,8 @@ static bool fold_over(struct evaluation *evaluation, struct fold *fold, const ch
     evaluation->again = NULL;
     evaluation->context = NULL;
     evaluation->walked_count = 0;
+    if (is_sound && fold->reduction >= REDUCTION_MIN && !fold->has_value)
+        return isa_fail(error, "there are no elements to choose from");
     return is_sound &&
            (!fold->has_overflowed || isa_fail(error, "the sum does not fit in 64 bits"));
 }
@@ -86,6 +100,8 @@ static bool fold_over(struct evaluation *evaluation, struct fold *fold, const ch
 // The length of the place, with any @COUNT, that the text starts with.
 static size_t place_length(const char *text) {
     size_t length = text_reference_length(text);
+    if (slice_length(text))
+        return slice_length(text);
     if (!length || text[length] != '@')
         return length;
     const char *count = text + length + 1;
@@ -101,8 +117,17 @@ static bool is_run(const struct scope *scope, const char *text, size_t length, b
         place->kind == PLACE_REGISTER)
         return false;
     if (strchr(copy, '['))
-        return place->count != 1 || strchr(copy, '@');
+        return place->count != 1 || place->rank || strchr(copy, '@');
     return place->kind == PLACE_DDR || walks_buffers || strchr(copy, '.');
+}
+
+// Says what is wrong with a slice that was not taken as a run.
+static bool fail_for_slice(const struct scope *scope, const char *text, size_t length,
+                           epu_error *error) {
+    char copy[LONGEST_PLACE];
+    snprintf(copy, sizeof copy, "%.*s", (int)length, text);
+    return expression_place(scope, copy, &(struct place){0}, error) &&
+           isa_fail(error, "expected an operator after `%s`", copy);
 }
 
 static bool add_run(struct evaluation *evaluation, struct fold *fold, const struct place *run,
@@ -121,6 +146,7 @@ static bool add_run(struct evaluation *evaluation, struct fold *fold, const stru
 // Appends the text with $0, $1... in place of its runs. What stands in an index is never one.
 static bool name_runs(struct evaluation *evaluation, struct fold *fold, const char *text,
                       bool walks_buffers, struct isa_buffer *named, epu_error *error) {
+    isa_buffer_append(named, "", 0);
     for (size_t length; *text; text += length) {
         struct place run;
         length = place_length(text);
@@ -130,6 +156,8 @@ static bool name_runs(struct evaluation *evaluation, struct fold *fold, const ch
                 return false;
             continue;
         }
+        if (slice_length(text))
+            return fail_for_slice(evaluation->scope, text, length, error);
         length = length ? length : text_name_length(text);
         if (strncmp(text, "sizeof(", strlen("sizeof(")) == 0)
             length += text_piece_length(text + length);
@@ -146,7 +174,7 @@ static bool find_type(const struct evaluation *evaluation, struct fold *fold, co
     bool is_alone = strncmp(first, "$0", 2) == 0 && !first[2 + strspn(first + 2, ") \t")];
     for (unsigned i = 0; i < evaluation->walked_count; i++) {
         struct value_type type = evaluation->walked[i].element;
-        if (is_real(type) && !is_alone)
+        if (value_type_is_float(type) && !is_alone)
             return isa_fail(error, "floating-point elements can be reduced only as they are");
         if (is_alone && type.type >= EPU_F16)
             fold->type = type;
@@ -176,7 +204,7 @@ static bool fold_operand(struct evaluation *evaluation, struct fold *fold, const
 // ---- Reductions in a text
 
 enum reduction reduction_named(const char *text, size_t length) {
-    static const char *const names[] = {"any", "all", "none", "count", "sum"};
+    static const char *const names[] = {"any", "all", "none", "count", "sum", "min", "max"};
     enum reduction reduction = REDUCTION_ANY;
     while (reduction < NO_REDUCTION &&
            (strlen(names[reduction]) != length || strncmp(text, names[reduction], length) != 0))
@@ -197,8 +225,16 @@ static bool reduce(struct evaluation *evaluation, struct fold *fold, const char 
     return reduced;
 }
 
+static bool has_one_argument(const char *parenthesis) {
+    const char *end = parenthesis + text_piece_length(parenthesis);
+    for (const char *at = parenthesis + 1; at < end; at += text_piece_length(at))
+        if (*at == ',')
+            return false;
+    return true;
+}
+
 // The length of the operand that follows a reduction's name, or 0 if the name is not used as one.
-// Without parentheses, `any x < 0` takes all the rest.
+// Without parentheses, `any x < 0` takes all the rest. max(a, b) is the assembler's.
 static size_t operand_length(enum reduction reduction, const char *rest, size_t length,
                              bool is_first) {
     size_t spaces = strspn(rest, " \t");
@@ -209,24 +245,26 @@ static size_t operand_length(enum reduction reduction, const char *rest, size_t 
                           (*operand == '!' && operand[1] != '=');
     if (is_first && reduction <= REDUCTION_NONE && spaces && starts_a_value)
         return length;
-    return *operand == '(' ? spaces + text_piece_length(operand) : 0;
+    bool is_call = *operand == '(' && (reduction < REDUCTION_MIN || has_one_argument(operand));
+    return is_call ? spaces + text_piece_length(operand) : 0;
 }
 
-// A sum that is the whole expression keeps the type of its elements.
+// A sum or extreme that is the whole expression keeps the type of its elements.
 static bool give_type(struct evaluation *evaluation, struct fold *fold, bool is_whole,
                       epu_error *error) {
-    if (fold->reduction != REDUCTION_SUM)
+    if (fold->reduction < REDUCTION_SUM)
         return true;
-    if (is_real(fold->type)) {
+    if (fold->reduction == REDUCTION_SUM && value_type_is_float(fold->type)) {
         uint32_t bits;
         memcpy(&bits, &(float){(float)fold->real_sum}, sizeof bits);
         fold->result = bits;
-        fold->type.type = EPU_F32;
+        fold->type = (struct value_type){.type = EPU_F32};
     }
     if (is_whole)
         evaluation->type = fold->type;
-    return is_whole || !is_real(fold->type) ||
-           isa_fail(error, "a sum of floating-point elements can only be printed");
+    return is_whole || !value_type_is_float(fold->type) ||
+           isa_fail(error, "a %s of floating-point elements can only be printed",
+                    fold->reduction == REDUCTION_SUM ? "sum" : "min or max");
 }
 
 bool reductions_replace(struct evaluation *evaluation, const char *text, size_t length,
