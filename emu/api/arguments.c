@@ -222,17 +222,29 @@ static bool implied_layout(const epu_kernel *kernel, const struct emu_setting *s
     return true;
 }
 
-epu_buffer *epu_alloc_argument(epu_kernel *kernel, const char *name, epu_error *error) {
+bool epu_argument_layout(epu_kernel *kernel, const char *name, epu_layout *layout,
+                         epu_error *error) {
     struct emu_setting *setting = find_setting(kernel, name, true, error);
     struct scalar scalars[ISA_SCALAR_REGISTERS];
+    return setting && resolve_scalars(kernel, setting, scalars, error) &&
+           implied_layout(kernel, setting, scalars, layout, error);
+}
+
+epu_buffer *epu_alloc_argument(epu_kernel *kernel, const char *name, epu_error *error) {
     epu_layout layout;
-    if (!setting || !resolve_scalars(kernel, setting, scalars, error) ||
-        !implied_layout(kernel, setting, scalars, &layout, error))
+    if (!epu_argument_layout(kernel, name, &layout, error))
         return NULL;
     epu_buffer *buffer = epu_alloc(kernel->program->device, &layout, error);
     if (buffer)
-        setting->buffer = buffer;
+        find_setting(kernel, name, true, error)->buffer = buffer;
     return buffer;
+}
+
+void epu_unset_arguments(epu_kernel *kernel) {
+    for (size_t i = 0; i < kernel->declared->argument_count; i++) {
+        kernel->settings[i].buffer = NULL;
+        kernel->settings[i].has_value = false;
+    }
 }
 
 // The last launch's buffer serves again if the shape is the same.

@@ -51,6 +51,11 @@ epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *e
     return add_buffer(device, layout, data, allocation, error);
 }
 
+epu_buffer *epu_wrap(epu_device *device, const epu_layout *layout, void *data, epu_error *error) {
+    return has_room_for(device, layout, error) ? add_buffer(device, layout, data, NULL, error)
+                                               : NULL;
+}
+
 epu_buffer *emu_adopt_buffer(epu_device *device, const epu_layout *layout, void *data,
                              epu_error *error) {
     if (has_room_for(device, layout, error))

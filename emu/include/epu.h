@@ -115,6 +115,8 @@ double epu_element_value(const epu_layout *layout, const void *data, size_t inde
 
 // A zeroed buffer of up to 4 GiB.
 epu_buffer *epu_alloc(epu_device *device, const epu_layout *layout, epu_error *error);
+// A buffer whose bytes are the caller's, aligned for their type. They must outlast it.
+epu_buffer *epu_wrap(epu_device *device, const epu_layout *layout, void *data, epu_error *error);
 void epu_free(epu_buffer *buffer); // also unsets it in every kernel
 const epu_layout *epu_buffer_layout(const epu_buffer *buffer);
 size_t epu_buffer_bytes(const epu_buffer *buffer);
@@ -186,8 +188,13 @@ const epu_argument *epu_kernel_argument(const epu_kernel *kernel, size_t index);
 bool epu_set_buffer(epu_kernel *kernel, const char *name, epu_buffer *buffer, epu_error *error);
 // Converts `value` to the scalar's type, and fails if it does not fit. fxN rounds to nearest.
 bool epu_set_scalar(epu_kernel *kernel, const char *name, double value, epu_error *error);
-// Allocates and sets a tensor argument, in the shape that the arguments set so far imply.
+// A tensor argument's layout, in the shape that the arguments set so far imply.
+bool epu_argument_layout(epu_kernel *kernel, const char *name, epu_layout *layout,
+                         epu_error *error);
+// Allocates and sets a tensor argument in that layout.
 epu_buffer *epu_alloc_argument(epu_kernel *kernel, const char *name, epu_error *error);
+// Leaves every argument as it was after loading, so that defaults apply again.
+void epu_unset_arguments(epu_kernel *kernel);
 
 // Runs the kernel on every core until all have halted.
 bool epu_launch(epu_kernel *kernel, epu_error *error);

@@ -26,7 +26,7 @@ struct graph_request {
     const char *const *in_place;   // OUTPUT=INPUT
 
     // These two may be NULL. The first gives the value that an input will have, or leaves `data`
-    // NULL. The argument has 0 for each free dimension, and `layout` gets them all.
+    // NULL. The argument has 0 for each free dimension, and `layout` gets those that are known.
     bool (*given_input)(void *context, const epu_argument *argument, epu_layout *layout,
                         const void **data, epu_error *error);
     void (*progress)(void *context, const char *step, size_t done, size_t total);

@@ -17,6 +17,9 @@ PYTHON_FILES = $(filter %.py,$(FILES))
 DEVICE_SOURCES = tests/golden/% tests/compiler/% tests/libc/% libc-epu/% \
     $(shell grep -rlE '^(EPU_KERNEL|\#include <epu/)' --include '*.c' kernels tests)
 PYTHON_LINTERS := $(BUILD)/python-linters
+# The package is checked whole, against the types of all that it imports.
+PYTHON_SCRIPTS = $(filter-out tests/% tools/python/%,$(PYTHON_FILES))
+MYPY = $(PYTHON_LINTERS)/bin/mypy --strict --cache-dir=$(BUILD)/mypy
 
 .PHONY: lint lint-all lint-format lint-includes lint-shell lint-python format generated
 lint:
@@ -42,12 +45,13 @@ lint-shell:
 lint-python: $(PYTHON_LINTERS)/bin/ruff
 	$(PYTHON_LINTERS)/bin/ruff check --no-cache $(PYTHON_FILES)
 	$(PYTHON_LINTERS)/bin/ruff format --no-cache --check $(PYTHON_FILES)
-	$(if $(filter-out tests/%,$(PYTHON_FILES)),$(PYTHON_LINTERS)/bin/mypy --strict \
-	    --ignore-missing-imports --cache-dir=/dev/null $(filter-out tests/%,$(PYTHON_FILES)))
+	$(if $(PYTHON_SCRIPTS),MYPYPATH=tools/python $(MYPY) --ignore-missing-imports $(PYTHON_SCRIPTS))
+	$(if $(filter tools/python/%,$(PYTHON_FILES)),$(MYPY) tools/python)
 
 $(PYTHON_LINTERS)/bin/ruff:
 	python3 -m venv $(PYTHON_LINTERS)
-	$(PYTHON_LINTERS)/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2
+	$(PYTHON_LINTERS)/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==2.4.6 \
+	    types-cffi hatchling
 
 # Headers that sources include but the build makes are prerequisites of `generated`.
 tidy/%: generated

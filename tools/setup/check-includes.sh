@@ -24,6 +24,7 @@ tools/profile    isa epu epu-host emu/inspect.h tools/base tools/source
 tools/debug      isa asm epu epu-host emu/inspect.h tools/base tools/source
 tools/host       isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/profile tools/debug
 tools/driver     isa asm epu epu-host tools/base tools/graph tools/host
+tools/python     isa epu epu-host emu/inspect.h tools/base tools/profile tools/host tools/driver
 tools/cli        isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/reference tools/graph tools/golden tools/profile/profile.h tools/host tools/driver
 tools/bench      isa asm epu epu-host emu/inspect.h kernels tools/base tools/debug
 '

@@ -24,8 +24,9 @@ static const void *take_given(struct graph *g, const char *name, enum type type,
     if (request->given_input &&
         !request->given_input(request->context, &argument, &layout, &given, g->error))
         isa_pool_abandon(g->pool);
-    for (int axis = 0; given && axis < shape->rank; axis++)
-        shape->size[axis] = layout.shape[axis];
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (given || layout.shape[axis])
+            shape->size[axis] = layout.shape[axis];
     if (!given || shape_elements(*shape) > MAX_INPUT_AS_CONSTANT)
         return NULL;
     int64_t *data = NEW(g, int64_t, MAX_INPUT_AS_CONSTANT);

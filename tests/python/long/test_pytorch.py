@@ -1,0 +1,56 @@
+"""PyTorch's tensors as arguments, and its modules as kernels."""
+
+import epu
+import numpy as np
+import pytest
+import torch
+
+
+class Step(torch.nn.Module):
+    """A decoder's step, with a cache of a fixed size."""
+
+    def __init__(self):
+        super().__init__()
+        self.project, self.drop = torch.nn.Linear(16, 16), torch.nn.Dropout(0.5)
+
+    def forward(self, x, position, cache):
+        cache = cache.index_put((position,), self.drop(self.project(x)))
+        return {"mean": torch.softmax(x @ cache.T, -1) @ cache, "updated": cache}
+
+
+def test_a_module_is_exported_for_each_shape(tmp_path):
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Conv2d(3, 8, 3), torch.nn.BatchNorm2d(8), torch.nn.ReLU())
+    model = epu.load(module, precision="f32")
+    for size in (8, 11):
+        x = torch.randn(1, size, size, 3, requires_grad=True).permute(0, 3, 1, 2)
+        result = model(x)
+        assert module.training
+        np.testing.assert_allclose(result, module.eval()(x).detach(), atol=1e-5)
+        module.train()
+    model.save(tmp_path / "model.epu")
+    assert (epu.load(tmp_path / "model.epu")(input=x) == result).all()
+    rows = epu.sweep(model, {"cores": [1, 2]}, {"input": x.detach().numpy().astype(float)})
+    assert rows["cycles"][0] == model.stats["cycles"] and rows["error"] == [None, None]
+
+
+def test_a_cache_stays_on_the_device():
+    torch.manual_seed(0)
+    module, expected = Step().eval(), {"updated": torch.zeros(6, 16)}
+    step = epu.load(module, precision="f32", outputs=["mean", "updated"])
+    cache = epu.Buffer.zeros((6, 16), np.float32)
+    for position in range(4):
+        x = torch.randn(1, 16)
+        result = step(x, [position], cache, updated=cache)
+        with torch.no_grad():
+            expected = module(x, torch.tensor([position]), expected["updated"])
+        np.testing.assert_allclose(result["mean"], expected["mean"], atol=1e-5)
+    np.testing.assert_allclose(cache, expected["updated"], atol=1e-5)
+    by_name = epu.load(module, precision="f32")(cache=cache, x=x, position=[3])
+    assert list(by_name) == ["mean", "updated"]
+    np.testing.assert_allclose(by_name["mean"], expected["mean"], atol=1e-5)
+
+
+def test_a_module_that_cannot_be_exported_says_why():
+    with pytest.raises(epu.Error, match="Linear cannot be exported"):
+        epu.load(torch.nn.Linear(3, 2))(np.ones(4))

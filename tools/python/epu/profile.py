@@ -1,0 +1,51 @@
+"""Where the cycles of some launches went."""
+
+import gzip
+import html
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from .errors import Error
+from .files import write_file
+from .settings import Path
+
+
+@dataclass(repr=False)
+class Profile:
+    """It prints as `--profile` does, and a notebook shows it as the page of `--report`."""
+
+    __module__ = "epu"
+
+    text: str = "No kernel ran, so there is no profile.\n"
+    html: str = ""
+    trace: str = ""
+    """The JSON of `--trace`, which Perfetto opens."""
+    result: Any = field(default=None, compare=False)
+    """What the kernel gave, if this came from `Kernel.profile`."""
+
+    def save(self, path: Path) -> None:
+        """Writes the report to .html, the trace to .json or .json.gz, or the text to .txt."""
+        name = os.fspath(path).lower()
+        forms = {".html": self.html, ".json": self.trace, ".txt": self.text}
+        ending = os.path.splitext(name.removesuffix(".gz"))[1]
+        if ending not in forms:
+            raise Error(f"{path}: a profile is saved as .html, .json, .json.gz or .txt")
+        if not self.html:
+            raise Error("no kernel ran, so there is no profile")
+        contents = forms[ending].encode()
+        write_file(path, gzip.compress(contents, mtime=0) if name.endswith(".gz") else contents)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str | None:
+        # A frame keeps the report's styles and the notebook's apart.
+        return (
+            self.html
+            and (
+                f'<iframe title="EPU profile" srcdoc="{html.escape(self.html)}" '
+                'style="width:100%;height:720px;border:0;resize:vertical"></iframe>'
+            )
+            or None
+        )

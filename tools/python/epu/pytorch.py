@@ -1,0 +1,171 @@
+"""PyTorch modules, each exported to ONNX for the shapes that it is called with."""
+
+import importlib
+import inspect
+import os
+import shutil
+import sys
+import warnings
+import weakref
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import scratch
+from .elements import as_array
+from .entry import Entry
+from .errors import Error
+from .models import KEPT_VARIANTS, Model
+from .session import Session
+from .sources import Call, Placement, Source
+
+_OPSET = 20
+
+
+def is_module(program: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(program, torch.nn.Module)
+
+
+class _Folder:
+    """Holds an exported model for as long as anything refers to it."""
+
+    def __init__(self) -> None:
+        self.path = scratch.new_folder()
+        weakref.finalize(self, _remove, self.path, os.getpid())
+
+
+def _remove(folder: str, owner: int) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@dataclass
+class Module(Source):
+    is_model = True
+
+    module: Any
+    options: Sequence[str] = ()
+    outputs: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        self.name = type(self.module).__name__
+        self._parameters = inspect.signature(self.module.forward).parameters.values()
+        self._exported: OrderedDict[Hashable, Model] = OrderedDict()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Module, (self.module, self.options, self.outputs)
+
+    def place(self, session: Session) -> Placement:
+        return _Exports(self, session)
+
+    def portable(self, session: Session, call: Call | None) -> Source:
+        return self.model_for(call) if call else self
+
+    def _is_output(self, name: str) -> bool:
+        if any(name == each.name for each in self._parameters):
+            return False
+        return name in self.outputs if self.outputs else name.partition("_")[0] == "output"
+
+    def _inputs(self, call: Call) -> dict[str, Any]:
+        """By name, with those that `call` gives by position first."""
+        names = [each.name for each in self._parameters if each.kind < each.VAR_POSITIONAL]
+        names += [f"input_{place}" for place in range(len(names), len(call.values))]
+        inputs = dict(zip(names, call.values))
+        for name, value in call.named.items():
+            if value is not None and not self._is_output(name):
+                inputs[name] = value
+        return inputs
+
+    def model_for(self, call: Call) -> Model:
+        inputs = self._inputs(call)
+        key = tuple(sorted((name, *_outline(name, value)) for name, value in inputs.items()))
+        if key not in self._exported:
+            self._exported[key] = self._export(inputs, len(call.values))
+            while len(self._exported) > KEPT_VARIANTS:
+                self._exported.popitem(last=False)
+        self._exported.move_to_end(key)
+        return self._exported[key]
+
+    def _export(self, inputs: dict[str, Any], by_position: int) -> Model:
+        examples = [(name, _example(value)) for name, value in inputs.items()]
+        modes = [(each, each.training) for each in self.module.modules()]
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", FutureWarning)  # about the exporter's own insides
+                exported = importlib.import_module("torch.onnx").export(
+                    self.module.eval(),
+                    tuple(value for _, value in examples[:by_position]),
+                    kwargs=dict(examples[by_position:]),
+                    input_names=list(inputs),
+                    opset_version=_OPSET,
+                    dynamo=True,
+                    verbose=False,
+                )
+        except ImportError as cause:
+            raise Error(f"exporting a module needs {cause.name}: pip install onnxscript") from cause
+        except Exception as cause:
+            raise Error(f"{self.name} cannot be exported: {cause.__cause__ or cause}") from cause
+        finally:
+            for each, was_training in modes:
+                each.training = was_training
+        for output, name in zip(exported.model.graph.outputs, self._output_names(exported)):
+            output.name = name
+        folder = _Folder()
+        path = os.path.join(folder.path, f"{self.name}.onnx")
+        exported.save(path, external_data=True)
+        return Model(path, self.options, folder)
+
+    def _output_names(self, exported: Any) -> Sequence[str]:
+        count = len(exported.model.graph.outputs)
+        if self.outputs is not None:
+            if len(self.outputs) != count:
+                raise Error(f"{self.name} has {count} outputs, but {len(self.outputs)} are named")
+            return self.outputs
+        structure = exported.exported_program.call_spec.out_spec
+        result = structure.unflatten(list(range(structure.num_leaves)))
+        if isinstance(result, Mapping) and list(result.values()) == list(range(count)):
+            return [str(key) for key in result]
+        return ["output"] if count == 1 else [f"output_{place}" for place in range(count)]
+
+
+def _outline(name: str, value: Any) -> tuple[tuple[int, ...], str]:
+    try:
+        array = value if hasattr(value, "shape") and hasattr(value, "dtype") else as_array(value)
+    except Error as mistake:
+        raise Error(f"{name}: {mistake}") from None
+    return tuple(array.shape), str(array.dtype).removeprefix("torch.").replace("float64", "float32")
+
+
+def _example(value: Any) -> Any:
+    """NumPy's default float becomes PyTorch's."""
+    array = as_array(value)
+    dtype = np.dtype(np.float32) if array.dtype == np.float64 else array.dtype.newbyteorder("=")
+    return sys.modules["torch"].from_numpy(np.array(array, dtype, order="C"))
+
+
+class _Exports(Placement):
+    def __init__(self, module: Module, session: Session) -> None:
+        self._module, self._session = module, session
+        self._placed: OrderedDict[str, Placement] = OrderedDict()
+
+    def _last(self) -> Placement:
+        if not self._placed:
+            raise Error(f"{self._module.name} is exported for its inputs; call it first")
+        return next(reversed(self._placed.values()))
+
+    def entry(self, call: Call | None) -> Entry:
+        if call is not None:
+            model = self._module.model_for(call)
+            if model.path not in self._placed:
+                while len(self._placed) >= KEPT_VARIANTS:
+                    self._placed.popitem(last=False)
+                self._placed[model.path] = model.place(self._session)
+            self._placed.move_to_end(model.path)
+        return self._last().entry(call)
+
+    def binary(self) -> Any:
+        return self._last().binary()

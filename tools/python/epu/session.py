@@ -1,0 +1,144 @@
+"""An open device, as the bridge has it: it builds, loads and launches, and words each failure."""
+
+import codecs
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import progress, scratch, settings
+from .errors import Error, Interrupted, Trap
+from .native import NULL, Callbacks, Pointer, Words, c_string, ffi, lib, new_error, text
+
+InputSource = Callable[[Pointer, Pointer, Pointer], bool]
+"""Takes an epu_argument, and fills in its layout and perhaps its data. False ends the build."""
+
+_STOPS = {
+    lib.EPU_TRAPPED: "",
+    lib.EPU_CYCLE_LIMIT: "cycle-limit",
+    lib.EPU_CHECK_FAILED: "check",
+}
+
+
+def _for_python(message: str) -> str:
+    message = message.replace("run make again", "install epu again")
+    return scratch.without_folders(message).rstrip("\n")
+
+
+def _printer() -> Callable[[Pointer, Pointer, int], None]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return lambda _, bytes_, length: progress.write(decoder.decode(ffi.unpack(bytes_, length)))
+
+
+class Session:
+    """Hold `lock` while using it, as a device serves one thread at a time."""
+
+    def __init__(self, chosen: settings.Settings) -> None:
+        self.lock = threading.RLock()
+        self.error = new_error()
+        self._options = Words(["epu", *settings.options(chosen)])
+        opened = lib.epu_session_open(self._options.count, self._options.pointer, self.error)
+        if not opened:
+            raise Error(_for_python(text(self.error.message)))
+        self.pointer = ffi.gc(opened, lib.epu_session_close)
+        self.device = lib.epu_session_device(opened)
+        self.cycles = 0
+        self.pending_stats: Callable[[], None] | None = None
+        self.retired: list[Pointer] = []  # programs to unload
+        wanted = chosen.get("progress")
+        self.shows_progress = not chosen.get("debug") and (
+            progress.is_wanted() if wanted is None else wanted
+        )
+        self._stats = lib.epu_last_stats(self.device)
+        self._callbacks = Callbacks()
+        self._print = self._callbacks.wrap("epu_print_handler", _printer(), self.device)
+        lib.epu_on_print(self.device, self._print, NULL)
+
+    def _messages(self) -> str:
+        messages = lib.epu_session_take_messages(self.pointer)
+        return _for_python(text(messages)) if messages else ""
+
+    def _warn(self) -> None:
+        messages = self._messages()
+        if messages:
+            warnings.warn(messages, stacklevel=2)
+
+    def failure(self) -> Error:
+        """The exception for the call that has just failed."""
+        status, message = self.error.status, _for_python(text(self.error.message))
+        if status in _STOPS or status == lib.EPU_INTERRUPTED:
+            lib.epu_session_report(self.pointer, self.error)
+            message = self._messages().replace(f"epu: {message}", message) or message
+            return self._trap(message, _STOPS[status]) if status in _STOPS else Interrupted(message)
+        said = self._messages()
+        if status == lib.EPU_NOT_ASSEMBLED and said:
+            return Error(said)
+        return Error(f"{said}\n{message}" if said else message)
+
+    def _trap(self, message: str, kind: str) -> Trap:
+        trap, found = Trap(message), lib.epu_last_trap(self.device)
+        trap.kind = kind
+        if not kind:
+            trap.kind = text(lib.epu_trap_name(found.kind))
+            trap.core, trap.pe = found.core, found.pe if found.pe >= 0 else None
+            if found.file:
+                trap.file, trap.line = scratch.without_folders(text(found.file)), found.line
+        return trap
+
+    def build(self, path: str, options: Sequence[str], inputs: InputSource | None = None) -> Any:
+        """The binary, as something that holds bytes."""
+        words, callbacks, status = Words(options), Callbacks(), ["compiling"]
+
+        def note(_: Pointer, step: Pointer, done: int, total: int) -> None:
+            status[0] = f"{text(step)} {100 * done // max(total, 1)}%"
+
+        def ask(_: Pointer, argument: Pointer, layout: Pointer, data: Pointer, _e: Pointer) -> bool:
+            return inputs is None or inputs(argument, layout, data)
+
+        source = callbacks.wrap("epu_input_source", ask)
+        watcher = callbacks.wrap("epu_build_watcher", note)
+        with progress.Job(lambda: status[0], self.shows_progress):
+            built = lib.epu_session_build(
+                self.pointer, c_string(path), words.pointer, source, watcher, self.error
+            )
+        owner = ffi.gc(built, lib.epu_binary_free)
+        failure = None if built else self.failure()
+        callbacks.raise_kept()
+        if failure:
+            raise failure
+        self._warn()
+        size = ffi.new("size_t *")
+        start = lib.epu_binary_bytes(built, size)
+        return ffi.buffer(ffi.gc(start, lambda _: ffi.release(owner)), size[0])
+
+    def load(self, binary: Any, name: str) -> Pointer:
+        self.settle_stats()
+        while self.retired:
+            lib.epu_unload(self.retired.pop())
+        data = ffi.from_buffer(binary)
+        program = lib.epu_load(self.device, data, len(data), c_string(name), self.error)
+        if not program:
+            raise self.failure()
+        return program
+
+    def settle_stats(self) -> None:
+        """Lets the last kernel to run copy its statistics, before the device loses them."""
+        pending, self.pending_stats = self.pending_stats, None
+        if pending:
+            pending()
+
+    def launch(self, kernel: Pointer, job: progress.Job) -> None:
+        try:
+            with job:
+                launched = lib.epu_session_launch(self.pointer, kernel, self.error)
+            self._callbacks.raise_kept()
+        except BaseException as stop:
+            self._callbacks.raised.clear()
+            if self.error.status == lib.EPU_INTERRUPTED and isinstance(stop, KeyboardInterrupt):
+                stop.args = self.failure().args  # says where the kernel was
+            self._messages()
+            raise
+        if not launched:
+            raise self.failure()
+        self.cycles += self._stats.cycles
+        self._warn()
