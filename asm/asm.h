@@ -57,8 +57,9 @@ struct asm_options {
     bool no_sources;  // take every input as an object or archive
     bool colour, no_warnings, warnings_are_errors;
     bool want_listing, want_map, want_index, want_stalls;
-    bool want_kernel;                  // warn if the binary has none
-    const struct isa_machine *machine; // that the listing is timed for; NULL for nano
+    bool want_kernel; // warn if the binary has none
+    // The listing is timed for it, and buffers may fill its LRM or the presets'. NULL for nano.
+    const struct isa_machine *machine;
 };
 
 struct asm_output {

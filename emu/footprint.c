@@ -14,9 +14,9 @@ uint32_t emu_active_pes(const struct emu_core *core, const struct emu_op *op) {
         return core->pes;
     const uint32_t *lanes = emu_lanes(core, op->instruction.guard);
     uint32_t set = 0;
-    for (uint32_t group = 0; group < core->pes; group += EMU_GROUP)
-        for (size_t lane = 0; lane < EMU_GROUP; lane++)
-            set -= (lanes + group)[lane];
+    for (uint32_t first = 0; first < core->pes; first += EMU_FEWEST_PES)
+        for (size_t lane = 0; lane < EMU_FEWEST_PES; lane++)
+            set -= (lanes + first)[lane];
     return emu_negation(op->instruction.guard) ? core->pes - set : set;
 }
 
@@ -50,7 +50,7 @@ static void walk_access(const struct walk *walk) {
     struct isa_access access = isa_access(&walk->op->instruction, core->state.scalars);
     uint32_t count = isa_is_lookup(form) ? 1 : access.count;
     bool shared = !form->simd || form->action == ISA_ACTION_BROADCAST, first = true;
-    for (uint32_t pe = 0; pe < (form->simd ? core->pes : 1) && count <= ISA_LRM_BYTES; pe++) {
+    for (uint32_t pe = 0; pe < (form->simd ? core->pes : 1) && count <= core->lrm_bytes; pe++) {
         if (!emu_is_on(core, walk->op, pe))
             continue;
         if (access.uses_ocm && (first || !shared))

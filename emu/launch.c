@@ -40,6 +40,10 @@ bool emu_launch_begin(epu_kernel *kernel, epu_error *error) {
     device->stats = (epu_stats){0};
     device->region_count = 0;
     device->kernel = NULL;
+    if (kernel->declared->lrm_bytes > device->machine.lrm_bytes)
+        return emu_fail(error, "the kernel '%s' needs %u bytes of LRM, but the machine has %u",
+                        kernel->declared->name, kernel->declared->lrm_bytes,
+                        device->machine.lrm_bytes);
     for (uint32_t i = 0; i < device->machine.cores; i++) {
         if (!emu_core_reset(&device->cores[i], &program->code,
                             emu_code_index(kernel->declared->entry)))

@@ -20,7 +20,7 @@ enum {
 struct shared_work {
     epu_device *device;
     atomic_uint next_core;
-    atomic_uint taken_cores, failed_cores; // one bit each; a core that has stopped stays taken
+    _Atomic uint64_t taken_cores, failed_cores; // one bit each; a core that has stopped stays taken
 };
 
 static uint32_t thread_count(const epu_device *device) {
@@ -42,21 +42,22 @@ static bool run_turn(struct shared_work *work, unsigned index) {
     bool is_timed = device->on_threads;
     double end = is_timed ? isa_seconds(CLOCK_MONOTONIC) + (double)TURN_MICROSECONDS / 1e6 : 0;
     while (core->state.status == EMU_RUNNING && !atomic_load(&device->interrupted) &&
-           !(atomic_load(&work->failed_cores) & ((1u << index) - 1))) {
+           !(atomic_load(&work->failed_cores) & ((UINT64_C(1) << index) - 1))) {
         if (is_timed && isa_seconds(CLOCK_MONOTONIC) > end)
             return true;
         emu_core_run(core, is_timed ? TURN_SLICE_STEPS : SLICE_STEPS);
     }
     if (emu_has_failed(core))
-        atomic_fetch_or(&work->failed_cores, 1u << index);
+        atomic_fetch_or(&work->failed_cores, UINT64_C(1) << index);
     return false;
 }
 
 static void take_turns(void *context) {
     struct shared_work *work = context;
     unsigned cores = work->device->machine.cores;
-    while (atomic_load(&work->taken_cores) != (1u << cores) - 1) {
-        unsigned index = atomic_fetch_add(&work->next_core, 1) % cores, bit = 1u << index;
+    while (atomic_load(&work->taken_cores) != UINT64_MAX >> (64 - cores)) {
+        unsigned index = atomic_fetch_add(&work->next_core, 1) % cores;
+        uint64_t bit = UINT64_C(1) << index;
         if (!(atomic_fetch_or(&work->taken_cores, bit) & bit) && run_turn(work, index))
             atomic_fetch_and(&work->taken_cores, ~bit);
     }

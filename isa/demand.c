@@ -1,27 +1,33 @@
 // How long an instruction keeps its unit busy, and which LRM banks it uses.
 #include "isa/timing.h"
 
-static uint32_t cycles_for(uint64_t amount, uint32_t per_cycle) {
+static uint32_t cycles_for(const struct isa_machine *machine, uint64_t amount, uint32_t per_cycle) {
     uint64_t cycles = (amount + per_cycle - 1) >> __builtin_ctz(per_cycle); // a power of two
-    return cycles == 0 ? 1 : cycles > ISA_LONGEST_DEMAND ? ISA_LONGEST_DEMAND : (uint32_t)cycles;
+    uint32_t longest = isa_longest_demand(machine);
+    return cycles == 0 ? 1 : cycles > longest ? longest : (uint32_t)cycles;
 }
 
 // An access outside LRM traps unless every PE is off, and then has no banks there.
-static uint16_t banks_between(int64_t first, int64_t last) {
+static uint16_t banks_between(const struct isa_machine *machine, int64_t first, int64_t last) {
     first = first < 0 ? 0 : first;
-    last = last >= ISA_LRM_BYTES ? ISA_LRM_BYTES - 1 : last;
+    last = last >= machine->lrm_bytes ? machine->lrm_bytes - 1 : last;
     if (first > last)
         return 0;
-    return (uint16_t)((2u << last / ISA_LRM_BANK_BYTES) - (1u << first / ISA_LRM_BANK_BYTES));
+    uint32_t start = (uint32_t)first / ISA_LRM_BANK_BYTES;
+    uint32_t further = (uint32_t)last / ISA_LRM_BANK_BYTES - start;
+    if (further >= ISA_LRM_BANKS)
+        return UINT16_MAX;
+    uint32_t banks = ((2u << further) - 1) << start % ISA_LRM_BANKS;
+    return (uint16_t)(banks | banks >> ISA_LRM_BANKS);
 }
 
-static uint16_t access_banks(const struct isa_access *access) {
+static uint16_t access_banks(const struct isa_machine *machine, const struct isa_access *access) {
     if (access->count == 0)
         return 0;
     int64_t first = (int32_t)access->lrm;
     int64_t last = first + (int64_t)(access->count - 1) * (int32_t)access->lrm_step;
-    return first <= last ? banks_between(first, last + access->size - 1)
-                         : banks_between(last, first + access->size - 1);
+    return first <= last ? banks_between(machine, first, last + access->size - 1)
+                         : banks_between(machine, last, first + access->size - 1);
 }
 
 static uint32_t tile_cycles(const struct isa_machine *machine, const struct isa_access *access) {
@@ -30,7 +36,8 @@ static uint32_t tile_cycles(const struct isa_machine *machine, const struct isa_
     bool pe_by_pe =
         access->column_stride == share && (access->count == 1 || access->step == access->size);
     bool interleaved = access->column_stride == access->size && access->step == n * access->size;
-    uint32_t words = cycles_for(n * (pe_by_pe || interleaved ? share : (share + 3) / 4 * 4), 4);
+    uint32_t words =
+        cycles_for(machine, n * (pe_by_pe || interleaved ? share : (share + 3) / 4 * 4), 4);
     return rate == 1 ? words : (words + rate - 1) / rate; // spares the usual case a division
 }
 
@@ -46,11 +53,11 @@ static struct isa_demand access_demand(const struct isa_machine *machine,
     else if (instruction->form->cost == ISA_COST_SCALAR_ACCESS)
         demand.cycles = machine->costs.scalar_access;
     else if (instruction->form->cost == ISA_COST_BROADCAST)
-        demand.cycles = cycles_for((uint64_t)access.count * access.size, machine->macs);
+        demand.cycles = cycles_for(machine, (uint64_t)access.count * access.size, machine->macs);
     if (access.uses_lrm && isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM)
-        demand.banks_written = access_banks(&access);
+        demand.banks_written = access_banks(machine, &access);
     else if (access.uses_lrm)
-        demand.banks_read = access_banks(&access);
+        demand.banks_read = access_banks(machine, &access);
     return demand;
 }
 
@@ -65,9 +72,9 @@ static struct isa_demand mac_demand(const struct isa_machine *machine,
         int64_t first = (int32_t)run->address;
         rate >>= run->element == ISA_I16;
         if (!run->in_ocm)
-            demand.banks_read |= banks_between(first, first + (int64_t)run->bytes - 1);
+            demand.banks_read |= banks_between(machine, first, first + (int64_t)run->bytes - 1);
     }
-    demand.cycles = cycles_for(mac.count, rate);
+    demand.cycles = cycles_for(machine, mac.count, rate);
     return demand;
 }
 

@@ -7,7 +7,7 @@
 #include "isa/forms.h"
 #include "isa/support/error.h"
 
-enum { ISA_MAX_CORES = 16, ISA_MAX_QUEUE_DEPTH = 8, ISA_MAX_COST = 4096 };
+enum { ISA_MAX_SIDE = 64, ISA_MAX_CORES = 64, ISA_MAX_QUEUE_DEPTH = 16, ISA_MAX_COST = 4096 };
 
 // X(name, the presets' figure, least, greatest). Each is in cycles unless it says otherwise.
 #define ISA_MACHINE_COSTS(X)                                                                       \
@@ -21,7 +21,7 @@ enum { ISA_MAX_CORES = 16, ISA_MAX_QUEUE_DEPTH = 8, ISA_MAX_COST = 4096 };
     X(reduce_step, 1, 1, ISA_MAX_COST)        /* for each PE along the side */                     \
     X(gather_step, 2, 1, ISA_MAX_COST)        /* the same */                                       \
     X(scalar_access, 1, 1, ISA_MAX_COST)      /* in the OCM queue */                               \
-    X(tile_words, 1, 1, 32)                   /* that a row of PEs moves in a cycle */             \
+    X(tile_words, 1, 1, ISA_MAX_SIDE)         /* that a row of PEs moves in a cycle */             \
     X(queue_depth, 8, 1, ISA_MAX_QUEUE_DEPTH) /* entries of the OCM queue and of the MAC queue */  \
     X(mac_latency, 2, 0, ISA_MAX_COST)                                                             \
     X(ocm_latency, 20, 0, ISA_MAX_COST)                                                            \
@@ -35,10 +35,11 @@ struct isa_costs {
 };
 
 struct isa_machine {
-    uint32_t side; // of the array of PEs
-    uint32_t macs; // in each PE
+    const char *base; // the preset that it was made from
+    uint32_t side;    // of the array of PEs
+    uint32_t macs;    // in each PE
     uint32_t cores;
-    uint32_t lrm_bytes; // only ISA_LRM_BYTES, to which the encoding and the engines are fitted
+    uint32_t lrm_bytes; // in each PE
     uint32_t ocm_bytes;
     uint32_t dma_port_bytes; // in a cycle
     uint64_t clock_hz;
@@ -50,6 +51,31 @@ extern const struct isa_machine isa_nano;
 
 // "nano", "perform" or "ultra", with one core. NULL for another name.
 const struct isa_machine *isa_machine_preset(const char *name);
+
+// What a figure counts, for those who read and print it with a unit.
+enum isa_measure { ISA_MEASURE_COUNT, ISA_MEASURE_BYTES, ISA_MEASURE_HZ, ISA_MEASURE_RATE };
+
+// One figure of a machine, under the name that machine files give it.
+struct isa_figure {
+    const char *key;
+    enum isa_measure measure;
+    uint32_t multiple; // that it must be of; 0 if it must be a power of two
+    uint64_t least, greatest;
+    size_t offset, bytes;
+};
+
+// The sizes and then the costs, whose keys start with "costs.". NULL past the last.
+const struct isa_figure *isa_figure_at(size_t index);
+// The message names the nearest key.
+const struct isa_figure *isa_figure_named(const char *key, epu_error *error);
+bool isa_figure_allows(const struct isa_figure *figure, uint64_t value, epu_error *error);
+
+uint64_t isa_machine_get(const struct isa_machine *machine, const struct isa_figure *figure);
+bool isa_machine_set(struct isa_machine *machine, const struct isa_figure *figure, uint64_t value,
+                     epu_error *error);
+
+// Whether the figure is not that of the machine's base. A preset has any number of cores.
+bool isa_machine_departs(const struct isa_machine *machine, const struct isa_figure *figure);
 
 // Names the first figure that is out of range.
 bool isa_machine_check(const struct isa_machine *machine, epu_error *error);

@@ -47,6 +47,7 @@ struct isa_kernel {
     uint32_t entry; // a code address
     struct isa_argument *arguments;
     size_t argument_count;
+    uint32_t lrm_bytes; // its named buffers and the shared ones; only in a linked program
 };
 
 enum isa_space { ISA_SPACE_CODE, ISA_SPACE_OCM, ISA_SPACE_LRM, ISA_SPACE_CONSTANT };

@@ -11,9 +11,11 @@ enum {
     ISA_VECTOR_REGISTERS = 32,
     ISA_PREDICATES = 7,
     ISA_LOOP_DEPTH = 4,
-    ISA_LRM_BYTES = 4096,
+    ISA_LRM_BYTES = 4096, // of the presets, and all that a constant address reaches
+    ISA_MAX_LRM_BYTES = 65536,
+    // A larger LRM goes round the same banks again, so it does not change a program's cycles.
     ISA_LRM_BANK_BYTES = 256,
-    ISA_LRM_BANKS = ISA_LRM_BYTES / ISA_LRM_BANK_BYTES,
+    ISA_LRM_BANKS = 16,
     ISA_MAX_OCM_BYTES = 256 << 20,
     ISA_MAX_BUFFERS = 64,
     ISA_MAX_STRING_BYTES = 1 << 18,

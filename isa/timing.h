@@ -17,7 +17,9 @@ enum isa_slot {
     ISA_SLOT_REDUCER,
     ISA_SLOT_BUS,    // the broadcast bus
     ISA_SLOT_STORED, // the last OCM store ends
-    ISA_SLOTS,
+    ISA_SLOTS_USED,
+    ISA_SLOTS_AT_ONCE = 18, // the scoreboard can be read in whole steps of this many
+    ISA_SLOTS = (ISA_SLOTS_USED + ISA_SLOTS_AT_ONCE - 1) / ISA_SLOTS_AT_ONCE * ISA_SLOTS_AT_ONCE,
 };
 
 // A cycle and, in the low byte, the isa_stall that waiting for it is blamed on. The greater of two
@@ -55,8 +57,12 @@ struct isa_schedule {
     uint16_t further; // the stall after a branch, or the latency of an OCM read
 };
 
-// The longest tile on the largest array. Anything longer traps, or has all its PEs off.
-enum { ISA_LONGEST_DEMAND = 32 * ISA_LRM_BYTES };
+// The longest tile, on this machine or the largest preset. Anything longer traps, or has all its
+// PEs off.
+static inline uint32_t isa_longest_demand(const struct isa_machine *machine) {
+    return (machine->side > 32 ? machine->side : 32) *
+           (machine->lrm_bytes > ISA_LRM_BYTES ? machine->lrm_bytes : ISA_LRM_BYTES);
+}
 
 // The part that scalar operands decide.
 struct isa_demand {

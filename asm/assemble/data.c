@@ -10,7 +10,7 @@ static struct isa_section *current_section(struct assembler *as) {
 
 bool as_has_room(struct assembler *as, int section, uint64_t bytes, struct asm_location location) {
     uint64_t needed = as->object->sections.items[section].size + bytes;
-    uint32_t limit = isa_section_limit((size_t)section);
+    uint32_t limit = asm_section_limit(as->session, (size_t)section);
     if (needed <= limit)
         return true;
     const char *space = section == ISA_SECTION_STRINGS ? "strings"

@@ -2,11 +2,10 @@
 // addressing and stay at most half full.
 #include "asm/common/session.h"
 #include "isa/registers.h"
+#include "isa/support/spelling.h"
 
 #include <stdarg.h>
 #include <string.h>
-
-enum { LONGEST_COMPARED = 64 };
 
 struct asm_map_entry {
     const struct asm_name *key;
@@ -99,24 +98,6 @@ static unsigned least(unsigned a, unsigned b) {
     return a < b ? a : b;
 }
 
-// The edits that turn one word into the other, ignoring case. Swapping neighbours counts as one.
-static unsigned edit_distance(const char *a, unsigned a_length, const char *b, unsigned b_length) {
-    unsigned rows[3][LONGEST_COMPARED + 1];
-    for (unsigned k = 0; k <= b_length; k++)
-        rows[0][k] = k;
-    for (unsigned i = 1; i <= a_length; i++) {
-        unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        row[0] = i;
-        for (unsigned k = 1; k <= b_length; k++) {
-            row[k] = least(above[k - 1] + (lower(a[i - 1]) != lower(b[k - 1])),
-                           least(above[k], row[k - 1]) + 1);
-            if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
-                row[k] = least(row[k], two_above[k - 2] + 1);
-        }
-    }
-    return rows[a_length % 3][b_length];
-}
-
 const struct asm_name *asm_nearest_name(struct asm_session *session, const char *text,
                                         bool (*accept)(const struct asm_name *)) {
     // Hints stop once they have taken this much work, so that many errors in a huge file stay
@@ -125,16 +106,16 @@ const struct asm_name *asm_nearest_name(struct asm_session *session, const char 
     if (session->hint_work > BUDGET)
         return NULL;
     session->hint_work += session->name_count;
-    unsigned length = (unsigned)strnlen(text, LONGEST_COMPARED + 1);
+    unsigned length = (unsigned)strnlen(text, ISA_LONGEST_COMPARED + 1);
     unsigned best_distance = least((length + 1) / 3, 3);
     const struct asm_name *best = NULL;
-    for (size_t i = 0; i < session->name_capacity && length <= LONGEST_COMPARED; i++) {
+    for (size_t i = 0; i < session->name_capacity && length <= ISA_LONGEST_COMPARED; i++) {
         const struct asm_name *name = session->names[i];
-        if (!name || name->length > LONGEST_COMPARED || name->length > length + best_distance ||
+        if (!name || name->length > ISA_LONGEST_COMPARED || name->length > length + best_distance ||
             length > name->length + best_distance || !accept(name) || !strcmp(name->text, text))
             continue;
         session->hint_work += COMPARISON;
-        unsigned distance = edit_distance(text, length, name->text, name->length);
+        unsigned distance = isa_edit_distance(text, length, name->text, name->length);
         if (distance < best_distance ||
             (distance == best_distance && (!best || strcmp(name->text, best->text) < 0))) {
             best = name;

@@ -1,5 +1,7 @@
 #include "asm/common/session.h"
 
+#include "isa/elf/object.h"
+
 #include "asm/common/index.h"
 #include "isa/support/locale.h"
 
@@ -74,4 +76,11 @@ void asm_output_free(struct asm_output *output) {
 uint32_t asm_save_site(struct asm_session *session, struct asm_location location) {
     isa_push(&session->pool, &session->sites, asm_here(session, location));
     return (uint32_t)session->sites.count - 1;
+}
+
+uint32_t asm_section_limit(const struct asm_session *session, size_t section) {
+    const struct isa_machine *machine = session->options.machine;
+    if (section < ISA_SECTION_LRM)
+        return isa_section_limit(section);
+    return machine && machine->lrm_bytes > ISA_LRM_BYTES ? machine->lrm_bytes : ISA_LRM_BYTES;
 }

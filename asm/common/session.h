@@ -175,6 +175,9 @@ void asm_detail(struct asm_session *session, const char *format, ...) ASM_PRINTF
 // Ends the build. A long chain of calls is shortened.
 _Noreturn void asm_fatal(struct asm_session *session, struct asm_location location,
                          const char *format, ...) ASM_PRINTF(3);
+// As isa_section_limit, but for LRM what the machine in the options has, if not less than a preset.
+uint32_t asm_section_limit(const struct asm_session *session, size_t section);
+
 // "; did you mean 'x'?", or nothing for NULL.
 const char *asm_hint(struct asm_session *session, const struct asm_name *nearest);
 // Reports a name that nothing declares, with the likeliest cause.

@@ -154,8 +154,9 @@ static void report_full_lrm(struct asm_linker *linker, size_t kernel) {
     asm_error(linker->session,
               asm_location_of_code(linker->session, program, program->kernels.items[kernel].entry),
               "the kernel '%s' needs %u bytes of LRM, with the buffers that all kernels share, and "
-              "there are %d",
-              program->kernels.items[kernel].name, own->address + own->size, ISA_LRM_BYTES);
+              "there are %u",
+              program->kernels.items[kernel].name, own->address + own->size,
+              asm_section_limit(linker->session, ISA_SECTION_LRM));
     ISA_EACH (symbol, &program->symbols)
         if (symbol->size && (symbol->section == ISA_SECTION_LRM ||
                              symbol->section == ISA_SECTION_KERNEL_LRM + (int32_t)kernel))
@@ -175,8 +176,10 @@ static void lay_out(struct asm_linker *linker) {
     for (size_t kernel = 0; kernel < linker->program->kernels.count; kernel++) {
         struct isa_section *own = &sections[ISA_SECTION_KERNEL_LRM + kernel];
         own->address = isa_round_up(sections[ISA_SECTION_LRM].size, own->alignment);
-        if (own->address + own->size > ISA_LRM_BYTES)
+        if (own->address + own->size > asm_section_limit(linker->session, ISA_SECTION_LRM))
             report_full_lrm(linker, kernel);
+        if (own->address + own->size > ISA_LRM_BYTES)
+            isa_object_needs_version(linker->program, 2);
     }
 }
 

@@ -37,13 +37,13 @@ static uint32_t append_section(struct asm_linker *linker, const struct isa_objec
     const struct isa_section *from = &object->sections.items[index];
     struct isa_section *to = &linker->program->sections.items[index];
     uint32_t start = from->size ? isa_round_up(to->size, from->alignment) : to->size;
-    if ((uint64_t)start + from->size > isa_section_limit(index))
+    if ((uint64_t)start + from->size > asm_section_limit(linker->session, index))
         asm_fatal(linker->session, whole_file(linker->session, object->name),
                   "with this file the program's %s passes the limit of %u bytes",
                   index == ISA_SECTION_TEXT  ? "code"
                   : index == ISA_SECTION_LRM ? "LRM"
                                              : "OCM",
-                  isa_section_limit(index));
+                  asm_section_limit(linker->session, index));
     if (from->bytes.count) {
         isa_bytes_append(&linker->session->pool, &to->bytes, NULL, start - to->size);
         isa_bytes_append(&linker->session->pool, &to->bytes, from->bytes.items, from->bytes.count);

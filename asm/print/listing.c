@@ -10,7 +10,7 @@
 
 enum {
     LONGEST_WARMED_LOOP = 2048,
-    WARMING_TURNS = 4 * ISA_MAX_QUEUE_DEPTH,
+    WARMING_TURNS = 32, // enough to fill the deepest queue twice
     LONGEST_GAP = 200,
 };
 

@@ -27,8 +27,11 @@ static epu_config with_sizes(epu_config config, const struct isa_machine *machin
     return config;
 }
 
-struct isa_machine emu_machine_of(const epu_config *config) {
-    struct isa_machine machine = isa_nano;
+// A configuration does not name its preset, so the one with its side stands in.
+static struct isa_machine machine_of(const epu_config *config) {
+    struct isa_machine machine = *isa_machine_preset(config->n <= 8    ? "nano"
+                                                     : config->n <= 16 ? "perform"
+                                                                       : "ultra");
     machine.side = config->n;
     machine.macs = config->m;
     machine.cores = config->cores;
@@ -70,8 +73,10 @@ static bool make_cores(epu_device *device) {
     return device->cores;
 }
 
-epu_device *emu_open(const struct isa_machine *machine, const epu_config *config,
-                     epu_error *error) {
+epu_device *epu_open_machine(const epu_machine *machine, const epu_config *config,
+                             epu_error *error) {
+    const epu_config defaults = {0};
+    config = config ? config : &defaults;
     if (!check_config(machine, config, error))
         return NULL;
     epu_device *device = calloc(1, sizeof *device);
@@ -87,8 +92,8 @@ epu_device *emu_open(const struct isa_machine *machine, const epu_config *config
 }
 
 epu_device *epu_open(const epu_config *config, epu_error *error) {
-    struct isa_machine machine = config ? emu_machine_of(config) : isa_nano;
-    return emu_open(&machine, config ? config : &(epu_config){0}, error);
+    struct isa_machine machine = config ? machine_of(config) : isa_nano;
+    return epu_open_machine(&machine, config, error);
 }
 
 void epu_close(epu_device *device) {

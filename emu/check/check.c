@@ -58,7 +58,7 @@ void check_report(struct emu_checker *checker, enum emu_finding_kind kind, struc
 }
 
 static size_t lrm_shadow_bytes(const struct emu_core *core) {
-    return (size_t)core->pes / EMU_GROUP * ISA_LRM_BYTES * sizeof(uint64_t);
+    return (size_t)emu_groups(core) * core->lrm_bytes * sizeof(uint64_t);
 }
 
 static void start_shadow(struct core_shadow *shadow, const struct emu_core *core,
@@ -119,8 +119,8 @@ static void before(void *context, const struct emu_core *core, const struct emu_
     check_find_active(core, op->instruction.guard, &on);
     struct core_shadow *shadow = &checker->shadows[core->index];
     bool is_compiled = shadow->unknowns && core->code->program->is_compiled[core->state.pc];
-    const struct inspection at = {
-        checker, shadow, core, op, core->state.pc, core->pes / EMU_GROUP, &on, is_compiled};
+    const struct inspection at = {checker,        shadow,           core, op,
+                                  core->state.pc, emu_groups(core), &on,  is_compiled};
     if (is_compiled)
         check_unknown_uses(&at);
     else

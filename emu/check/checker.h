@@ -32,7 +32,7 @@ struct unknowns {
     blame of_register[ISA_REGISTER_CODES]; // 0 if every bit is known, whatever the masks say
     uint32_t scalars[ISA_REGISTER_CODES];
     uint32_t lanes[EMU_LANE_ROWS][EMU_MAX_PES];
-    blame of_lrm[ISA_LRM_BYTES / 4]; // for each word to which unknown bytes have been stored
+    blame of_lrm[ISA_MAX_LRM_BYTES / 4]; // for each word to which unknown bytes have been stored
     blame of_ocm[];
 };
 
@@ -87,6 +87,11 @@ struct inspection {
     const struct pe_set *on;
     bool is_compiled;
 };
+
+// The bits of a group that stand for PEs.
+static inline uint64_t whole_group(const struct emu_core *core) {
+    return core->pes < EMU_GROUP ? (UINT64_C(1) << core->pes) - 1 : UINT64_MAX;
+}
 
 static inline bool has_pe(const struct pe_set *set, uint32_t pe) {
     return set->groups[pe / EMU_GROUP] >> pe % EMU_GROUP & 1;

@@ -92,7 +92,7 @@ void check_races(struct emu_checker *checker) {
     qsort(accesses, count, sizeof *accesses, by_place);
     const struct ddr_access *furthest[2 * EMU_MAX_CORES] = {0};
     for (const struct ddr_access *access = accesses; access < accesses + count; access++) {
-        for (size_t i = 0; i < ISA_COUNT(furthest); i++) {
+        for (size_t i = 0; i < 2 * checker->device->machine.cores; i++) {
             const struct ddr_access *open = furthest[i];
             if (open && open->buffer == access->buffer && open->end > access->start &&
                 open->core != access->core && (open->writes || access->writes))

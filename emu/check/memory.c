@@ -79,13 +79,13 @@ void check_ocm_run(const struct inspection *at, const struct isa_symbol *buffer,
 static inline void lrm_run(const struct inspection *at, const struct isa_symbol *buffer,
                            uint32_t group, uint64_t pes, uint32_t address, uint64_t bytes,
                            bool writes) {
-    if (pes == 0 || bytes == 0 || address + bytes > ISA_LRM_BYTES)
+    if (pes == 0 || bytes == 0 || address + bytes > at->core->lrm_bytes)
         return;
     int32_t first_pe = (int32_t)(group * EMU_GROUP);
     check_bounds(at, buffer, first_pe + __builtin_ctzll(pes), address, bytes, writes);
     if (writes && address + bytes > at->shadow->lrm_end)
         at->shadow->lrm_end = (uint32_t)(address + bytes);
-    uint64_t *written = at->shadow->lrm + (size_t)group * ISA_LRM_BYTES;
+    uint64_t *written = at->shadow->lrm + (size_t)group * at->core->lrm_bytes;
     for (uint64_t byte = address; byte < address + bytes; byte++) {
         if (writes) {
             written[byte] |= pes;
@@ -131,10 +131,10 @@ static uint32_t written_prefix_end(const struct inspection *at, const struct isa
     uint64_t end = (uint64_t)buffer->address + buffer->size;
     if (buffer->space == ISA_SPACE_OCM && end <= at->core->ocm_bytes)
         prefix->end = (uint32_t)bitmap_first_clear(shadow->ocm, prefix->end, end);
-    for (; buffer->space == ISA_SPACE_LRM && end <= ISA_LRM_BYTES && prefix->end < end;
+    for (; buffer->space == ISA_SPACE_LRM && end <= at->core->lrm_bytes && prefix->end < end;
          prefix->end++)
         for (size_t group = 0; group < at->groups; group++)
-            if (~shadow->lrm[group * ISA_LRM_BYTES + prefix->end])
+            if (shadow->lrm[group * at->core->lrm_bytes + prefix->end] != whole_group(at->core))
                 return prefix->end;
     return prefix->end;
 }
@@ -211,7 +211,7 @@ static void check_ocm_side(const struct inspection *at, const struct isa_access 
 
 static uint32_t scattered_value(const struct emu_core *core, const struct isa_access *access,
                                 uint32_t pe) {
-    uint32_t value = access->uses_lrm ? *emu_lrm_row(core, pe, access->lrm % ISA_LRM_BYTES) >>
+    uint32_t value = access->uses_lrm ? *emu_lrm_row(core, pe, access->lrm % core->lrm_bytes) >>
                                             access->lrm % 4 * 8
                                       : emu_value(core, access->data, pe);
     return value & UINT32_MAX >> (32 - 8 * access->size);
@@ -241,7 +241,7 @@ static void check_scatter(const struct inspection *at, const struct isa_access *
 
 void check_access(const struct inspection *at) {
     struct isa_access access = isa_access(&at->op->instruction, at->core->state.scalars);
-    if (access.count > ISA_LRM_BYTES)
+    if (access.count > at->core->lrm_bytes)
         return;
     if (access.uses_lrm)
         check_lrm_side(at, &access);

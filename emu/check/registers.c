@@ -5,7 +5,8 @@
 
 void check_find_active(const struct emu_core *core, unsigned predicate, struct pe_set *set) {
     if (predicate == ISA_ALWAYS) {
-        memset(set, 0xff, sizeof *set);
+        for (uint32_t group = 0; group < emu_groups(core); group++)
+            set->groups[group] = whole_group(core);
         return;
     }
     // A table in place of a shift, so that the loop vectorises on any host.
@@ -14,14 +15,15 @@ void check_find_active(const struct emu_core *core, unsigned predicate, struct p
         64u << (first), 128u << (first)
     static const uint32_t bits[32] = {EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24)};
     const uint32_t *lanes = emu_lanes(core, predicate);
-    for (uint32_t group = 0; group < core->pes / EMU_GROUP; group++, lanes += EMU_GROUP) {
+    for (uint32_t group = 0; group < emu_groups(core); group++, lanes += EMU_GROUP) {
         uint32_t low = 0, high = 0;
         for (size_t lane = 0; lane < 32; lane++) {
             low |= lanes[lane] & bits[lane];
             high |= lanes[32 + lane] & bits[lane];
         }
         set->groups[group] =
-            ((uint64_t)high << 32 | low) ^ (emu_negation(predicate) ? UINT64_MAX : 0);
+            (((uint64_t)high << 32 | low) ^ (emu_negation(predicate) ? UINT64_MAX : 0)) &
+            whole_group(core);
     }
 }
 
@@ -128,7 +130,7 @@ void check_register_reads(const struct inspection *at) {
     if (is_plain)
         return;
 
-    struct pe_set all;
+    struct pe_set all = {0};
     check_find_active(at->core, ISA_ALWAYS, &all);
     unsigned guard = without_negation(at->op->instruction.guard);
     require(at, guard, &all);
@@ -152,9 +154,9 @@ void check_register_write(const struct inspection *at) {
     at->shadow->wholly_written[code] |= at->is_compiled;
     if (at->shadow->wholly_written[code])
         return;
-    uint64_t everywhere = UINT64_MAX;
+    uint64_t everywhere = whole_group(at->core);
     for (uint32_t group = 0; group < at->groups && isa_is_per_pe(code); group++)
         everywhere &= at->shadow->written_lanes[emu_lane_row(code)].groups[group] |=
             at->on->groups[group];
-    at->shadow->wholly_written[code] = everywhere == UINT64_MAX;
+    at->shadow->wholly_written[code] = everywhere == whole_group(at->core);
 }

@@ -11,11 +11,11 @@ static bool find_element(const struct inspection *at, const struct isa_access *a
                          uint32_t *address) {
     *address = (access->uses_lrm ? emu_access_lrm : emu_access_ocm)(at->core, access, pe, 0);
     return (uint64_t)*address + access->size <=
-           (access->uses_lrm ? ISA_LRM_BYTES : at->core->ocm_bytes);
+           (access->uses_lrm ? at->core->lrm_bytes : at->core->ocm_bytes);
 }
 
 static uint64_t *lrm_writers(const struct inspection *at, uint32_t pe, uint32_t address) {
-    return at->shadow->lrm + (size_t)(pe / EMU_GROUP) * ISA_LRM_BYTES + address;
+    return at->shadow->lrm + (size_t)(pe / EMU_GROUP) * at->core->lrm_bytes + address;
 }
 
 static bool is_written(const struct inspection *at, bool in_lrm, uint32_t pe, uint32_t address) {

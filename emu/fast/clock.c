@@ -43,12 +43,9 @@ enum {
     ARENA_BYTES = EMU_CLOCK_ARENA_BYTES, // when it fills, the graph is thrown away and learnt again
     BUCKETS = ARENA_BYTES / 2048,
     SLOT_SHIFT = 56,
-    SLOTS_AT_ONCE = 14,
     WORDS_AT_ONCE = 8,
     COUNTERS = (int)ISA_WORKS + ISA_STALLS + ISA_UNITS + 1,
 };
-
-_Static_assert(ISA_SLOTS % SLOTS_AT_ONCE == 0, "the scoreboard is read in whole steps");
 
 struct situation {
     struct situation *next_in_bucket;
@@ -138,7 +135,7 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 // A slot earlier than `soon` leaves a negative difference. Any host can subtract in vectors.
 static bool any_pending(const isa_moment *slots, isa_moment soon) {
     uint64_t all_earlier = UINT64_MAX;
-    for (size_t i = 0; i < SLOTS_AT_ONCE; i++)
+    for (size_t i = 0; i < ISA_SLOTS_AT_ONCE; i++)
         all_earlier &= slots[i] - soon;
     return all_earlier >> 63 == 0;
 }
@@ -154,10 +151,10 @@ static const struct situation *read_scoreboard(struct emu_clock *clock) {
     isa_moment now = isa_moment_at(timing->cycle, 0), soon = isa_moment_at(timing->cycle + 1, 0);
     uint64_t hash = 0;
     size_t count = 0;
-    for (uint64_t first = 0; first < ISA_SLOTS; first += SLOTS_AT_ONCE) {
+    for (uint64_t first = 0; first < ISA_SLOTS; first += ISA_SLOTS_AT_ONCE) {
         if (!any_pending(&timing->ready[first], soon))
             continue;
-        for (uint64_t slot = first; slot < first + SLOTS_AT_ONCE; slot++) {
+        for (uint64_t slot = first; slot < first + ISA_SLOTS_AT_ONCE; slot++) {
             found->pending[count] = slot << SLOT_SHIFT | (timing->ready[slot] - now);
             count += timing->ready[slot] >= soon;
         }

@@ -91,9 +91,9 @@ bool emu_run_noting_demand(struct emu_core *core, const struct emu_op *op,
     const uint32_t *scalars = core->state.scalars;
     bool is_gather = op->instruction.form->action == ISA_ACTION_GATHER;
     uint32_t lrm = is_gather ? isa_operand_scalar(&op->instruction, 0, scalars) : UINT32_MAX;
-    if (lrm < ISA_LRM_BYTES && lrm % 4 == 0) // common, and only its bank can vary
-        note->demand =
-            (struct isa_demand){op->demand.cycles, 0, (uint16_t)(1u << lrm / ISA_LRM_BANK_BYTES)};
+    if (lrm < core->lrm_bytes && lrm % 4 == 0) // common, and only its bank can vary
+        note->demand = (struct isa_demand){
+            op->demand.cycles, 0, (uint16_t)(1u << lrm / ISA_LRM_BANK_BYTES % ISA_LRM_BANKS)};
     else
         note->demand = isa_demand(&core->device->machine, &op->instruction, scalars);
     return op->handler(core, op);
@@ -160,7 +160,8 @@ static uint64_t steps_within_cycle_limit(const struct emu_core *core) {
     uint64_t limit = core->device->config.max_cycles, cycle = core->state.timing.cycle;
     if (limit == 0)
         return BATCH_STEPS;
-    uint64_t steps = limit > cycle ? (limit - cycle) / (2 * ISA_LONGEST_DEMAND) : 0;
+    uint64_t longest = isa_longest_demand(&core->device->machine);
+    uint64_t steps = limit > cycle ? (limit - cycle) / (2 * longest) : 0;
     steps = steps > 2 * ISA_MAX_QUEUE_DEPTH ? steps - 2 * ISA_MAX_QUEUE_DEPTH : 0;
     return steps < BATCH_STEPS ? steps : BATCH_STEPS;
 }

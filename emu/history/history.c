@@ -69,7 +69,7 @@ static void apply(struct emu_core *core, const struct emu_edit *edit) {
 static void make_due_edits(struct emu_history *history) {
     while (next_edit_position(history) == history->position) {
         const struct emu_edit *edit = edit_at(history, history->edits_made++);
-        history->recording.changed_cores |= 1u << edit->core;
+        history->recording.changed_cores |= UINT64_C(1) << edit->core;
         apply(&history->recording.device->cores[edit->core], edit);
     }
 }
@@ -113,7 +113,7 @@ static void advance(struct emu_history *history, uint64_t steps) {
     struct emu_core *core = history->next;
     uint64_t before = core->state.steps;
     steps = least(least(steps, SLICE_STEPS), next_edit_position(history) - history->position);
-    history->recording.changed_cores |= 1u << core->index;
+    history->recording.changed_cores |= UINT64_C(1) << core->index;
     emu_core_run(core, steps);
     enum emu_status status = core->state.status;
     history->position +=

@@ -48,7 +48,7 @@ static size_t least_useful(const struct emu_recording *recording) {
 static void drop(struct emu_recording *recording, size_t index) {
     struct emu_snapshot **list = recording->snapshots;
     if (index + 1 == recording->count)
-        recording->changed_cores = UINT32_MAX;
+        recording->changed_cores = UINT64_MAX;
     if (index)
         emu_snapshot_absorb(&recording->store, list[index - 1], list[index]);
     else

@@ -22,7 +22,7 @@ struct emu_recording {
     struct emu_area ocm[EMU_MAX_CORES], ddr[ISA_MAX_BUFFERS];
 
     // Since the newest snapshot:
-    uint32_t changed_cores; // one bit each
+    uint64_t changed_cores; // one bit each
     uint64_t work_before, pages_saved_again;
 };
 

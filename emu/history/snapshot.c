@@ -22,7 +22,7 @@ static struct extent part_extent(const struct emu_core *core, enum emu_core_part
         return (struct extent){core->lanes,
                                sizeof *core->lanes * EMU_LANE_ROWS * core->lane_stride};
     case EMU_PART_LRM:
-        return (struct extent){core->lrm, (size_t)core->pes * ISA_LRM_BYTES};
+        return (struct extent){core->lrm, emu_all_lrm_bytes(core)};
     case EMU_PART_REGIONS:
         return (struct extent){core->regions, core->code->region_count * sizeof *core->regions};
     case EMU_PART_DDR_LOG:
@@ -35,7 +35,7 @@ static struct extent part_extent(const struct emu_core *core, enum emu_core_part
 }
 
 // Passing a barrier changes a core that has not run, but not these parts of it.
-static bool is_at_rest(uint32_t changed, uint32_t core, enum emu_core_part part) {
+static bool is_at_rest(uint64_t changed, uint32_t core, enum emu_core_part part) {
     return !(changed >> core & 1) && (part == EMU_PART_LANES || part == EMU_PART_LRM);
 }
 
@@ -51,7 +51,7 @@ static size_t snapshot_bytes(uint32_t cores) {
 }
 
 struct emu_snapshot *emu_snapshot_take(struct emu_store *store, const epu_device *device,
-                                       const struct emu_snapshot *earlier, uint32_t changed) {
+                                       const struct emu_snapshot *earlier, uint64_t changed) {
     struct emu_snapshot *snapshot = emu_store_take(store, snapshot_bytes(device->config.cores));
     if (!snapshot)
         return NULL;
@@ -73,7 +73,7 @@ struct emu_snapshot *emu_snapshot_take(struct emu_store *store, const epu_device
 }
 
 void emu_snapshot_restore_cores(const struct emu_snapshot *snapshot, epu_device *device,
-                                const struct emu_snapshot *newest, uint32_t changed) {
+                                const struct emu_snapshot *newest, uint64_t changed) {
     for (uint32_t i = 0; i < snapshot->core_count; i++) {
         struct emu_core *core = &device->cores[i];
         const struct emu_core_copy *copy = &snapshot->cores[i];

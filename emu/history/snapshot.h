@@ -42,7 +42,7 @@ struct emu_area {
 
 // `earlier` may be NULL. Only the cores in the mask `changed` have run since it was taken.
 struct emu_snapshot *emu_snapshot_take(struct emu_store *store, const epu_device *device,
-                                       const struct emu_snapshot *earlier, uint32_t changed);
+                                       const struct emu_snapshot *earlier, uint64_t changed);
 void emu_snapshot_free(struct emu_store *store, struct emu_snapshot *snapshot);
 
 // How many bytes emu_snapshot_take has to look at for a core that has run.
@@ -61,7 +61,7 @@ void emu_snapshot_undo_writes(struct emu_store *store, struct emu_snapshot *snap
 
 // Puts the cores back. `newest` and `changed` describe them as `earlier` and `changed` do above.
 void emu_snapshot_restore_cores(const struct emu_snapshot *snapshot, epu_device *device,
-                                const struct emu_snapshot *newest, uint32_t changed);
+                                const struct emu_snapshot *newest, uint64_t changed);
 
 // Frees `next`, after giving the snapshot before it the pages that that one still needs.
 void emu_snapshot_absorb(struct emu_store *store, struct emu_snapshot *snapshot,

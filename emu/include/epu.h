@@ -51,9 +51,9 @@ typedef enum epu_engine {
 
 // Fill it with epu_config_preset, then change what you need.
 typedef struct epu_config {
-    uint32_t n;              // the array is n x n: 8, 16 or 32
+    uint32_t n;              // the array is n x n: a power of two from 4 to 64
     uint32_t m;              // MAC units in each PE: a power of two from 4 to 256
-    uint32_t cores;          // 1 to 16
+    uint32_t cores;          // 1 to 64
     uint32_t ocm_bytes;      // for each core: 4 KiB to 256 MiB
     uint32_t dma_port_bytes; // in a cycle
     uint64_t clock_hz;
@@ -71,6 +71,30 @@ bool epu_config_preset(epu_config *config, const char *target, epu_error *error)
 epu_device *epu_open(const epu_config *config, epu_error *error);
 void epu_close(epu_device *device);
 const epu_config *epu_device_config(const epu_device *device);
+
+// ---- Machines. One holds every size and cost; an epu_config has only some of the sizes.
+
+typedef struct isa_machine epu_machine;
+
+// A preset with one core. `target` may be NULL, for `nano`.
+epu_machine *epu_machine_new(const char *target, epu_error *error);
+void epu_machine_free(epu_machine *machine);
+// The keys of a machine file, such as "side" and "costs.divide", and NULL past the last.
+const char *epu_machine_key(size_t index);
+// Values are in bytes, hertz, bytes a second or cycles. An unknown key's value is 0.
+uint64_t epu_machine_get(const epu_machine *machine, const char *key);
+bool epu_machine_set(epu_machine *machine, const char *key, uint64_t value, epu_error *error);
+// The preset that it was made from, and whether it still equals that in all but its cores.
+const char *epu_machine_base(const epu_machine *machine);
+bool epu_machine_is_preset(const epu_machine *machine);
+
+// Copies the machine. Of `config`, which may be NULL, only `max_cycles`, `engine` and `threads`
+// count.
+epu_device *epu_open_machine(const epu_machine *machine, const epu_config *config,
+                             epu_error *error);
+const epu_machine *epu_device_machine(const epu_device *device);
+
+// ---- While a launch runs
 
 // Receives what kernels `print`, on the launching thread. Without one, the text is dropped.
 typedef void epu_print_handler(void *context, const char *text, size_t length);

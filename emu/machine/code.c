@@ -41,9 +41,8 @@ static bool number_region(struct emu_code *code, struct emu_op *op, epu_error *e
     return true;
 }
 
-static uint16_t lanes_of(unsigned code, uint32_t pes) {
-    _Static_assert(EMU_LANE_ROWS * (EMU_MAX_PES + EMU_CACHE_LINE) <= UINT16_MAX, "it must fit");
-    return isa_is_per_pe(code) ? (uint16_t)(emu_lane_row(code) * emu_lane_stride(pes)) : 0;
+static uint32_t lanes_of(unsigned code, uint32_t pes) {
+    return isa_is_per_pe(code) ? emu_lane_row(code) * emu_lane_stride(pes) : 0;
 }
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,

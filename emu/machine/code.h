@@ -27,7 +27,7 @@ struct emu_op {
     uint16_t region;     // of `region` and `endregion`
     // Where in a core's `lanes` the guard is, and each of the first operands that all PEs do not
     // share.
-    uint16_t guard_lanes, operand_lanes[4];
+    uint32_t guard_lanes, operand_lanes[4];
     struct isa_schedule schedule;
     struct isa_demand demand;           // if it is fixed
     struct isa_instruction instruction; // its form is NULL for an illegal word
@@ -41,8 +41,8 @@ struct emu_code {
     uint32_t count;
     const char **region_names;
     uint32_t region_count;
-    uint32_t *region_blocks;   // for each op, the innermost that holds it; NULL without regions
-    struct emu_fast *fast[16]; // for each core, what the fast engine has learnt about this code
+    uint32_t *region_blocks; // for each op, the innermost that holds it; NULL without regions
+    struct emu_fast *fast[ISA_MAX_CORES]; // what the fast engine has learnt about this code
 };
 
 static inline uint32_t emu_code_address(uint32_t index) {

@@ -6,9 +6,9 @@ bool emu_vote(const struct emu_core *core, enum isa_vote vote, unsigned predicat
     const uint32_t *lanes = emu_lanes(core, predicate);
     // "All true" is "none false".
     uint32_t flip = emu_negation(predicate) ^ (vote == ISA_VOTE_ALL ? UINT32_MAX : 0), any = 0;
-    for (uint32_t group = 0; group < core->pes && !any; group += EMU_GROUP)
-        for (size_t lane = 0; lane < EMU_GROUP; lane++)
-            any |= (lanes + group)[lane] ^ flip;
+    for (uint32_t first = 0; first < core->pes && !any; first += EMU_FEWEST_PES)
+        for (size_t lane = 0; lane < EMU_FEWEST_PES; lane++)
+            any |= (lanes + first)[lane] ^ flip;
     return (any != 0) == (vote == ISA_VOTE_ANY);
 }
 

@@ -30,10 +30,11 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
                               .index = index,
                               .n = machine->side,
                               .pes = machine->side * machine->side,
+                              .lrm_bytes = machine->lrm_bytes,
                               .ocm_bytes = machine->ocm_bytes};
     core->lane_stride = emu_lane_stride(core->pes);
     core->lanes = aligned_alloc(EMU_CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
-    core->lrm = aligned_alloc(EMU_CACHE_LINE, (size_t)core->pes * ISA_LRM_BYTES);
+    core->lrm = aligned_alloc(EMU_CACHE_LINE, emu_all_lrm_bytes(core));
     core->ocm =
         emu_allocate_memory((size_t)core->ocm_bytes + EMU_OCM_PADDING, &core->ocm_allocation);
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
@@ -63,7 +64,7 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
     core->state.loops[0].exit = UINT32_MAX;
     set_specials(core);
 
-    memset(core->lrm, 0, (size_t)core->pes * ISA_LRM_BYTES);
+    memset(core->lrm, 0, emu_all_lrm_bytes(core));
     memset(core->lanes, 0, lane_bytes(core, EMU_LANE_ROWS));
     for (uint32_t pe = 0; pe < core->pes; pe++) {
         emu_lanes(core, ISA_PE)[pe] = pe;

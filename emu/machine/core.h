@@ -9,13 +9,14 @@
 #include <epu.h>
 
 enum {
-    EMU_MAX_PES = 1024,
+    EMU_MAX_PES = ISA_MAX_SIDE * ISA_MAX_SIDE,
     EMU_MAX_CORES = ISA_MAX_CORES,
     // LRM is stored for groups of this many PEs at a time, and in each group word by word, so that
-    // one address in all its PEs is one run of host memory.
+    // one address in all its PEs is one run of host memory. A smaller array is padded to one group,
+    // in LRM and in its lanes. Engines may leave anything in the padding, and nothing depends on
+    // it.
     EMU_GROUP = 64,
-    EMU_LRM_WORDS = ISA_LRM_BYTES / 4,
-    EMU_GROUP_LRM_WORDS = EMU_LRM_WORDS * EMU_GROUP,
+    EMU_FEWEST_PES = 16,
     // The rows of `lanes`: v0 to v31, %pe, %row, %col, p0 to p6, and one that is always true.
     EMU_FIRST_PREDICATE_ROW = ISA_COL + 1 - ISA_V0,
     EMU_LANE_ROWS = EMU_FIRST_PREDICATE_ROW + ISA_PREDICATES + 1,
@@ -57,7 +58,7 @@ struct emu_state {
 struct emu_core {
     struct emu_state state;
     uint32_t *lanes; // EMU_LANE_ROWS rows of lane_stride. A predicate's lanes are 0 or ~0.
-    uint32_t *lrm;   // pes x EMU_LRM_WORDS; see emu_lrm_row
+    uint32_t *lrm;   // see emu_lrm_row
     uint8_t *ocm;    // ocm_bytes
     struct emu_dma dma;
     struct isa_buffer ddr_log; // with several cores: writes that the others cannot see yet
@@ -65,7 +66,7 @@ struct emu_core {
     struct emu_region *regions; // one for each of the code's region names
     struct isa_buffer printed;  // not yet handed to the host
 
-    uint32_t index, n, pes, lane_stride, ocm_bytes;
+    uint32_t index, n, pes, lane_stride, lrm_bytes, ocm_bytes;
     // By channel, the OCM around its unfinished transfers. Reads must check inside the first, and
     // writes inside either. While writes are watched, the second is all of OCM.
     struct emu_window guarded[2];
@@ -77,7 +78,16 @@ struct emu_core {
 
 // Rows a multiple of 1 KB apart would crowd into a few sets of the host's cache.
 static inline uint32_t emu_lane_stride(uint32_t pes) {
-    return pes + (pes > EMU_GROUP ? EMU_CACHE_LINE / 4 : 0);
+    return pes > EMU_GROUP ? pes + EMU_CACHE_LINE / 4 : EMU_GROUP;
+}
+
+static inline uint32_t emu_groups(const struct emu_core *core) {
+    return (core->pes + EMU_GROUP - 1) / EMU_GROUP;
+}
+
+// Of the host's memory.
+static inline size_t emu_all_lrm_bytes(const struct emu_core *core) {
+    return (size_t)emu_groups(core) * EMU_GROUP * core->lrm_bytes;
 }
 
 static inline uint32_t emu_lane_row(unsigned code) {
@@ -110,8 +120,8 @@ static inline bool emu_is_on(const struct emu_core *core, const struct emu_op *o
 
 // The word at `address` in `pe` and in the rest of its group.
 static inline uint32_t *emu_lrm_row(const struct emu_core *core, uint32_t pe, uint32_t address) {
-    return core->lrm + (size_t)(pe / EMU_GROUP) * EMU_GROUP_LRM_WORDS + address / 4 * EMU_GROUP +
-           pe % EMU_GROUP;
+    return core->lrm + (size_t)(pe / EMU_GROUP) * (EMU_GROUP / 4) * core->lrm_bytes +
+           address / 4 * EMU_GROUP + pe % EMU_GROUP;
 }
 
 static inline uint8_t *emu_lrm_byte(const struct emu_core *core, uint32_t pe, uint32_t address) {

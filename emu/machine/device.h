@@ -74,11 +74,6 @@ struct epu_device {
     size_t region_count;
 };
 
-// The machine that a configuration describes. It has the presets' costs.
-struct isa_machine emu_machine_of(const epu_config *config);
-// As epu_open, but with the machine's sizes and costs in place of the configuration's.
-epu_device *emu_open(const struct isa_machine *machine, const epu_config *config, epu_error *error);
-
 #define EMU_NOTIFY(device, event, ...)                                                             \
     for (struct emu_observer *observer = (device)->observers; observer; observer = observer->next) \
         if (observer->event)                                                                       \

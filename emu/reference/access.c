@@ -9,7 +9,7 @@
 static bool check_memory(struct emu_core *core, int32_t pe, bool in_ocm, uint32_t address,
                          uint64_t bytes, uint32_t size) {
     const char *memory = in_ocm ? "OCM" : "LRM";
-    uint32_t limit = in_ocm ? core->ocm_bytes : ISA_LRM_BYTES;
+    uint32_t limit = in_ocm ? core->ocm_bytes : core->lrm_bytes;
     if (address + bytes > limit)
         return emu_trap_at(core, in_ocm ? EPU_TRAP_OCM_RANGE : EPU_TRAP_LRM_RANGE, pe, address,
                            "an access of %" PRIu64 " byte%s is outside %s, which has %u bytes",
@@ -59,7 +59,7 @@ static bool check_pe(struct emu_core *core, const struct isa_form *form,
         return check_lookup(core, access, pe);
     int32_t culprit = form->simd ? (int32_t)pe : EMU_SCALAR_UNIT;
     uint32_t size = access->size;
-    if (access->count > ISA_LRM_BYTES)
+    if (access->count > core->lrm_bytes)
         return emu_trap_at(core, EPU_TRAP_LRM_RANGE, culprit, access->lrm,
                            "a run of %u elements is longer than LRM", access->count);
     for (uint32_t k = 0; k < access->count; k++) {

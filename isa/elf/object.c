@@ -23,7 +23,7 @@ uint32_t isa_section_limit(size_t section) {
         return ISA_MAX_CODE_WORDS * ISA_WORD_BYTES;
     if (section == ISA_SECTION_STRINGS)
         return ISA_MAX_STRING_BYTES;
-    return section >= ISA_SECTION_LRM ? ISA_LRM_BYTES : ISA_MAX_OCM_BYTES;
+    return section >= ISA_SECTION_LRM ? ISA_MAX_LRM_BYTES : ISA_MAX_OCM_BYTES;
 }
 
 struct isa_unit *isa_object_unit(const struct isa_object *object, uint32_t offset) {

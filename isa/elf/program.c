@@ -112,8 +112,12 @@ static void load(void *context) {
         .kernels = object->kernels.items,
         .kernel_count = object->kernels.count,
     };
-    ISA_EACH (kernel, &object->kernels)
+    const struct isa_section *lrm = &sections[ISA_SECTION_KERNEL_LRM];
+    ISA_EACH (kernel, &object->kernels) {
         kernel->entry += ISA_CODE_BASE;
+        kernel->lrm_bytes = lrm->address + lrm->size;
+        lrm++;
+    }
     load_symbols(loader, object);
     mark_compiled(loader, object);
     load_references(&loader->program, object);

@@ -1,9 +1,9 @@
-// Votes, neighbour reads, reductions and spreads. N is a multiple of the vectors' width.
+// Votes, neighbour reads, reductions and spreads. The last two take rows of whole vectors, and
+// leave a narrower array to the reference engine.
 #include "emu/fast/simd/handlers.h"
 #include "emu/fast/simd/vectors.h"
 #include "emu/machine/step.h"
-
-enum { MAX_N = 32 };
+#include "emu/reference/reference.h"
 
 static bool vote(struct emu_core *core, const struct emu_op *op) {
     const struct isa_operand *operands = op->instruction.operands;
@@ -58,7 +58,7 @@ INLINE void write_lines(struct emu_core *core, const struct emu_op *op, const ui
 
 INLINE void spread_lines(struct emu_core *core, const struct emu_op *op, uint32_t n) {
     bool along_row = isa_suffix_of(&op->instruction)->first == ISA_ALONG_ROW;
-    uint32_t index = scalar_operand(core, op, 2) & (n - 1), values[MAX_N];
+    uint32_t index = scalar_operand(core, op, 2) & (n - 1), values[ISA_MAX_SIDE];
     const uint32_t *source = operand_lanes(core, op, 1);
     for (uint32_t line = 0; along_row && line < n; line++)
         values[line] = source[line * n + index];
@@ -69,6 +69,8 @@ INLINE void spread_lines(struct emu_core *core, const struct emu_op *op, uint32_
 
 // The smallest array has its own copy, without loops.
 static bool spread(struct emu_core *core, const struct emu_op *op) {
+    if (core->n < WIDTH)
+        return emu_reference_handler(&op->instruction)(core, op);
     if (core->n == WIDTH)
         spread_lines(core, op, WIDTH);
     else
@@ -111,7 +113,7 @@ INLINE void reduce_lines(struct emu_core *core, const struct emu_op *op, enum is
     const uint32_t *source = operand_lanes(core, op, 1);
     struct guard guard = guard_of(core, op);
     vector identity = splat(identity_of(function));
-    uint32_t values[MAX_N];
+    uint32_t values[ISA_MAX_SIDE];
     for (size_t line = 0; line < n; line += WIDTH) {
         vector total = identity;
         for (size_t along = 0; along < n; along += WIDTH) {
@@ -134,6 +136,8 @@ INLINE void reduce_lines(struct emu_core *core, const struct emu_op *op, enum is
 
 #define X(name)                                                                                    \
     static bool reduce_##name(struct emu_core *core, const struct emu_op *op) {                    \
+        if (core->n < WIDTH)                                                                       \
+            return emu_reference_handler(&op->instruction)(core, op);                              \
         if (core->n == WIDTH)                                                                      \
             reduce_lines(core, op, ISA_FUNCTION_##name, WIDTH);                                    \
         else                                                                                       \

@@ -6,7 +6,7 @@
 static bool load_word(struct emu_core *core, const struct emu_op *op) {
     enum isa_element element = element_of(op);
     uint32_t address = scalar_operand(core, op, 1), size = isa_element_bits(element) / 8;
-    if (!fits_lrm(address, size, size))
+    if (!fits_lrm(core, address, size, size))
         return emu_reference_access(core, op);
     uint32_t *destination = operand_lanes(core, op, 0);
     struct guard guard = guard_of(core, op);
@@ -22,7 +22,7 @@ static bool load_word(struct emu_core *core, const struct emu_op *op) {
 
 static bool store_word(struct emu_core *core, const struct emu_op *op) {
     uint32_t address = scalar_operand(core, op, 0), size = isa_element_bits(element_of(op)) / 8;
-    if (!fits_lrm(address, size, size))
+    if (!fits_lrm(core, address, size, size))
         return emu_reference_access(core, op);
     uint32_t shared[WIDTH];
     struct source source = source_of(core, op->instruction.operands[1].part[0], shared);
@@ -40,7 +40,8 @@ static bool store_word(struct emu_core *core, const struct emu_op *op) {
 INLINE bool is_sound_lookup(const struct emu_core *core, const struct emu_op *op, unsigned at,
                             uint32_t size) {
     uint32_t entries = scalar_operand(core, op, at + 2);
-    if (entries == 0 || !fits_lrm(scalar_operand(core, op, at), (uint64_t)entries * size, size))
+    if (entries == 0 ||
+        !fits_lrm(core, scalar_operand(core, op, at), (uint64_t)entries * size, size))
         return false;
     const uint32_t *indices = operand_lanes(core, op, at + 1);
     struct guard guard = guard_of(core, op);
@@ -70,7 +71,7 @@ static bool load_entry(struct emu_core *core, const struct emu_op *op) {
     uint32_t *destination = operand_lanes(core, op, 0);
     const uint32_t *indices = operand_lanes(core, op, 2);
     struct guard guard = guard_of(core, op);
-    if (size == 4 && !guard.is_set) {
+    if (size == 4 && !guard.is_set && core->pes >= EMU_GROUP) {
         load_whole_words(core, destination, table, indices);
         return true;
     }

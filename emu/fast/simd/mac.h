@@ -58,9 +58,10 @@ INLINE bool run_mac(struct emu_core *core, const struct emu_op *op, enum isa_ele
     uint64_t bytes = run_bytes(second, runs.count);
     bool is_sound = is_broadcast
                         ? other % size == 0 && is_free_ocm(core, other, other + bytes, false)
-                        : fits_lrm(other, bytes, size);
+                        : fits_lrm(core, other, bytes, size);
     if (runs.count == 0 || !is_sound ||
-        !fits_lrm(runs.addresses[0], run_bytes(first, runs.count), (uint32_t)run_bytes(first, 1)))
+        !fits_lrm(core, runs.addresses[0], run_bytes(first, runs.count),
+                  (uint32_t)run_bytes(first, 1)))
         return emu_reference_mac(core, op);
     uint64_t active = count_on(core, guard_of(core, op));
     if (active == 0)

@@ -50,7 +50,7 @@ bool VARIANT(broadcast)(struct emu_core *core, const struct emu_op *op) {
     uint32_t address = scalar_operand(core, op, 1), size = isa_element_bits(element_of(op)) / 8;
     uint64_t bytes = (uint64_t)size * (to_lrm ? scalar_operand(core, op, 2) : 1);
     if ((address & (size - 1)) || !is_free_ocm(core, address, address + bytes, false) ||
-        (to_lrm && !fits_lrm(scalar_operand(core, op, 0), bytes, size)))
+        (to_lrm && !fits_lrm(core, scalar_operand(core, op, 0), bytes, size)))
         return emu_reference_access(core, op);
     struct guard guard = guard_of(core, op);
     if (count_on(core, guard))
@@ -126,13 +126,15 @@ INLINE bool gather_group_by_group(struct emu_core *core, const struct emu_op *op
         highest = greatest(highest, distance);
         all_bits |= distance;
     }
+    for (size_t padding = pes; padding < EMU_GROUP; padding += WIDTH)
+        store(distances + padding, (vector){0});
     if (start + size > window.end ||
         any_bit((vector)(highest > (uint32_t)window.end - start - size) | (all_bits & (size - 1))))
         return VARIANT(array_access)(core, op);
 
     bool to_lrm = op->instruction.form->operands[0] == ISA_OPERAND_LRM;
     uint32_t lrm = scalar_operand(core, op, 0);
-    if (to_lrm && !fits_lrm(lrm, size, size))
+    if (to_lrm && !fits_lrm(core, lrm, size, size))
         return emu_reference_access(core, op);
     const uint8_t *ocm = core->ocm + start;
     for (uint32_t group = 0; group < pes; group += EMU_GROUP) {

@@ -29,8 +29,10 @@ static bool find_addresses(struct plan *plan) {
     struct source own = source_of(core, (struct isa_value){.reg = access->per_pe}, shared);
     vector lowest = splat(UINT32_MAX), highest = {0};
     vector all_bits = splat(access->count > 1 ? access->step : 0);
-    vector columns = (vector){0, 1, 2, 3, 4, 5, 6, 7} * access->column_stride;
-    for (uint32_t row = 0, pe = 0, n = core->n; row < n; row++) {
+    // A vector is part of a row, or on the smallest array two rows.
+    vector columns = load(emu_lanes(core, ISA_COL)) * access->column_stride +
+                     load(emu_lanes(core, ISA_ROW)) * access->row_stride;
+    for (uint32_t row = 0, pe = 0, n = core->n; row < n; row += n < WIDTH ? 2 : 1) {
         for (uint32_t column = 0; column < n; column += WIDTH, pe += WIDTH) {
             vector on = on_mask(plan->guard, pe);
             vector address =
@@ -48,6 +50,8 @@ static bool find_addresses(struct plan *plan) {
         plan->lowest = lowest[lane] < plan->lowest ? lowest[lane] : plan->lowest;
         plan->highest = highest[lane] > plan->highest ? highest[lane] : plan->highest;
     }
+    for (size_t padding = core->pes; padding < EMU_GROUP; padding += WIDTH)
+        store(plan->addresses + padding, splat(plan->lowest));
     return !any_bit(all_bits & (access->size - 1));
 }
 
@@ -70,10 +74,10 @@ static bool is_sound_in_ocm(struct plan *plan) {
     return true;
 }
 
-static bool is_sound_in_lrm(const struct isa_access *access) {
+static bool is_sound_in_lrm(const struct emu_core *core, const struct isa_access *access) {
     int64_t last = access->lrm + (int64_t)(access->count - 1) * (int32_t)access->lrm_step;
-    return fits_lrm(access->lrm, access->size, access->size) && last >= 0 &&
-           last + access->size <= ISA_LRM_BYTES &&
+    return fits_lrm(core, access->lrm, access->size, access->size) && last >= 0 &&
+           last + access->size <= core->lrm_bytes &&
            (access->count == 1 || (access->lrm_step & (access->size - 1)) == 0);
 }
 
@@ -248,8 +252,9 @@ bool VARIANT(array_access)(struct emu_core *core, const struct emu_op *op) {
     if (active == 0 || access->count == 0)
         return true;
     plan.guard.is_set = active < core->pes;
-    plan.is_adjacent = !plan.guard.is_set && access->column_stride == access->size;
-    if (access->count > ISA_LRM_BYTES || (access->uses_lrm && !is_sound_in_lrm(access)) ||
+    plan.is_adjacent =
+        !plan.guard.is_set && access->column_stride == access->size && core->n >= WIDTH;
+    if (access->count > core->lrm_bytes || (access->uses_lrm && !is_sound_in_lrm(core, access)) ||
         !is_sound_in_ocm(&plan))
         return emu_reference_access(core, op);
 

@@ -294,9 +294,8 @@ INLINE uint32_t count_on(const struct emu_core *core, struct guard guard) {
     if (!guard.is_set)
         return core->pes;
     vector counts = {0};
-    for (size_t group = 0; group < core->pes; group += EMU_GROUP)
-        for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH)
-            counts -= on_mask(guard, group + lane);
+    for (size_t pe = 0; pe < core->pes; pe += EMU_FEWEST_PES)
+        counts -= on_mask(guard, pe) + on_mask(guard, pe + WIDTH);
     return sum_lanes(counts);
 }
 
@@ -357,8 +356,8 @@ INLINE uint32_t *operand_lanes(const struct emu_core *core, const struct emu_op 
     return core->lanes + op->operand_lanes[operand];
 }
 
-INLINE bool fits_lrm(uint32_t address, uint64_t bytes, uint32_t size) {
-    return address + bytes <= ISA_LRM_BYTES && (address & (size - 1)) == 0;
+INLINE bool fits_lrm(const struct emu_core *core, uint32_t address, uint64_t bytes, uint32_t size) {
+    return address + bytes <= core->lrm_bytes && (address & (size - 1)) == 0;
 }
 
 // Whether these bytes lie in OCM, clear of unfinished DMA.

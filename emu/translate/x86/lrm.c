@@ -14,7 +14,8 @@ static uint32_t known_address(const struct translation *translation, const struc
 static bool is_in_lrm(const struct translation *translation, const struct emu_op *op,
                       uint64_t elements) {
     uint32_t address = known_address(translation, op);
-    return address + elements * size_of(op) <= ISA_LRM_BYTES && address % size_of(op) == 0;
+    return address + elements * size_of(op) <= translation->core->lrm_bytes &&
+           address % size_of(op) == 0;
 }
 
 bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op) {
@@ -34,8 +35,14 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
     x86_operand address = x86_register(spare_register(check));
     EMIT(out, MOV, address, scalar_home(address_of(op)->part[0].reg));
     EMIT(out, ADD, address, IMM32(address_of(op)->part[1].constant));
-    EMIT(out, TEST, address, IMM32(~(ISA_LRM_BYTES - size_of(op))));
+    uint32_t bytes = translation->core->lrm_bytes;
+    bool is_power_of_two = (bytes & (bytes - 1)) == 0;
+    EMIT(out, TEST, address, IMM32(~((is_power_of_two ? bytes : ISA_MAX_LRM_BYTES) - size_of(op))));
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+    if (!is_power_of_two) {
+        EMIT(out, CMP, address, IMM(bytes));
+        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNB);
+    }
 
     // Its demand has one bank.
     size_t banks = op->instruction.form->action == ISA_ACTION_LRM_LOAD
@@ -43,6 +50,8 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
                        : offsetof(struct isa_demand, banks_written);
     EMIT(out, MOV, REG(ECX), address);
     EMIT(out, SHR, REG(ECX), IMM(__builtin_ctz(ISA_LRM_BANK_BYTES)));
+    if (bytes > ISA_LRM_BANKS * ISA_LRM_BANK_BYTES)
+        EMIT(out, AND, REG(ECX), IMM(ISA_LRM_BANKS - 1));
     EMIT(out, MOV, REG(RAX), IMM(UINT64_C(1) << 8 * banks));
     EMIT(out, SHL, REG(RAX), REG(CL));
     EMIT(out, OR, REG(RAX), IMM(op->demand.cycles));

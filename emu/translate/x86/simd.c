@@ -123,7 +123,7 @@ static void emit_loop(struct translation *translation, uint32_t first, uint32_t 
 
     if (!by_groups)
         return;
-    EMIT(out, ADD, REG(RDX), IMM(EMU_GROUP_LRM_WORDS * 4 - ROW_BYTES));
+    EMIT(out, ADD, REG(RDX), IMM(core->lrm_bytes * EMU_GROUP - ROW_BYTES));
     EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, core->pes * 4));
     EMIT(out, CMP, REG(RAX), REG(RCX));
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);

@@ -180,9 +180,9 @@ void x86_visit_slices(struct translation *translation, const struct emu_op *op, 
     uint32_t pes = translation->core->pes;
     EMIT(out, MOV, REG(RAX), x86_register(LANES));
     int64_t next_group = (int64_t)out->size;
-    for (int64_t offset = 0; offset < ROW_BYTES; offset += SLICE_BYTES)
+    for (int64_t offset = 0; offset < ROW_BYTES && offset < pes * 4; offset += SLICE_BYTES)
         visit(translation, op, check, offset);
-    if (pes == EMU_GROUP)
+    if (pes <= EMU_GROUP)
         return;
     EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));
     EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, pes * 4));

@@ -19,7 +19,7 @@ enum {
     TABLES = ZYDIS_REGISTER_R15,
 };
 
-enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = SPARE_REGISTERS };
+enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = 2 * SPARE_REGISTERS };
 
 struct x86_tables {
     uint32_t constants[CONSTANT_SLOTS]; // a hash set; 0 marks a free slot, and lives in slot 0

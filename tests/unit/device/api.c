@@ -87,8 +87,8 @@ Test(api, limits_are_refused) {
     epu_config config;
     expect_refusal(epu_config_preset(&config, "mega", &error), "nano, perform and ultra");
     epu_config_preset(&config, "nano", NULL);
-    config.cores = 17;
-    expect_refusal(epu_open(&config, &error), "cores is 17, but must be from 1 to 16");
+    config.cores = 65;
+    expect_refusal(epu_open(&config, &error), "cores is 65, but must be from 1 to 64");
     expect_refusal(epu_alloc(device, &(epu_layout){EPU_I32, 0, 2, {32768, 32769}}, &error),
                    "4 GiB");
     expect_refusal(epu_alloc(device, &(epu_layout){EPU_U8, 0, 3, {-1u, -1u, -1u}}, &error),

@@ -88,32 +88,67 @@ Test(engines, random_programs_end_the_same) {
         machine_close(&machines[i / ENGINES][i % ENGINES]);
 }
 
-Test(engines, random_programs_end_the_same_at_any_costs) {
-    struct random random = {7};
-    for (uint64_t seed = 0; seed < 240;) {
-        struct isa_machine description = isa_nano;
+static struct isa_machine random_machine(struct random *random, uint32_t side) {
+    struct isa_machine machine = isa_nano;
+    uint32_t most_banks = side > 16 ? 24 : random_word(random) % 2 ? 16 : 256;
+    machine.side = side;
+    machine.macs = 4u << random_between(random, 0, 6);
+    machine.lrm_bytes = random_word(random) % 2 && side <= 16
+                            ? 1024u << random_between(random, 0, 6)
+                            : random_between(random, 4, most_banks) * ISA_LRM_BANK_BYTES;
+    machine.cores = side > 8 || random_word(random) % 4 ? 1 : random_between(random, 2, 5);
+    machine.dma_port_bytes = random_between(random, 1, 100);
+    machine.ddr_bytes_per_second /= random_between(random, 1, 20);
 #define X(name, figure, least, greatest)                                                           \
-    description.costs.name =                                                                       \
-        random_between(&random, least, 2 * (figure) < (greatest) ? 2 * (figure) : (greatest));
-        ISA_MACHINE_COSTS(X)
+    machine.costs.name =                                                                           \
+        random_between(random, least, 2 * (figure) < (greatest) ? 2 * (figure) : (greatest));
+    ISA_MACHINE_COSTS(X)
 #undef X
-        struct machine machines[2];
-        for (unsigned i = 0; i < 2; i++)
-            cr_assert(machine_open_as(&machines[i], description, machine_engines[i]));
-        do {
-            struct isa_buffer source = {0};
-            random_program(seed, &source);
-            struct asm_output output = assemble(&source);
-            run(&machines[0], &output.binary, seed);
-            run(&machines[1], &output.binary, seed);
-            const char *what = machine_difference(&machines[0], &machines[1]);
-            cr_assert_null(what, "seed %lu: %s differ", seed, what);
-            asm_output_free(&output);
-            isa_buffer_free(&source);
-        } while (++seed % 10);
-        machine_close(&machines[0]);
-        machine_close(&machines[1]);
+    return machine;
+}
+
+// Returns how many of them ran to their end. The last engine runs under the checker.
+static uint64_t compare_on(struct isa_machine description, uint64_t first, uint64_t count) {
+    struct machine row[ENGINES];
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        cr_assert(machine_open_as(&row[engine], description, machine_engines[engine]));
+    struct emu_checker *checker = emu_checker_new(row[ENGINES - 1].device);
+    uint64_t ended = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        struct isa_buffer source = {0};
+        random_program_for(seed, description.lrm_bytes, &source);
+        struct asm_output output = assemble(&source);
+        for (unsigned engine = 0; engine < ENGINES; engine++) {
+            run(&row[engine], &output.binary, seed);
+            const char *what = engine ? machine_difference(&row[0], &row[engine]) : NULL;
+            cr_assert_null(what, "seed %lu, side %u, LRM %u, engine %d: %s differ", seed,
+                           description.side, description.lrm_bytes, machine_engines[engine], what);
+            cr_assert_neq(emu_fast_translation(row[engine].device->cores), EMU_TRANSLATOR_GAVE_UP);
+        }
+        ended += row[0].error.status == EPU_OK;
+        asm_output_free(&output);
+        isa_buffer_free(&source);
     }
+    emu_checker_free(checker);
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        machine_close(&row[engine]);
+    return ended;
+}
+
+// EPU_RANDOM_MACHINES sets how many. The larger arrays come seldom and run few programs.
+Test(engines, random_programs_end_the_same_on_random_machines) {
+    static const uint32_t sides[] = {4, 8, 4, 8, 4, 16, 4, 8, 4, 8, 4, 32, 4, 8, 4, 16, 8, 64};
+    uint64_t first = setting("EPU_RANDOM_SEED", 0), programs = 0, ended = 0;
+    uint64_t count = setting("EPU_RANDOM_MACHINES", 2 * ISA_COUNT(sides));
+    for (uint64_t index = first; index < first + count; index++) {
+        struct isa_machine machine =
+            random_machine(&(struct random){index}, sides[index % ISA_COUNT(sides)]);
+        uint64_t here = machine.side <= 8 ? 12 : 3;
+        ended += compare_on(machine, index * 12, here);
+        programs += here;
+    }
+    cr_log_info("%lu of %lu programs ended", ended, programs);
+    cr_expect_geq(ended, programs / 3);
 }
 
 // Under the checker alone, the fast engine still times by blocks.

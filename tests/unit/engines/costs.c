@@ -40,7 +40,7 @@ static const char *kernel_of(const char *code) {
 }
 
 static int64_t cycles_on(const struct isa_machine *machine, epu_engine engine, const char *code) {
-    epu_device *device = emu_open(machine, &(epu_config){.engine = engine}, NULL);
+    epu_device *device = epu_open_machine(machine, &(epu_config){.engine = engine}, NULL);
     cr_assert_not_null(device);
     int64_t cycles = launch_ok(load_source(device, kernel_of(code)))->cycles;
     epu_close(device);
@@ -75,6 +75,6 @@ Test(costs, a_figure_out_of_range_is_named) {
     struct isa_machine machine = isa_nano;
     machine.costs.queue_depth = 0;
     epu_error error;
-    cr_expect_null(emu_open(&machine, &(epu_config){0}, &error));
-    cr_expect_str_eq(error.message, "the cost queue_depth is 0, but must be from 1 to 8");
+    cr_expect_null(epu_open_machine(&machine, &(epu_config){0}, &error));
+    cr_expect_str_eq(error.message, "costs.queue_depth is 0, but must be from 1 to 16");
 }

@@ -38,9 +38,10 @@ bool machine_open(struct machine *machine, const char *target, uint32_t cores, e
 bool machine_open_as(struct machine *machine, struct isa_machine description, epu_engine engine) {
     static once_flag has_noise = ONCE_FLAG_INIT;
     call_once(&has_noise, make_noise);
-    description.ocm_bytes = RANDOM_OCM_BYTES * (description.side / 8) * (description.side / 8);
-    *machine =
-        (struct machine){.device = emu_open(&description, &(epu_config){.engine = engine}, NULL)};
+    uint32_t scale = description.side < 8 ? 1 : description.side / 8;
+    description.ocm_bytes = RANDOM_OCM_BYTES * scale * scale;
+    *machine = (struct machine){
+        .device = epu_open_machine(&description, &(epu_config){.engine = engine}, NULL)};
     if (!machine->device)
         return false;
     epu_layout layout = {EPU_U8, 0, 1, {RANDOM_TENSOR_BYTES}};
@@ -59,7 +60,9 @@ static void scramble(struct emu_core *core, struct random *random) {
     const uint32_t *from = noise + random_word(random) % 100000;
     memcpy(core->state.scalars, from, 16 * sizeof *from);
     memcpy(core->ocm, from + 1, core->ocm_bytes);
-    memcpy(core->lrm, from + 2, (size_t)core->pes * ISA_LRM_BYTES);
+    size_t group_bytes = (size_t)EMU_GROUP * core->lrm_bytes;
+    for (size_t group = 0; group < emu_groups(core); group++)
+        memcpy(emu_lrm_row(core, group * EMU_GROUP, 0), from + 2 + group * 1001, group_bytes);
     for (unsigned code = ISA_V0; code < ISA_PE; code++)
         memcpy(emu_lanes(core, code), from += core->pes, core->pes * sizeof *from);
     for (unsigned code = ISA_P0; code < ISA_ALWAYS; code++) {
@@ -102,6 +105,17 @@ epu_program *machine_run(struct machine *machine, const struct isa_buffer *binar
     if ((bytes) != 0 && memcmp((const char *)(a), (const char *)(b), bytes) != 0)                  \
     return name
 
+// Rows of `stride` words, of which only the first `used` belong to PEs.
+static bool rows_differ(const uint32_t *a, const uint32_t *b, size_t words, size_t stride,
+                        size_t used) {
+    if (used >= stride)
+        return memcmp(a, b, words * sizeof *a) != 0;
+    for (size_t start = 0; start < words; start += stride)
+        if (memcmp(a + start, b + start, used * sizeof *a) != 0)
+            return true;
+    return false;
+}
+
 static const char *core_difference(const struct emu_core *a, const struct emu_core *b) {
     const struct emu_state *x = &a->state, *y = &b->state;
     if (x->pc != y->pc || x->status != y->status || x->steps != y->steps ||
@@ -109,8 +123,10 @@ static const char *core_difference(const struct emu_core *a, const struct emu_co
         return "where it stopped";
     COMPARE("scalars", x->scalars, y->scalars, sizeof x->scalars);
     COMPARE("loops", x->loops, y->loops, (x->loop_depth + 1) * sizeof *x->loops);
-    COMPARE("lanes", a->lanes, b->lanes, EMU_LANE_ROWS * a->lane_stride * sizeof *a->lanes);
-    COMPARE("LRM", a->lrm, b->lrm, (size_t)a->pes * ISA_LRM_BYTES);
+    if (rows_differ(a->lanes, b->lanes, EMU_LANE_ROWS * a->lane_stride, a->lane_stride, a->pes))
+        return "lanes";
+    if (rows_differ(a->lrm, b->lrm, emu_all_lrm_bytes(a) / 4, EMU_GROUP, a->pes))
+        return "LRM";
     COMPARE("OCM", a->ocm, b->ocm, a->ocm_bytes);
     COMPARE("traffic", &x->traffic, &y->traffic, sizeof x->traffic);
     COMPARE("cycles", &x->timing, &y->timing, offsetof(struct isa_timing, ready));

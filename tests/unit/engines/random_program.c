@@ -8,10 +8,10 @@
 enum { MAX_WORDS = 512, DATA_SCALARS = 10, DATA_VECTORS = 20, TURN_COUNTER = 40 };
 
 // Each kind of sound operand has two scalar registers, and PE registers come after the data.
-enum kind { OCM_ADDRESS, LRM_ADDRESS, COUNT, STRIDE, KINDS };
+enum kind { OCM_ADDRESS, LRM_ADDRESS, COUNT, STRIDE, DDR_OFFSET, KINDS };
 enum { FIRST_SOUND_SCALAR = 16, OFFSETS = ISA_V0 + DATA_VECTORS, INDICES };
 
-static const uint32_t masks[KINDS] = {0x1ffc, 0x7fc, 0x1f, 0x3c};
+static const uint32_t masks[KINDS] = {0x1ffc, 0x7fc, 0x1f, 0x3c, 0x7fc};
 
 struct generator {
     struct random random;
@@ -19,6 +19,7 @@ struct generator {
     uint32_t count;
     unsigned wildness; // chances in 1000 for each operand
     unsigned longest_count;
+    uint32_t lrm_bytes;
 };
 
 static uint32_t below(struct generator *generator, uint32_t limit) {
@@ -104,7 +105,10 @@ static struct isa_value sound_value(struct generator *generator, const struct is
         return constant(below(generator, generator->longest_count));
     if (kind == STRIDE && below(generator, 2))
         return constant(size);
-    return constant(below(generator, masks[kind] / (kind == LRM_ADDRESS ? 2 : 1)) / size * size);
+    uint32_t limit = masks[kind];
+    if (kind == LRM_ADDRESS)
+        limit = generator->lrm_bytes < ISA_LRM_BYTES ? generator->lrm_bytes / 8 : limit / 2;
+    return constant(below(generator, limit) / size * size);
 }
 
 // What a part of an operand means to a memory instruction, or KINDS if it is plain data.
@@ -112,7 +116,9 @@ static enum kind kind_of(const struct isa_form *form, unsigned operand) {
     enum isa_role role = isa_operand_role(form, operand);
     if (role == ISA_ROLE_OCM)
         return OCM_ADDRESS;
-    if (role == ISA_ROLE_LRM || role == ISA_ROLE_DDR)
+    if (role == ISA_ROLE_DDR)
+        return DDR_OFFSET;
+    if (role == ISA_ROLE_LRM)
         return LRM_ADDRESS;
     bool moves_run = form->cost == ISA_COST_MAC || form->cost == ISA_COST_BROADCAST ||
                      isa_operand_role(form, 0) == ISA_ROLE_LRM ||
@@ -188,6 +194,11 @@ static void refresh(struct generator *generator, unsigned which) {
     } else if (which / 2 == STRIDE && below(generator, 2)) {
         compute(generator, "mov", FIRST_SOUND_SCALAR + which, constant(1u << below(generator, 3)),
                 reg(ISA_ZERO));
+    } else if (which / 2 == LRM_ADDRESS && generator->lrm_bytes != ISA_LRM_BYTES) {
+        unsigned address = FIRST_SOUND_SCALAR + which;
+        uint32_t margin = generator->lrm_bytes < ISA_LRM_BYTES ? generator->lrm_bytes / 2 : 1024;
+        compute(generator, "and", address, reg(below(generator, DATA_SCALARS)), constant(~3u));
+        compute(generator, "remu", address, reg(address), constant(generator->lrm_bytes - margin));
     } else {
         compute(generator, "and", FIRST_SOUND_SCALAR + which, reg(below(generator, DATA_SCALARS)),
                 constant(masks[which / 2]));
@@ -323,7 +334,12 @@ static void add_statements(struct generator *generator, unsigned count, unsigned
 }
 
 void random_program(uint64_t seed, struct isa_buffer *source) {
+    random_program_for(seed, ISA_LRM_BYTES, source);
+}
+
+void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source) {
     static struct generator generator;
+    generator.lrm_bytes = lrm_bytes;
     generator.random = (struct random){seed};
     generator.count = 0;
     generator.wildness = below(&generator, 3) ? 0 : 20;

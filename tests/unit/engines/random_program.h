@@ -13,5 +13,7 @@ enum { RANDOM_OCM_BYTES = 32768, RANDOM_TENSOR_BYTES = 4096 };
 
 // Appends the source of a kernel with the arguments `input` and `state`, both u8 tensors.
 void random_program(uint64_t seed, struct isa_buffer *source);
+// The same, with addresses all over an LRM of that size.
+void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source);
 
 #endif

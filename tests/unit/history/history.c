@@ -71,7 +71,7 @@ static uint64_t digest_machine(const epu_device *device) {
          core++) {
         hash = digest_queues(digest_state(hash, core->state), core);
         hash = digest(hash, core->lanes, sizeof *core->lanes * EMU_LANE_ROWS * core->lane_stride);
-        hash = digest(hash, core->lrm, (size_t)core->pes * ISA_LRM_BYTES);
+        hash = digest(hash, core->lrm, emu_all_lrm_bytes(core));
         hash = digest(hash, core->ocm, OCM_IN_USE);
         for (uint32_t i = 0; i < core->code->region_count; i++)
             hash = DIGEST(DIGEST(hash, core->regions[i].total), core->regions[i].entries);

@@ -177,14 +177,16 @@ static bool info_dma(struct debugger *debugger, char *arguments) {
     return true;
 }
 
-static void print_queue(const struct isa_timing *timing, const char *name, unsigned first_slot) {
+static void print_queue(const struct emu_core *core, const char *name, unsigned first_slot) {
+    const struct isa_timing *timing = &core->state.timing;
     struct isa_buffer ends = {0};
     unsigned count = 0;
     for (unsigned slot = first_slot; slot < first_slot + ISA_MAX_QUEUE_DEPTH; slot++)
         if (isa_moment_cycle(timing->ready[slot]) > timing->cycle)
             isa_buffer_printf(&ends, "%s%" PRIu64, count++ ? ", " : "",
                               isa_moment_cycle(timing->ready[slot]));
-    printf("%s queue: %u of %d entries in use", name, count, ISA_MAX_QUEUE_DEPTH);
+    printf("%s queue: %u of %u entries in use", name, count,
+           core->device->machine.costs.queue_depth);
     if (count)
         printf(", ending in cycle%s %s", plural(count), text_in(&ends));
     putchar('\n');
@@ -194,8 +196,8 @@ static void print_queue(const struct isa_timing *timing, const char *name, unsig
 static bool info_queue(struct debugger *debugger, char *arguments) {
     (void)arguments;
     const struct isa_timing *timing = &debugger->scope.core->state.timing;
-    print_queue(timing, "OCM", ISA_SLOT_OCM_QUEUE);
-    print_queue(timing, "MAC", ISA_SLOT_MAC_QUEUE);
+    print_queue(debugger->scope.core, "OCM", ISA_SLOT_OCM_QUEUE);
+    print_queue(debugger->scope.core, "MAC", ISA_SLOT_MAC_QUEUE);
     for (unsigned slot = 0; slot < ISA_SLOTS; slot++) {
         uint64_t ready = isa_moment_cycle(timing->ready[slot]);
         if (ready <= timing->cycle || (slot >= ISA_SLOT_OCM_QUEUE && slot < ISA_SLOT_DIVIDER))

@@ -40,6 +40,7 @@ static size_t shadow_bytes(const struct tracker *tracker) {
 }
 
 static size_t shadow_count(const struct tracker *tracker) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses track of `size`
     return tracker->shadows.size / shadow_bytes(tracker);
 }
 
@@ -82,7 +83,7 @@ static tracked_byte byte_at(const struct emu_core *core, const struct isa_place 
     word = (is_truth ? word & 1 : word) + place->number;
     if (place->kind == ISA_PLACE_VALUE)
         return (tracked_byte)(index < sizeof word ? word >> 8 * index & UINT8_MAX : 0);
-    if (place->kind == ISA_PLACE_LRM && word + index < ISA_LRM_BYTES)
+    if (place->kind == ISA_PLACE_LRM && word + index < core->lrm_bytes)
         return *emu_lrm_byte(core, pe, word + index);
     return place->kind == ISA_PLACE_OCM && word + index < core->ocm_bytes ? core->ocm[word + index]
                                                                           : BYTE_LOST;

@@ -209,7 +209,7 @@ static uint64_t memory_bytes(const struct emu_core *core, const struct place *pl
         return core->device->bindings[place->slot].bytes;
     if (place->kind == PLACE_REGISTER)
         return sizeof(uint32_t);
-    return place->kind == PLACE_OCM ? core->ocm_bytes : ISA_LRM_BYTES;
+    return place->kind == PLACE_OCM ? core->ocm_bytes : core->lrm_bytes;
 }
 
 uint64_t place_room(const struct emu_core *core, const struct place *place) {
