@@ -219,6 +219,42 @@ class Epilogues(ConvolutionTest):
                     ],
                 )
 
+    def test_images_that_other_layers_rearrange(self):
+        g, x = Graph(), self.image(4, 6, 5, 8, least=-255)
+        x[2:] /= 1000
+        first, second = self.filters(8, 8, 1, 1), self.filters(8, 8, 1, 1)
+        forwards, back = [0, 3, 1, 2], [0, 2, 3, 1]
+        source = g.Transpose(g.Neg(g.input("x", x)), perm=forwards)
+        y = g.Add(g.Conv(source, first, name="first"), source)
+        halves = g.Reshape(g.Transpose(y, perm=back), [8, 3, 5, 8])
+        y = g.Conv(g.Transpose(halves, perm=forwards), second)
+        x = -x.transpose(forwards)
+        x = (convolve(x, first) + x).transpose(back).reshape(8, 3, 5, 8)
+        wanted = convolve(x.transpose(forwards), second)
+        for name, ends in [("large", [0, 4]), ("small", [4, 8])]:
+            g.expect(name, g.Slice(y, ends[:1], ends[1:]), wanted[slice(*ends)])
+        self.assertIn("first (Conv+Add)", self.regions(g, "--check", error=3e-4))
+
+    def test_pools_of_any_window(self):
+        g, x = Graph(), self.image(1, 3, 13, 21, least=-255)
+        source = g.input("x", x)
+        for i, (filters, kernel, strides, pads) in enumerate(
+            [
+                (5, [2, 2], [2, 2], [0] * 4),
+                (37, [5, 3], [3, 1], [2, 1, 1, 2]),  # windows share lines
+                (9, [3, 1], [1, 2], [1, 0, 2, 0]),  # three share one
+                (8, [1, 4], [3, 3], [0, 3, 0, 1]),  # and none
+            ]
+        ):
+            weights = self.filters(filters, 3, 1, 1)
+            pool = {"kernel_shape": kernel, "strides": strides, "pads": pads}
+            y = g.MaxPool(g.Relu(g.Conv(source, weights, name=f"conv{i}")), **pool)
+            g.expect(f"y{i}", y, max_pool(np.maximum(convolve(x, weights), 0), **pool))
+        g.expect("signed", g.MaxPool(source, **pool), max_pool(x, **pool))
+        regions = self.regions(g, "--check", "--cores", "2", error=3e-4)
+        for i in range(4):
+            self.assertIn(f"conv{i} (Conv+Relu+MaxPool)", regions)
+
     def test_gates_however_spelled(self):
         g, weights = Graph(), self.filters(9, 4, 1, 1)
         spellings = {
@@ -305,3 +341,21 @@ class Speed(ConvolutionTest):
         middle = self.regions(g, error=0.02)["layer1 (Conv+Relu)"]
         self.assertEqual(middle["macs"], 49 * weights.size)
         self.assertLess(middle["cycles"], 1.2 * middle["macs"] / 512)
+
+
+class Machines(ConvolutionTest):
+    def test_a_binary_runs_on_fewer_cores_and_more_pes(self):
+        g, x = Graph(), self.image(1, 70, 9, 9, least=-255)
+        first, second = self.filters(200, 70, 3, 3), self.filters(130, 200, 1, 1)
+        y = g.Conv(g.Conv(g.input("x", x), first), second)
+        g.expect("y", y, wanted := convolve(convolve(x, first), second))
+        self.save(g)
+        np.save(self.folder / "x.npy", x)
+        self.epu("compile", "m.onnx", "-o", "m.epu", "--cores", "5", "--ocm-size", "1M")
+        run = ["run", "m.epu", "x=x.npy", "y=y.npy", "--check"]
+        for options in [("--cores", "2"), ("--target", "perform", "--cores", "7")]:
+            self.epu(*run, *options)
+            actual = np.load(self.folder / "y.npy")
+            np.testing.assert_allclose(actual, wanted, 0, 3e-4 * abs(wanted).max())
+        self.epu("compile", "m.onnx", "-o", "m.epu", "--target", "perform")
+        self.assertIn("compiled for more PEs", self.epu(*run, status=3))

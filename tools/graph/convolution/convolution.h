@@ -85,6 +85,10 @@ struct tensor *convolution_by_routine(struct graph *g, struct tensor *x, struct 
 struct convolution *convolution_of(const struct stage *stage);
 // The tensor whose element at the stage's own axes `x` is, or NULL.
 struct tensor *loaded_in_place(struct graph *g, const struct expr *x, struct shape shape);
+// Whether what is loaded, at the axes of the channel-last image `like`, can lie as that does.
+bool can_read_as_image(struct graph *g, const struct expr *load, struct tensor *like);
+// Makes it so, and returns the tensor.
+struct tensor *read_as_image(struct graph *g, const struct expr *load, const struct tensor *like);
 // A window's axis along the lines, or across them.
 struct window_axis window_axis_of(const struct window *window, bool is_across);
 

@@ -13,14 +13,11 @@
 // A stage's expression, on its way into a copy of the epilogue.
 struct peeling {
     struct graph *g;
-    const struct tensor *x;
+    struct tensor *x;
     struct epilogue epilogue;
     int64_t filters;
+    const struct expr *residual; // its load, if this stage adds it
 };
-
-static bool can_be_channel_last(const struct tensor *x) {
-    return x && !x->is_constant && (x->is_pinned ? x->inner_axis == 1 : !x->view);
-}
 
 // Whether a stage is all that defines its target, which has that shape and may lie in any order.
 static bool is_plain_stage(const struct stage *stage, struct shape shape) {
@@ -88,11 +85,11 @@ static bool take_clamp(struct epilogue *epilogue, enum op op, const struct expr 
 
 static bool take_residual(struct peeling *peeling, const struct expr *operand) {
     struct epilogue *epilogue = &peeling->epilogue;
-    struct tensor *residual = loaded_in_place(peeling->g, operand, peeling->x->shape);
-    if (epilogue->residual || epilogue->rounds || !can_be_channel_last(residual) ||
-        residual->type != TYPE_F32 || residual == peeling->x)
+    if (epilogue->residual || epilogue->rounds || operand->tensor == peeling->x ||
+        !can_read_as_image(peeling->g, operand, peeling->x))
         return false;
-    epilogue->residual = residual;
+    peeling->residual = operand;
+    epilogue->residual = operand->tensor;
     epilogue->adds_last = epilogue->gate || is_clamped(epilogue);
     return true;
 }
@@ -157,16 +154,20 @@ static bool is_byte(enum type type) {
     return type == TYPE_U8 || type == TYPE_I8;
 }
 
-static bool absorb_formula(struct graph *g, struct convolution *conv, const struct tensor *x,
+static bool absorb_formula(struct graph *g, struct convolution *conv, struct tensor *x,
                            struct stage *stage) {
     enum { DEEPEST = 10 };
-    struct peeling peeling = {g, x, conv->epilogue, conv->filters};
+    struct peeling peeling = {g, x, conv->epilogue, conv->filters, NULL};
     if (x->type != TYPE_F32 || !is_plain_stage(stage, x->shape) ||
         !peel(&peeling, stage->value, DEEPEST))
         return false;
     enum type type = stage->target->type;
-    return (peeling.epilogue.rounds ? is_byte(type) : type == TYPE_F32) &&
-           adopt(g, conv, peeling.epilogue);
+    if ((peeling.epilogue.rounds ? !is_byte(type) : type != TYPE_F32) ||
+        !adopt(g, conv, peeling.epilogue))
+        return false;
+    if (peeling.residual)
+        read_as_image(g, peeling.residual, x);
+    return true;
 }
 
 static bool suits_pool(struct window_axis axis) {
@@ -214,20 +215,8 @@ static bool absorb_next(struct graph *g, struct convolution *conv) {
 // Lowering gave each convolution a copy of its image, which most do not need.
 static void skip_copy(struct graph *g, struct tensor **image) {
     struct expr *value = (*image)->stages.items[0]->value;
-    struct tensor *source = value && value->op == OP_LOAD ? value->tensor : NULL;
-    if (!source || source->type != (*image)->type)
-        return;
-    bool is_in_order = source->is_pinned && !source->is_constant &&
-                       offset_of(g, value) == offset_of(g, element(g, *image));
-    if (is_in_order || can_be_channel_last(loaded_in_place(g, value, (*image)->shape)))
-        *image = source;
-}
-
-static void keep_channel_last(struct tensor *x) {
-    if (!x || x->is_pinned)
-        return;
-    x->is_pinned = true;
-    x->inner_axis = 1;
+    if (value && can_read_as_image(g, value, *image))
+        *image = read_as_image(g, value, *image);
 }
 
 static int by_length_of_sums(const void *left, const void *right) {
@@ -258,8 +247,9 @@ void absorb_epilogues(struct graph *g) {
     g->layer = NULL;
     forget_readers(g, &read);
     ISA_EACH (conv, &all) {
-        keep_channel_last((*conv)->stage->call->inputs.items[CALL_IMAGE]);
-        keep_channel_last((*conv)->epilogue.residual);
+        (*conv)->stage->call->inputs.items[CALL_IMAGE]->is_pinned = true;
+        if ((*conv)->epilogue.residual)
+            (*conv)->epilogue.residual->is_pinned = true;
     }
     isa_clear(g->pool, &all);
 }

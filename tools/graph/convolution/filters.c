@@ -104,13 +104,14 @@ static void pack_lane(const struct convolution *conv, const struct rounded_filte
                &all->trailers[filter], sizeof(struct trailer));
 }
 
-static struct tensor *packed_filters(struct graph *g, struct convolution *conv) {
+static void pack_filters(struct graph *g, void *recipe, void *data) {
+    struct convolution *conv = recipe;
+    int8_t *bytes = data;
     const struct arrangement *way = &conv->arrangement;
     struct rounded_filters all = round_filters(g, conv);
     int64_t pieces = way->spans * way->cuts, chunks = way->blocks * pieces;
     int64_t lanes = conv->filters * way->pixels;
     int64_t in_group = lanes / (way->blocks / way->group_blocks);
-    int8_t *bytes = isa_pool_array(g->pool, int8_t, (size_t)(chunks * way->chunk_bytes));
     for (int64_t i = 0; i < lanes; i++) {
         int64_t block = i / in_group * way->group_blocks + i % in_group / way->lanes;
         pack_lane(conv, &all, i % conv->filters, i / conv->filters,
@@ -121,14 +122,29 @@ static struct tensor *packed_filters(struct graph *g, struct convolution *conv) 
         memcpy(bytes + chunk * way->chunk_bytes + way->lanes * way->lane_bytes,
                conv->epilogue.gate->entries, GATE_BYTES);
     isa_pool_release(g->pool, all.weights);
-    return constant_tensor(g, TYPE_I8, SHAPE(chunks * way->chunk_bytes), bytes);
+}
+
+// They are made as they are placed, so that only one layer's are held twice.
+static struct tensor *packed_filters(struct graph *g, struct convolution *conv) {
+    const struct arrangement *way = &conv->arrangement;
+    int64_t bytes = way->blocks * way->spans * way->cuts * way->chunk_bytes;
+    struct tensor *x = constant_tensor(g, TYPE_I8, SHAPE(bytes), NULL);
+    x->fill = pack_filters;
+    x->recipe = conv;
+    return x;
 }
 
 // Gives the reader of an image its peaks, if a convolution makes it.
 static void pass_peaks(struct graph *g, struct stage *reader, int image, int slot) {
     const struct tensor *x = reader->call->inputs.items[image];
+    const struct convolution *conv = convolution_of(reader);
+    int64_t elements =
+        conv->images * (image == CALL_IMAGE ? conv->channels * conv->y.input * conv->x.input
+                                            : conv->filters * conv->y.output * conv->x.output);
     struct convolution *maker = x && x->stages.count ? convolution_of(x->stages.items[0]) : NULL;
-    if (!maker || maker->epilogue.rounds)
+    // A reshape may cut the images elsewhere.
+    if (!maker || maker->epilogue.rounds || maker->images != conv->images ||
+        shape_elements(x->shape) != elements)
         return;
     tensor_list *outputs = &maker->stage->call->outputs;
     if (outputs->count == CALL_RESULT_PEAKS) {
@@ -161,7 +177,6 @@ void prepare_convolutions(struct graph *g) {
         struct convolution *conv = convolution_of(stage);
         if (!conv)
             continue;
-        report_progress(g, "rounding filters", i, g->stages.count);
         g->layer = stage->layer;
         struct tensor *result = stage->call->outputs.items[CALL_RESULT];
         result->type = may_be_halved(result) ? TYPE_U16 : result->type;

@@ -23,6 +23,24 @@ struct tensor *loaded_in_place(struct graph *g, const struct expr *x, struct sha
     return x->tensor;
 }
 
+bool can_read_as_image(struct graph *g, const struct expr *load, struct tensor *like) {
+    const struct tensor *x = load->op == OP_LOAD ? load->tensor : NULL;
+    if (!x || x->is_constant || x->type != like->type)
+        return false;
+    return (!x->is_pinned && loaded_in_place(g, load, like->shape)) ||
+           offset_of(g, load) == offset_of(g, element(g, like));
+}
+
+// One in ONNX's order is not pinned yet, since the convolution before may still take it over.
+struct tensor *read_as_image(struct graph *g, const struct expr *load, const struct tensor *like) {
+    struct tensor *x = load->tensor;
+    if (!x->is_pinned && loaded_in_place(g, load, like->shape))
+        x->inner_axis = 1;
+    else
+        x->is_pinned = true;
+    return x;
+}
+
 struct window_axis window_axis_of(const struct window *window, bool is_across) {
     static const struct window_axis single = {1, 1, 1, 1, 1, .spacing = 1};
     return is_across < window->count ? window->axes[is_across] : single;

@@ -46,6 +46,17 @@ static struct expr *flat_position(struct graph *g, struct shape shape, struct in
     return offset;
 }
 
+// Floats order as these integers do, with any NaN on top. Comparing them takes one instruction.
+static struct expr *greatest_real(struct graph *g, const struct tap *tap, struct expr *x) {
+    struct expr *size = FORMULA(g, "bits(x) & mask", x, INT32_MAX);
+    if (x->least >= 0)
+        return FORMULA(g, "abs(from_bits(x))", over_window(g, OP_MAX, tap, size));
+    struct expr *order =
+        FORMULA(g, "size > infinite ? size : size ^ (bits(x) >> 31)", size, 0x7f800000, x);
+    struct expr *best = over_window(g, OP_MAX, tap, order);
+    return FORMULA(g, "from_bits(best ^ ((best >> 31) & mask))", best, INT32_MAX);
+}
+
 static struct tensor *window_peaks(struct graph *g, struct tensor *x, const struct window *window) {
     struct shape shape = pooled_shape(g, window, x);
     struct tap tap = tap_of(g, window, shape);
@@ -57,10 +68,10 @@ static struct tensor *window_peaks(struct graph *g, struct tensor *x, const stru
     struct expr *least = is_real_type(x->type)
                              ? expr_number(g, KIND_REAL, reduction_start(OP_MAX, KIND_REAL))
                              : expr_integer(g, type_facts(x->type)->least);
-    struct tensor *peaks =
-        define(g, x->type, shape,
-               over_window(g, OP_MAX, &tap,
-                           is_dilated ? expr_select(g, tap.inside, value, least) : value));
+    value = is_dilated ? expr_select(g, tap.inside, value, least) : value;
+    struct tensor *peaks = define(g, x->type, shape,
+                                  is_real_type(x->type) ? greatest_real(g, &tap, value)
+                                                        : over_window(g, OP_MAX, &tap, value));
     peaks->pooled = x;
     peaks->pool = window;
     return peaks;

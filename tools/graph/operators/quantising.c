@@ -100,7 +100,12 @@ static void lower_quantize(struct node *node) {
     int64_t listed_type = integer_attribute(node, "output_dtype", 0);
     enum type type = zero ? zero->type : listed_type ? type_from_onnx(g, listed_type) : TYPE_U8;
     find_attribute(node, "saturate"); // only float8 does
-    struct expr *scaled = FORMULA(g, "x / scale", element(g, x), element_in(g, scale, x->shape));
+    // As for Div, a scale that many share is inverted once.
+    bool inverts = g->request->precision != GRAPH_F32 && !x->is_constant &&
+                   scale->type == TYPE_F32 &&
+                   has_one_known_scale(g, &(struct quantised){.scale = scale});
+    struct expr *scaled = FORMULA(g, inverts ? "x * (1 / scale)" : "x / scale", element(g, x),
+                                  element_in(g, scale, x->shape));
     struct quantised own = {
         define(g, type, x->shape, quantised_value(g, scaled, zero_in(g, zero, x->shape), type)),
         scale, zero};
