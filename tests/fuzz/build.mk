@@ -6,14 +6,15 @@ FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_SUMMARIES := $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/runs/%/summary)
-FUZZ_FENCES := stat isa_buffer_read_file epu_write_tensor as_run_body command_execute
+FUZZ_FENCES := stat opendir isa_buffer_read_file epu_write_tensor as_run_body command_execute
 FUZZ_PROGRAMS := $(BUILD)/bin/fuzzer $(BUILD)/bin/fuzz-replay
 FUZZ_SOURCES := $(addprefix tests/fuzz/,fuzz.c device.c fences.c mutate.c) tests/support/random.c \
     $(addprefix tests/unit/engines/,machine.c random_program.c) \
     $(filter-out %/device.c,$(call sources,tests/fuzz/targets kernels/doom/wad kernels/doom/level)) \
     $(addprefix kernels/llm/model/,config.c files.c safetensors.c support.c) $(call sources,kernels/llm/text)
 
-$(FUZZ_PROGRAMS): $(call objects,$(FUZZ_SOURCES)) $(GRAPH_OBJECTS) $(HOST_ARCHIVES)
+$(FUZZ_PROGRAMS): $(call objects,$(FUZZ_SOURCES)) $(GRAPH_OBJECTS) $(EDITOR_OBJECTS) \
+    $(call objects,tools/reference/entries.c) $(HOST_ARCHIVES)
 $(FUZZ_PROGRAMS): private PROGRAM_LIBS += $(FUZZ_FENCES:%=-Wl,--wrap=%) -lpcre2-8 -lutf8proc $(GRAPH_LIBS)
 $(BUILD)/bin/fuzz-replay: $(call objects,tests/fuzz/replay.c)
 $(BUILD)/bin/fuzzer: $(call objects,tests/fuzz/libfuzzer.c)

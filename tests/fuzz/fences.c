@@ -3,6 +3,7 @@
 #include "asm/assemble/assembler.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 enum { STEPS_FOR_A_BODY = 16384 };
 
 FUZZ_WRAP(stat);
+FUZZ_WRAP(opendir);
 FUZZ_WRAP(isa_buffer_read_file);
 FUZZ_WRAP(epu_write_tensor);
 FUZZ_WRAP(as_run_body);
@@ -25,6 +27,13 @@ int fenced_stat(const char *path, struct stat *status) {
         return real_stat(path, status);
     errno = EACCES;
     return -1;
+}
+
+DIR *fenced_opendir(const char *path) {
+    if (!fuzz_is_running || (may_read(path) && !strstr(path, "root"))) // the checkout is large
+        return real_opendir(path);
+    errno = EACCES;
+    return NULL;
 }
 
 bool fenced_isa_buffer_read_file(struct isa_buffer *buffer, const char *path, size_t size_limit,

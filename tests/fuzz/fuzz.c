@@ -9,9 +9,19 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct fuzz_target *const targets[] = {
-    &fuzz_assembly,  &fuzz_binary,   &fuzz_npy,     &fuzz_ppm,  &fuzz_wad, &fuzz_safetensors,
-    &fuzz_tokenizer, &fuzz_debugger, &fuzz_engines, &fuzz_onnx, NULL};
+static const struct fuzz_target *const targets[] = {&fuzz_assembly,
+                                                    &fuzz_binary,
+                                                    &fuzz_npy,
+                                                    &fuzz_ppm,
+                                                    &fuzz_wad,
+                                                    &fuzz_safetensors,
+                                                    &fuzz_tokenizer,
+                                                    &fuzz_debugger,
+                                                    &fuzz_engines,
+                                                    &fuzz_onnx,
+                                                    &fuzz_dap,
+                                                    &fuzz_lsp,
+                                                    NULL};
 
 bool fuzz_is_running;
 

@@ -15,7 +15,7 @@ struct fuzz_target {
 };
 
 extern const struct fuzz_target fuzz_assembly, fuzz_binary, fuzz_npy, fuzz_ppm, fuzz_wad,
-    fuzz_safetensors, fuzz_tokenizer, fuzz_debugger, fuzz_engines, fuzz_onnx;
+    fuzz_safetensors, fuzz_tokenizer, fuzz_debugger, fuzz_engines, fuzz_onnx, fuzz_dap, fuzz_lsp;
 
 // Finds the target or exits. Call it from the checkout's root.
 const struct fuzz_target *fuzz_find(const char *name);
@@ -41,6 +41,13 @@ bool fuzz_explained(bool succeeded, epu_error *error);
 size_t fuzz_mutate_in_place(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
 // For source text and commands: mostly adds or drops a line, or changes a word or a number.
 size_t fuzz_mutate_text(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
+
+// Launches the debugger's sample under it, or one with the lines and variables of C. `adopt` may be
+// NULL, or else gets the debugger first.
+struct debugger;
+struct host_options;
+void fuzz_debug(epu_device *device, const struct host_options *options, bool is_c,
+                void (*adopt)(void *context, struct debugger *debugger), void *context);
 
 // Declares real_NAME, and fenced_NAME to take its calls. build.mk lists the names for the linker.
 #define FUZZ_WRAP(name)                                                                            \

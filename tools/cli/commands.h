@@ -13,6 +13,8 @@ int command_dis(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_debug(int argc, char **argv);
+int command_dap(int argc, char **argv);
+int command_lsp(int argc, char **argv);
 int command_test(int argc, char **argv);
 int command_isa(int argc, char **argv);
 

@@ -22,6 +22,8 @@ static const struct command {
     {"run", command_run, "run, check or profile a kernel"},
     {"compare", command_compare, "show what has changed between two profiles"},
     {"debug", command_debug, "step through a kernel, forwards and backwards"},
+    {"dap", command_dap, "debug for an editor, by the Debug Adapter Protocol"},
+    {"lsp", command_lsp, "check assembly for an editor, by the Language Server Protocol"},
     {"test", command_test, "run golden tests"},
     {"isa", command_isa, "look up instructions"},
 };

@@ -18,15 +18,17 @@ tools/cc         isa asm tools/base
 tools/tensor     isa epu epu-host emu/inspect.h tools/base
 tools/source     isa asm tools/base
 tools/reference  isa tools/base
+tools/protocol   isa tools/base
+tools/lsp        isa asm epu epu-host tools/base tools/reference tools/protocol
 tools/graph      isa asm epu epu-host tools/base tools/tensor
 tools/golden     isa epu epu-host tools/base tools/tensor
 tools/profile    isa epu epu-host emu/inspect.h tools/base tools/source
-tools/debug      isa asm epu epu-host emu/inspect.h tools/base tools/source
+tools/debug      isa asm epu epu-host emu/inspect.h tools/base tools/source tools/protocol
 tools/host       isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/profile tools/debug
 tools/driver     isa asm epu epu-host tools/base tools/graph tools/host
 tools/python     isa epu epu-host emu/inspect.h tools/base tools/profile tools/host tools/driver
-tools/cli        isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/reference tools/graph tools/golden tools/profile/profile.h tools/host tools/driver
-tools/bench      isa asm epu epu-host emu/inspect.h kernels tools/base tools/debug
+tools/cli        isa asm epu epu-host emu/inspect.h tools/base tools/tensor tools/source tools/reference tools/graph tools/golden tools/profile/profile.h tools/host tools/driver tools/debug tools/lsp
+tools/bench      isa asm epu epu-host emu/inspect.h kernels tools/base tools/debug tools/protocol
 '
 
 LAYERS=$layers awk -f "$(dirname "$0")/check-includes.awk" "$@" </dev/null

@@ -40,11 +40,14 @@ static epu_kernel *load_sample(epu_device *device, bool is_c) {
     return kernel;
 }
 
-static void debug(epu_device *device, const struct host_options *options, bool is_c) {
+void fuzz_debug(epu_device *device, const struct host_options *options, bool is_c,
+                void (*adopt)(void *context, struct debugger *debugger), void *context) {
     epu_error error = {0};
     static const struct claims no_claims;
     struct debugger *debugger = debugger_new(options, &no_claims, true);
     fuzz_require(debugger, "out of memory");
+    if (adopt)
+        adopt(context, debugger);
     commands_left = MAX_COMMANDS;
     fuzz_explained(debugger_launch(debugger, load_sample(device, is_c), &error), &error);
     debugger_free(debugger);
@@ -69,7 +72,7 @@ static void run(const uint8_t *bytes, size_t size) {
         while (rest && options.debugger_input_count < MAX_LINES)
             inputs[options.debugger_input_count++] =
                 (struct debugger_input){false, strsep(&rest, "\n")};
-    debug(device, &options, is_c);
+    fuzz_debug(device, &options, is_c, NULL, NULL);
     fuzz_return_device(device);
     free(text);
 }
