@@ -1,6 +1,6 @@
 #!/bin/sh
-# Takes the manual's pictures of the debugger and the report. Run it from the checkout's root, after
-# `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
+# Takes the manual's pictures of the debugger, VS Code and the report. Run it from the checkout's
+# root, after `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
 set -eu
 [ -n "${IN_XVFB:-}" ] || IN_XVFB=1 exec xvfb-run -a -s '-screen 0 1000x1000x24' "$0"
 
@@ -32,5 +32,11 @@ take_report() {
     convert "$scratch/report.png" -strip +dither -colors 255 "$images/report.png"
 }
 
+take_editor() {
+    make test-editors EDITORS=in_vscode
+    convert build/screenshots/debugging.png -strip +dither -colors 255 "$images/vscode.png"
+}
+
 take_debugger
+take_editor
 take_report

@@ -109,6 +109,7 @@ stage_shell_and_editor_support() {
     for program in epu epu-doom epu-llm; do
         write "share/bash-completion/completions/$program" <"$here/completion.bash"
     done
+    [ ! -f "$BUILD/share/epu/epu.vsix" ] || put share/epu "$BUILD/share/epu/epu.vsix"
     put share/vim/vimfiles/ftdetect "$here/vim/epu.vim"
     mkdir -p "$stage/share/vim/vimfiles/syntax"
     "$BUILD/bin/epu" isa --markdown | awk -f "$here/vim/syntax.awk" - "$here/vim/syntax.vim" \

@@ -84,7 +84,7 @@ static const char *complete(const char *line) {
 }
 
 static void expect_completion(void) {
-    cr_expect_str_eq(complete("epu d"), "debug dis");
+    cr_expect_str_eq(complete("epu d"), "dap debug dis");
     cr_expect_str_eq(complete("epu run k.s --c"), "--check --clock --compare --cores");
     cr_expect_str_eq(complete("epu run --target ''"), "nano perform ultra");
     cr_expect_str_eq(complete("epu test --engine r"), "reference");
@@ -101,4 +101,5 @@ Test(install, has_libraries_manuals_and_support_for_bash_and_vim) {
     expect_manuals();
     expect_every_mnemonic_for_vim();
     expect_completion();
+    shell_ok("! command -v zip || cmp \"$BUILD/share/epu/epu.vsix\" prefix/share/epu/epu.vsix");
 }
