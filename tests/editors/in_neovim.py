@@ -11,7 +11,7 @@ class Neovim(Case):
         settings = self.write("init.lua", from_manual("lua"))
         result = subprocess.run(
             [
-                neovim,
+                "nvim",
                 "--headless",
                 "-u",
                 settings,

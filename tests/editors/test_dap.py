@@ -302,8 +302,10 @@ class Running(Session):
         self.assertEqual(self.stop("breakpoint"), [("endless", 6)])
         self.set_breakpoints()
         sent = dap.send("evaluate", expression="continue", context="repl")
+        dap.event("continued")
         dap.ask("pause", threadId=1)
         self.assertTrue(dap.expect(request_seq=sent)["success"])
+        self.stop("pause")
         dap.ask("continue", threadId=1)
         dap.finish()
 
@@ -604,6 +606,14 @@ class Faults(Session):
             dap.write(b"Content-Length: 90\r\n\r\n{")
             dap.vanish()
             self.assertEqual(dap.status(), 0)
+
+    def test_it_ends_when_only_its_input_does(self):
+        self.write("endless.s", ENDLESS)
+        dap = self.launch("endless.s")
+        sent = dap.send("evaluate", expression="turns > 0")
+        dap.process.stdin.close()
+        self.assertTrue(dap.expect(request_seq=sent)["success"])
+        self.assertEqual(dap.status(), 0)
 
     def test_it_ends_when_its_client_vanishes_during_a_wait_for_input(self):
         os.mkfifo(self.folder / "never.npy")

@@ -303,6 +303,12 @@ class Names(Session):
             covered(MAIN, self.ask("prepareRename", self.main, "point.|y")), "y"
         )
 
+    def test_rename_reads_the_disk_afresh(self):
+        self.edit(self.main, MAIN)
+        self.write("lib/shapes.inc", "; Moved down.\n" + SHAPES)
+        renamed = self.rename(self.main, "|SIDE", "EDGE")["shapes.inc"]
+        self.assertEqual(renamed, "; Moved down.\n" + SHAPES.replace("SIDE", "EDGE"))
+
     def test_a_rename_that_would_change_the_program_is_refused(self):
         text = '.include "integer.inc"\n.equ A, 1\n.kernel k\n.equ B, 2\nmov s0, A + B\n.rept 2, i\nrow_{i}: nop\n.endr\ndivide_by_constant v0, %pe, 3\nbr row_1\n.endkernel\n'
         self.edit(self.main, text)

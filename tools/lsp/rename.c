@@ -224,7 +224,7 @@ static json_t *list_edits(const struct renaming *renaming) {
     return json_pack("{so}", "changes", changes);
 }
 
-json_t *rename_name(const struct query *query) {
+static json_t *rename_in_fresh_units(const struct query *query) {
     struct renaming renaming = {query, definition_at(query),
                                 member_text(query->parameters, "newName"), .units = {0}};
     struct isa_buffer *occurrences = &renaming.occurrences;
@@ -241,4 +241,12 @@ json_t *rename_name(const struct query *query) {
     isa_buffer_free(&renaming.units);
     isa_buffer_free(occurrences);
     return edits;
+}
+
+// A file may have changed on disk without a notice, and edits to its old text would spoil it.
+json_t *rename_name(const struct query *query) {
+    struct query fresh = *query;
+    units_spoil(query->server, NULL);
+    fresh.unit = unit_of_file(query->server, query->file);
+    return fresh.unit ? rename_in_fresh_units(&fresh) : NULL;
 }

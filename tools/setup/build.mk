@@ -40,7 +40,7 @@ lint-includes:
 	$(QUIET)! grep -nE 'json_object_((get|set|del)n|keylen|iter_key_len)' $(INCLUDERS)
 
 lint-shell:
-	$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
+	$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
 
 lint-python: $(PYTHON_LINTERS)/bin/ruff
 	$(PYTHON_LINTERS)/bin/ruff check --no-cache $(PYTHON_FILES)

@@ -23,6 +23,7 @@ struct adapter {
     json_t *farewell;      // a `disconnect` that is still to be answered
     struct debugger *adopted;
     bool is_configured, has_begun, has_started, is_leaving;
+    bool seems_to_run; // to the client, since the last commands took a while
     // If it is not NULL, it runs when the request in hand has been answered.
     void (*sequel)(struct adapter *adapter);
 

@@ -61,7 +61,8 @@ static bool run_commands(struct adapter *adapter, const char *commands, json_t *
     json_object_clear(body);
     member_set(body, "result", text);
     member_set(body, "variablesReference", json_integer(0));
-    bool has_moved = debugger->stops != before.stops || debugger->scope.core != before.scope.core ||
+    bool has_moved = adapter->seems_to_run || debugger->stops != before.stops ||
+                     debugger->scope.core != before.scope.core ||
                      debugger->history.position != before.history.position ||
                      current_pc(debugger) != pc;
     if (debugger->stops == before.stops)

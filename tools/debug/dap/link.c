@@ -15,7 +15,9 @@
 enum {
     STREAMS = 2,
     TICK_MILLISECONDS = 100,
-    GRACE_SECONDS = 3, // for the requests that a client sent before it said its last
+    // After a client has said its last, each of its earlier requests gets this long.
+    GRACE_FOR_A_MOVE_SECONDS = 3,
+    GRACE_FOR_OTHERS_SECONDS = 60,
     MOST_QUEUED_BYTES = 4 * MESSAGE_MAX_BYTES,
     MOST_COLLECTED_BYTES = 1 << 20,
 };
@@ -31,8 +33,8 @@ struct link {
     json_t *queue;
     size_t bytes_since_empty;
     json_int_t sent;
-    bool input_has_ended, is_deserted, is_broken;
-    double deadline; // for the desertion, or 0
+    bool input_has_ended, is_winding_up, is_deserted, is_broken, has_told_of_run;
+    double since; // the request, the activity or the winding up began
     epu_error error;
     epu_device *device;
     enum activity activity;
@@ -109,8 +111,9 @@ static bool is_urgent(const json_t *request, bool changes_too) {
 }
 
 static void start_grace(struct link *link) {
-    if (link->deadline == 0)
-        link->deadline = isa_seconds(CLOCK_MONOTONIC) + GRACE_SECONDS;
+    if (!link->is_winding_up)
+        link->since = isa_seconds(CLOCK_MONOTONIC);
+    link->is_winding_up = true;
 }
 
 // The end of the session gives the requests in front of it some time.
@@ -171,6 +174,21 @@ static bool wants_input(struct link *link) {
     return !link->input_has_ended && link->bytes_since_empty < MOST_QUEUED_BYTES;
 }
 
+// Only a client that takes the kernel to be running offers to pause it.
+static void heed_time(struct link *link) {
+    double seconds = isa_seconds(CLOCK_MONOTONIC) - link->since;
+    if (link->activity == ACTIVITY_COMMANDING && !link->has_told_of_run && seconds > 1) {
+        link->has_told_of_run = true;
+        send_event(link, "continued",
+                   json_pack("{si sb}", "threadId", 1, "allThreadsContinued", true));
+    }
+    if (link->is_winding_up && seconds > GRACE_FOR_OTHERS_SECONDS)
+        desert(link);
+    else if (link->is_winding_up && link->activity != ACTIVITY_ANSWERING &&
+             seconds > GRACE_FOR_A_MOVE_SECONDS)
+        epu_interrupt(link->device);
+}
+
 static void *listen_to_all(void *context) {
     enum { INPUT, OUTPUT, CLOSING };
     struct link *link = context;
@@ -187,9 +205,9 @@ static void *listen_to_all(void *context) {
         pthread_mutex_lock(&link->lock);
         if (files[INPUT].revents)
             take_input(link, has_more);
-        if (files[OUTPUT].revents ||
-            (link->deadline != 0 && isa_seconds(CLOCK_MONOTONIC) > link->deadline))
+        if (files[OUTPUT].revents)
             desert(link);
+        heed_time(link);
         pass_on_text(link);
         is_closing = files[CLOSING].revents;
     }
@@ -246,6 +264,7 @@ bool link_close(struct link *link, epu_error *error) {
 static json_t *take_request(struct link *link, size_t index) {
     json_t *request = json_incref(json_array_get(link->queue, index));
     json_array_remove(link->queue, index);
+    link->since = isa_seconds(CLOCK_MONOTONIC);
     return request;
 }
 
@@ -274,13 +293,24 @@ void link_set_device(struct link *link, epu_device *device) {
     pthread_mutex_unlock(&link->lock);
 }
 
-void link_set_activity(struct link *link, enum activity activity) {
+bool link_is_ending(struct link *link) {
     pthread_mutex_lock(&link->lock);
+    bool is_ending = link->is_deserted || ends_session(json_array_get(link->queue, 0));
+    pthread_mutex_unlock(&link->lock);
+    return is_ending;
+}
+
+bool link_set_activity(struct link *link, enum activity activity) {
+    pthread_mutex_lock(&link->lock);
+    bool has_told = link->has_told_of_run;
+    link->has_told_of_run = false;
     link->activity = activity;
+    link->since = isa_seconds(CLOCK_MONOTONIC);
     atomic_store(&link->device->interrupted, link->is_deserted);
     for (size_t i = 0; i < json_array_size(link->queue); i++)
         weigh_request(link, i);
     pthread_mutex_unlock(&link->lock);
+    return has_told;
 }
 
 // The thread must be free to empty the pipe while the stream is flushed.

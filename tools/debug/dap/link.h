@@ -13,6 +13,7 @@ struct link;
 enum activity {
     ACTIVITY_ANSWERING,
     ACTIVITY_MOVING,     // `pause` and the end of the session do
+    ACTIVITY_COMMANDING, // the same; the client is told that the kernel runs if it takes a while
     ACTIVITY_CONTINUING, // so do changes to breakpoints, since it can go on afterwards
 };
 
@@ -27,8 +28,11 @@ json_t *link_next_urgent(struct link *link, bool changes_too);
 
 // `device` may be NULL.
 void link_set_device(struct link *link, epu_device *device);
-// Also takes back an interrupt that has been served.
-void link_set_activity(struct link *link, enum activity activity);
+// Also takes back an interrupt that has been served. True if the client has been told meanwhile
+// that the kernel runs.
+bool link_set_activity(struct link *link, enum activity activity);
+// Whether the next request ends the session.
+bool link_is_ending(struct link *link);
 // Appends the device's cores, as `threads` lists them.
 void link_list_threads(const struct link *link, json_t *threads);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SIDE = 1024 }; // a larger picture is thinned out
+enum { LONGEST_SIDE = 1024, SHORTEST_SIDE = 64 }; // of a picture that is thinned out
 
 typedef bool drawer(struct adapter *adapter, const json_t *arguments, const char *text,
                     struct format format, json_t *body);
@@ -92,10 +92,18 @@ static struct canvas lay_out(const epu_layout *shape, uint64_t count, uint64_t w
     return (struct canvas){width, (count + width - 1) / width, 1, 1, 0};
 }
 
+// Both sides are thinned alike, unless that would leave too little of this one.
+static uint64_t step_along(uint64_t side, uint64_t other) {
+    uint64_t longer = side > other ? side : other;
+    uint64_t shared = (longer + LONGEST_SIDE - 1) / LONGEST_SIDE, most = side / SHORTEST_SIDE;
+    uint64_t step = shared < most ? shared : most;
+    return step ? step : 1;
+}
+
 static void sample(const struct scope *scope, const struct place *place, struct format format,
                    struct canvas canvas, json_t *body) {
-    uint64_t step_across = (canvas.width + LONGEST_SIDE - 1) / LONGEST_SIDE;
-    uint64_t step_down = (canvas.height + LONGEST_SIDE - 1) / LONGEST_SIDE;
+    uint64_t step_across = step_along(canvas.width, canvas.height);
+    uint64_t step_down = step_along(canvas.height, canvas.width);
     uint32_t pe = selection_pe(place_pes(scope, place), scope->core->n, 0);
     struct isa_buffer data = {0};
     for (uint64_t y = 0; y < canvas.height; y += step_down) {

@@ -89,10 +89,10 @@ static void answer_pauses(struct adapter *adapter) {
 bool running_commands(struct adapter *adapter, json_t **text) {
     struct console *console = console_of(adapter->debugger);
     link_collect(adapter->link);
-    link_set_activity(adapter->link, ACTIVITY_MOVING);
+    link_set_activity(adapter->link, ACTIVITY_COMMANDING);
     bool is_sound = console_run_pending(console);
     bool was_interrupted = travel_is_interrupted(adapter->debugger);
-    link_set_activity(adapter->link, ACTIVITY_ANSWERING);
+    adapter->seems_to_run = link_set_activity(adapter->link, ACTIVITY_ANSWERING);
     *text = link_collected(adapter->link);
     if (was_interrupted)
         answer_pauses(adapter);
@@ -141,7 +141,7 @@ static void arrive(struct adapter *adapter, enum outcome outcome) {
     run_waiting_commands(adapter);
     bool stays = move_has_halted(debugger) ? launch_says(adapter, "stopAtEnd") : true;
     adapter->is_leaving |= !stays || launch_says(adapter, "noDebug");
-    if (!adapter->is_leaving)
+    if (!adapter->is_leaving && !(outcome == OUTCOME_INTERRUPTED && link_is_ending(adapter->link)))
         running_announce(adapter);
 }
 

@@ -64,6 +64,8 @@ void stack_set_place(struct adapter *adapter, json_t *object, const char *key,
     json_t *path = json_object_get(adapter->paths, statement.file);
     member_set(object, key,
                json_pack("{so sO}", "name", json_text(basename(statement.file)), "path", path));
+    if (!json_is_string(path) || access(json_string_value(path), R_OK) != 0)
+        member_set(json_object_get(object, key), "presentationHint", json_string("deemphasize"));
     member_set(object, "line", json_integer(statement.line - 1 + (uint32_t)adapter->first_line));
 }
 
