@@ -34,9 +34,8 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
                               .ocm_bytes = machine->ocm_bytes};
     core->lane_stride = emu_lane_stride(core->pes);
     core->lanes = aligned_alloc(EMU_CACHE_LINE, lane_bytes(core, EMU_LANE_ROWS + EMU_SCRATCH_ROWS));
-    core->lrm = aligned_alloc(EMU_CACHE_LINE, emu_all_lrm_bytes(core));
-    core->ocm =
-        emu_allocate_memory((size_t)core->ocm_bytes + EMU_OCM_PADDING, &core->ocm_allocation);
+    core->lrm = aligned_alloc(EMU_CACHE_LINE, emu_all_lrm_bytes(core) + EMU_PADDING);
+    core->ocm = emu_allocate_memory((size_t)core->ocm_bytes + EMU_PADDING, &core->ocm_allocation);
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
         core->dma.channels[name].pending =
             malloc(EMU_DMA_QUEUE_LIMIT * sizeof(struct emu_transfer));

@@ -22,7 +22,7 @@ enum {
     EMU_LANE_ROWS = EMU_FIRST_PREDICATE_ROW + ISA_PREDICATES + 1,
     EMU_SCRATCH_ROWS = 5, // after those, for translated code; no part of the machine's state
     EMU_CACHE_LINE = 64,  // of the host
-    EMU_OCM_PADDING = 64, // vector loads may read this far past the end
+    EMU_PADDING = 64, // after OCM and LRM, for long loads and for the stores of PEs that are off
     EMU_SCALAR_UNIT = -1, // in place of a PE's index
 };
 

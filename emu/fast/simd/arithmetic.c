@@ -1,10 +1,8 @@
 // Arithmetic: the lane functions of isa/lanes.h, in loops that the compiler vectorises.
-#include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
-#include "isa/lanes.h"
+#include "emu/fast/simd/arithmetic.h"
 
-typedef void group_function(uint32_t *results, const uint32_t *a, const uint32_t *b,
-                            const uint32_t *c);
+#include "emu/machine/step.h"
+#include "isa/lanes.h"
 
 // The commonest shapes have handlers with the function inlined: unguarded, a in a PE register, and
 // c shared by all PEs.
@@ -52,28 +50,6 @@ static const struct {
 #define FUNCTION(name) {group_##name, own_b_##name, shared_b_##name, scalar_##name},
 #include "isa/functions.def"
 };
-
-// Hosts have no vector division of integers. A double's quotient is right, or has been rounded one
-// too far from zero, and then the remainder has the wrong sign. All lanes have the same c,
-// below 32.
-static void group_fxdiv_shared(uint32_t *results, const uint32_t *a, const uint32_t *b,
-                               const uint32_t *c) {
-    uint32_t fraction = c[0];
-    double scale = (double)(1u << fraction);
-    FOR_GROUP(lane) {
-        int32_t divisor = (int32_t)b[lane];
-        double exact = (int32_t)a[lane] * scale / (divisor + (divisor == 0));
-        double clamped = exact < INT32_MAX ? exact : INT32_MAX;
-        clamped = clamped > INT32_MIN ? clamped : INT32_MIN;
-        uint32_t quotient = (uint32_t)(int32_t)clamped,
-                 overflow = (uint32_t)((float)(exact - clamped) != 0);
-        uint32_t remainder = (a[lane] << fraction) - quotient * b[lane];
-        uint32_t too_far = (uint32_t)(remainder != 0) & (remainder ^ a[lane]) >> 31 & ~overflow;
-        quotient -= (lane_sra(quotient, 31, 0) | 1) & -too_far;
-        uint32_t by_zero = -(uint32_t)(divisor == 0);
-        results[lane] = (quotient & ~by_zero) | ((INT32_MAX + (a[lane] >> 31)) & by_zero);
-    }
-}
 
 // One group of a source's values. Those of a scalar are made once, for the first group.
 INLINE const uint32_t *group_of(const struct emu_core *core, const struct emu_op *op,
@@ -123,11 +99,24 @@ static bool plain(struct emu_core *core, const struct emu_op *op) {
 
 static bool general(struct emu_core *core, const struct emu_op *op) {
     enum isa_function function = op->instruction.form->function;
-    struct isa_value fraction = op->instruction.operands[3].part[0];
-    bool is_shared = function == ISA_FUNCTION_fxdiv && !isa_is_per_pe(fraction.reg) &&
-                     isa_scalar(core->state.scalars, fraction) < 32;
-    run_groups(core, op, is_shared ? group_fxdiv_shared : versions[function].group, false);
+    group_function *divider = VARIANT(dividers)[function];
+    run_groups(core, op, divider ? divider : versions[function].group, false);
     return true;
+}
+
+// Only one that fails goes PE by PE.
+bool VARIANT(assertion)(struct emu_core *core, const struct emu_op *op) {
+    _Alignas(vector) uint32_t rooms[2][EMU_GROUP], results[EMU_GROUP];
+    struct guard guard = guard_of(core, op);
+    vector failed = {0};
+    for (uint32_t group = 0; group < core->pes; group += EMU_GROUP) {
+        const uint32_t *a = group_of(core, op, 0, group, rooms[0]);
+        versions[op->instruction.form->function].group(results, a,
+                                                       group_of(core, op, 1, group, rooms[1]), a);
+        for (size_t lane = 0; lane < EMU_GROUP && lane < core->pes; lane += WIDTH)
+            failed |= (vector)(load(results + lane) == 0) & on_mask(guard, group + lane);
+    }
+    return !any_bit(failed) || emu_assert(core, op);
 }
 
 emu_handler *VARIANT(choose_arithmetic)(const struct isa_instruction *instruction) {
@@ -135,7 +124,7 @@ emu_handler *VARIANT(choose_arithmetic)(const struct isa_instruction *instructio
     if (!form->simd)
         return versions[form->function].scalar;
     bool is_plain = instruction->guard == ISA_ALWAYS && form->operands[0] == ISA_OPERAND_VD &&
-                    form->function != ISA_FUNCTION_fxdiv;
+                    form->cost != ISA_COST_DIVIDE;
     if (!is_plain)
         return general;
     unsigned a = instruction->operands[1].part[0].reg, b = instruction->operands[2].part[0].reg;

@@ -35,12 +35,15 @@ emu_handler *VARIANT(choose_handler)(const struct isa_instruction *instruction) 
         return VARIANT(broadcast);
     case ISA_ACTION_GATHER:
         return VARIANT(gather);
+    case ISA_ACTION_SCATTER:
+        return VARIANT(scatter);
     case ISA_ACTION_TILE_LOAD:
     case ISA_ACTION_TILE_STORE:
-        return isa_operand_count(form) == 2 && instruction->guard == ISA_ALWAYS
-                   ? VARIANT(dense_tile)
-                   : VARIANT(array_access);
+        return VARIANT(choose_tile)(instruction);
+    case ISA_ACTION_ASSERT:
+    case ISA_ACTION_ASSERT_RELATION:
+        return VARIANT(assertion);
     default:
-        return isa_is_access(form) ? VARIANT(array_access) : emu_reference_handler(instruction);
+        return emu_reference_handler(instruction);
     }
 }

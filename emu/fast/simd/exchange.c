@@ -1,4 +1,4 @@
-// Votes, neighbour reads, reductions and spreads. The last two take rows of whole vectors, and
+// Votes, neighbour reads, reductions and spreads. The last three take rows of whole vectors, and
 // leave a narrower array to the reference engine.
 #include "emu/fast/simd/handlers.h"
 #include "emu/fast/simd/vectors.h"
@@ -18,29 +18,82 @@ static bool pick(struct emu_core *core, const struct emu_op *op) {
     return true;
 }
 
-static bool neighbour(struct emu_core *core, const struct emu_op *op) {
-    enum isa_direction direction = isa_suffix_of(&op->instruction)->first;
-    bool vertical = direction == ISA_NORTH || direction == ISA_SOUTH;
-    bool backwards = direction == ISA_NORTH || direction == ISA_WEST;
-    bool fills = op->instruction.form->operands[2];
-    ptrdiff_t n = core->n, offset = (vertical ? n : 1) * (backwards ? -1 : 1);
+// A neighbour read. Each vector is read before it is written, so the source may be the destination.
+struct shift {
+    const uint32_t *from;
+    uint32_t *to;
+    bool fills;
+    struct source at_edge; // if it fills
+    struct guard guard;
+    size_t n;
+};
 
-    // The source between two copies of itself, so that neighbours and far ends are plain loads.
-    uint32_t copies[3 * EMU_MAX_PES], shared[WIDTH], *middle = copies + core->pes;
-    const uint32_t *source = operand_lanes(core, op, 1);
-    for (size_t copy = 0; copy < 3; copy++)
-        memcpy(copies + copy * core->pes, source, core->pes * sizeof *source);
-    const uint32_t *positions = emu_lanes(core, vertical ? ISA_ROW : ISA_COL);
-    struct source at_edge = fills ? source_of(core, op->instruction.operands[2].part[0], shared)
-                                  : (struct source){middle - offset * (n - 1), UINT32_MAX};
-    uint32_t *destination = operand_lanes(core, op, 0), edge = backwards ? 0 : core->n - 1;
-    struct guard guard = guard_of(core, op);
-    for (size_t pe = 0; pe < core->pes; pe += WIDTH) {
-        vector is_edge = (vector)(load(positions + pe) == edge);
-        store_where_on(destination + pe,
-                       blend(is_edge, read_source(at_edge, pe), load(middle + offset + pe)), guard,
-                       pe);
+INLINE struct shift shift_of(struct emu_core *core, const struct emu_op *op,
+                             uint32_t shared[WIDTH]) {
+    return (struct shift){operand_lanes(core, op, 1),
+                          operand_lanes(core, op, 0),
+                          op->instruction.form->operands[2],
+                          source_of(core, op->instruction.operands[2].part[0], shared),
+                          guard_of(core, op),
+                          core->n};
+}
+
+// Hands the vectors of each column on, starting at the edge.
+INLINE void shift_columns(struct shift shift, bool is_north) {
+    size_t n = shift.n, last_row = n * n - n, step = is_north ? n : -n;
+    for (size_t column = 0; column < n; column += WIDTH) {
+        size_t pe = column + (is_north ? 0 : last_row),
+               far_end = column + (is_north ? last_row : 0);
+        vector carried = shift.fills ? read_source(shift.at_edge, pe) : load(shift.from + far_end);
+        for (size_t row = 0; row < n; row++, pe += step) {
+            vector own = load(shift.from + pe);
+            store_where_on(shift.to + pe, carried, shift.guard, pe);
+            carried = own;
+        }
     }
+}
+
+INLINE vector rotated(vector a, bool is_west) {
+    return is_west ? (vector){a[7], a[0], a[1], a[2], a[3], a[4], a[5], a[6]}
+                   : (vector){a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[0]};
+}
+
+// Rotates each vector of a row, and hands the lane that came round on to the next.
+INLINE void shift_rows(struct shift shift, bool is_west) {
+    const vector positions = {0, 1, 2, 3, 4, 5, 6, 7};
+    const vector outermost = (vector)(positions == (is_west ? 0 : WIDTH - 1));
+    size_t n = shift.n, last = n - WIDTH, step = is_west ? WIDTH : -(size_t)WIDTH;
+    for (size_t row = 0; row < n * n; row += n) {
+        size_t pe = row + (is_west ? 0 : last), far_end = row + (is_west ? last : 0);
+        vector carried = shift.fills ? read_source(shift.at_edge, pe)
+                                     : rotated(load(shift.from + far_end), is_west);
+        for (size_t column = 0; column < n; column += WIDTH, pe += step) {
+            vector own = rotated(load(shift.from + pe), is_west);
+            store_where_on(shift.to + pe, blend(outermost, carried, own), shift.guard, pe);
+            carried = own;
+        }
+    }
+}
+
+INLINE void shift_towards(struct shift shift, enum isa_direction direction, size_t n) {
+    shift.n = n;
+    if (direction == ISA_NORTH || direction == ISA_SOUTH)
+        shift_columns(shift, direction == ISA_NORTH);
+    else if (direction == ISA_WEST)
+        shift_rows(shift, true);
+    else
+        shift_rows(shift, false);
+}
+
+static bool neighbour(struct emu_core *core, const struct emu_op *op) {
+    if (core->n < WIDTH)
+        return emu_reference_handler(&op->instruction)(core, op);
+    uint32_t shared[WIDTH];
+    enum isa_direction direction = isa_suffix_of(&op->instruction)->first;
+    if (core->n == WIDTH)
+        shift_towards(shift_of(core, op, shared), direction, WIDTH);
+    else
+        shift_towards(shift_of(core, op, shared), direction, core->n);
     return true;
 }
 

@@ -15,8 +15,9 @@ emu_handler_chooser emu_choose_handler_avx2, emu_choose_handler_portable;
 #endif
 
 emu_handler_chooser VARIANT(choose_arithmetic), VARIANT(choose_exchange), VARIANT(choose_lrm),
-    VARIANT(choose_broadcast_mac), VARIANT(choose_lrm_mac), VARIANT(choose_float_mac);
-emu_handler VARIANT(scalar_access), VARIANT(broadcast), VARIANT(gather), VARIANT(dense_tile),
-    VARIANT(array_access);
+    VARIANT(choose_tile), VARIANT(choose_broadcast_mac), VARIANT(choose_lrm_mac),
+    VARIANT(choose_float_mac);
+emu_handler VARIANT(scalar_access), VARIANT(broadcast), VARIANT(gather), VARIANT(scatter),
+    VARIANT(assertion);
 
 #endif

@@ -51,16 +51,9 @@ INLINE bool is_sound_lookup(const struct emu_core *core, const struct emu_op *op
     return !any_bit((vector)(highest >= entries));
 }
 
-// Words for every PE, the usual case, need no masks or shifts.
-static void load_whole_words(struct emu_core *core, uint32_t *destination, uint32_t table,
-                             const uint32_t *indices) {
-    for (uint32_t group = 0, pes = core->pes; group < pes; group += EMU_GROUP) {
-        const uint32_t *rows = emu_lrm_row(core, group, table);
-        _Alignas(vector) uint32_t offsets[EMU_GROUP];
-        FOR_GROUP(lane) offsets[lane] = (indices[group + lane] * EMU_GROUP + (uint32_t)lane) * 4;
-        for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH)
-            store(destination + group + lane, gather_words_at(rows, offsets + lane));
-    }
+// The offsets from the slice's first LRM word to the bytes at each PE's address.
+INLINE vector offsets_of(vector addresses) {
+    return (addresses & ~3u) * EMU_GROUP + (addresses & 3) + (vector){0, 4, 8, 12, 16, 20, 24, 28};
 }
 
 static bool load_entry(struct emu_core *core, const struct emu_op *op) {
@@ -71,33 +64,37 @@ static bool load_entry(struct emu_core *core, const struct emu_op *op) {
     uint32_t *destination = operand_lanes(core, op, 0);
     const uint32_t *indices = operand_lanes(core, op, 2);
     struct guard guard = guard_of(core, op);
-    if (size == 4 && !guard.is_set && core->pes >= EMU_GROUP) {
-        load_whole_words(core, destination, table, indices);
-        return true;
-    }
     for (uint32_t pe = 0, pes = core->pes; pe < pes; pe += WIDTH) {
-        vector address = table + ((load(indices + pe) & on_mask(guard, pe)) << size / 2);
-        vector offsets = (address & ~3u) * EMU_GROUP + (vector){0, 4, 8, 12, 16, 20, 24, 28};
-        vector words = gather_words(emu_lrm_row(core, pe, 0), offsets) >> (address & 3) * 8;
+        vector addresses = table + ((load(indices + pe) & on_mask(guard, pe)) << size / 2);
+        vector words = gather_words(emu_lrm_row(core, pe, 0), offsets_of(addresses));
         store_where_on(destination + pe, extract(words, element, 0), guard, pe);
     }
     return true;
 }
 
+// A PE that is off stores to the padding after all of LRM.
+INLINE void store_entries(struct emu_core *core, const struct emu_op *op, uint32_t size) {
+    uint32_t shared[WIDTH], table = scalar_operand(core, op, 0), pes = core->pes;
+    const uint32_t *indices = operand_lanes(core, op, 1);
+    const struct source source = source_of(core, op->instruction.operands[3].part[0], shared);
+    const struct guard guard = guard_of(core, op);
+    const uint32_t *padding = core->lrm + emu_all_lrm_bytes(core) / 4;
+    for (uint32_t group = 0; group < pes; group += EMU_GROUP) {
+        uint32_t *rows = emu_lrm_row(core, group, 0);
+        for (uint32_t pe = group; pe < group + EMU_GROUP && pe < pes; pe += WIDTH, rows += WIDTH) {
+            vector offsets = offsets_of(table + load(indices + pe) * size);
+            if (guard.is_set)
+                offsets = blend(on_mask(guard, pe), offsets, splat((uint32_t)(padding - rows) * 4));
+            scatter_elements(rows, offsets, read_source(source, pe), size);
+        }
+    }
+}
+
 static bool store_entry(struct emu_core *core, const struct emu_op *op) {
-    uint32_t size = isa_element_bits(element_of(op)) / 8, table = scalar_operand(core, op, 0);
+    uint32_t size = isa_element_bits(element_of(op)) / 8;
     if (!is_sound_lookup(core, op, 0, size))
         return emu_reference_access(core, op);
-    uint32_t shared[WIDTH], field = UINT32_MAX >> (32 - 8 * size);
-    const uint32_t *indices = operand_lanes(core, op, 1);
-    struct source source = source_of(core, op->instruction.operands[3].part[0], shared);
-    struct guard guard = guard_of(core, op);
-    for (uint32_t pe = 0, pes = core->pes; pe < pes; pe++) {
-        uint32_t on = guard.lanes[pe] ^ guard.negation;
-        uint32_t address = table + (indices[pe] & on) * size, shift = address % 4 * 8;
-        uint32_t *word = emu_lrm_row(core, pe, address);
-        *word ^= (*word ^ source.lanes[pe & source.pe_mask] << shift) & field << shift & on;
-    }
+    WITH_CONSTANT_SIZE(size, store_entries, core, op);
     return true;
 }
 

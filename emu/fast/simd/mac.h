@@ -40,12 +40,6 @@ INLINE vector field(vector words, enum isa_element element, unsigned index) {
     return (vector)((signed_halves)((halves)words << (spare - index * bits)) >> spare);
 }
 
-INLINE bool is_group_on(struct guard guard, size_t group) {
-    vector any_on = {0};
-    FOR_SUMS(i) any_on |= on_mask(guard, group + i * WIDTH);
-    return any_bit(any_on);
-}
-
 typedef void multiplier(struct emu_core *core, const struct emu_op *op, struct runs runs);
 
 INLINE bool run_mac(struct emu_core *core, const struct emu_op *op, enum isa_element first,

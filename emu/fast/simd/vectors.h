@@ -31,6 +31,12 @@ typedef float floats __attribute__((vector_size(32)));
 #define FOR_GROUP(lane) _Pragma("GCC ivdep") for (size_t lane = 0; (lane) < EMU_GROUP; (lane)++)
 #endif
 
+// Calls function(..., size) with a constant for the size, so that each gets a loop of its own.
+#define WITH_CONSTANT_SIZE(size, function, ...)                                                    \
+    ((size) == 4   ? function(__VA_ARGS__, 4)                                                      \
+     : (size) == 2 ? function(__VA_ARGS__, 2)                                                      \
+                   : function(__VA_ARGS__, 1))
+
 INLINE vector splat(uint32_t value) {
     return (vector){0} + value;
 }
@@ -71,20 +77,60 @@ INLINE bool any_bit(vector bits) {
     return !_mm256_testz_si256((__m256i)bits, (__m256i)bits);
 }
 
-INLINE __m256i word_everywhere(const void *base, uint32_t offset) {
-    return _mm256_broadcastd_epi32(_mm_loadu_si32((const uint8_t *)base + offset));
+INLINE __m256i word_everywhere(const void *from) {
+    return _mm256_broadcastd_epi32(_mm_loadu_si32(from));
 }
 
-// The word at each byte offset. Eight plain loads beat the host's gather instruction on most
-// processors. The empty asm keeps the offsets in memory, from where they are cheapest to fetch.
-INLINE vector gather_words_at(const void *base, const uint32_t *at) {
-    __asm__("" : "+r"(at) : "m"(*(const uint32_t(*)[WIDTH])at));
+// Eight plain loads beat the host's gather instruction on most processors.
+INLINE vector load_words(const uint8_t *const from[WIDTH]) {
     __m256i pairs[4];
     for (size_t i = 0; i < 4; i++)
-        pairs[i] = _mm256_blend_epi32(word_everywhere(base, at[2 * i]),
-                                      word_everywhere(base, at[2 * i + 1]), 0xaa);
+        pairs[i] = _mm256_blend_epi32(word_everywhere(from[2 * i]),
+                                      word_everywhere(from[2 * i + 1]), 0xaa);
     return (vector)_mm256_blend_epi32(_mm256_blend_epi32(pairs[0], pairs[1], 0xcc),
                                       _mm256_blend_epi32(pairs[2], pairs[3], 0xcc), 0xf0);
+}
+
+// Within each half of the vectors.
+INLINE void transpose_quads(vector rows[4]) {
+    __m256i pairs[4];
+    for (size_t i = 0; i < 4; i += 2) {
+        pairs[i] = _mm256_unpacklo_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        rows[2 * i] = (vector)_mm256_unpacklo_epi64(pairs[i], pairs[i + 2]);
+        rows[2 * i + 1] = (vector)_mm256_unpackhi_epi64(pairs[i], pairs[i + 2]);
+    }
+}
+
+INLINE vector load_halves(const void *low, const void *high) {
+    return (vector)_mm256_loadu2_m128i(high, low);
+}
+
+INLINE void store_halves(void *low, void *high, vector value) {
+    _mm256_storeu2_m128i(high, low, (__m256i)value);
+}
+
+// Stores the low bytes of each lane side by side.
+INLINE void store_elements(uint8_t *to, vector values, uint32_t size) {
+    const __m256i low_halves = _mm256_set1_epi64x(0x0d0c090805040100);
+    const __m256i low_bytes = _mm256_set1_epi32(0x0c080400);
+    __m256i packed = _mm256_shuffle_epi8((__m256i)values, size == 2 ? low_halves : low_bytes);
+    __m128i low = _mm256_castsi256_si128(packed), high = _mm256_extracti128_si256(packed, 1);
+    if (size == 4)
+        store(to, values);
+    else if (size == 2)
+        _mm_storeu_si128((void *)to, _mm_unpacklo_epi64(low, high));
+    else
+        _mm_storel_epi64((void *)to, _mm_unpacklo_epi32(low, high));
+}
+
+INLINE uint32_t least_lane(vector a) {
+    __m128i low =
+        _mm_min_epu32(_mm256_castsi256_si128((__m256i)a), _mm256_extracti128_si256((__m256i)a, 1));
+    low = _mm_min_epu32(low, _mm_shuffle_epi32(low, 0x4e));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_min_epu32(low, _mm_shuffle_epi32(low, 0xb1)));
 }
 
 // Eight adjacent elements, zero-extended.
@@ -180,11 +226,43 @@ INLINE bool any_bit(vector bits) {
     return bits[0] | bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7];
 }
 
-INLINE vector gather_words_at(const void *base, const uint32_t *at) {
+INLINE vector load_words(const uint8_t *const from[WIDTH]) {
     uint32_t words[WIDTH];
     for (size_t i = 0; i < WIDTH; i++)
-        memcpy(&words[i], (const uint8_t *)base + at[i], sizeof words[i]);
+        memcpy(&words[i], from[i], sizeof words[i]);
     return load(words);
+}
+
+INLINE void transpose_quads(vector rows[4]) {
+    uint32_t before[4][WIDTH];
+    memcpy(before, rows, sizeof before);
+    for (size_t i = 0; i < 4; i++)
+        for (size_t j = 0; j < WIDTH; j++)
+            rows[i][j] = before[j % 4][j / 4 * 4 + i];
+}
+
+INLINE vector load_halves(const void *low, const void *high) {
+    uint32_t words[WIDTH];
+    memcpy(words, low, sizeof words / 2);
+    memcpy(words + WIDTH / 2, high, sizeof words / 2);
+    return load(words);
+}
+
+INLINE void store_halves(void *low, void *high, vector value) {
+    memcpy(low, &value, sizeof value / 2);
+    memcpy(high, (const uint8_t *)&value + sizeof value / 2, sizeof value / 2);
+}
+
+INLINE void store_elements(uint8_t *to, vector values, uint32_t size) {
+    for (size_t i = 0; i < WIDTH; i++)
+        memcpy(to + i * size, &(uint32_t){values[i]}, size);
+}
+
+INLINE uint32_t least_lane(vector a) {
+    uint32_t low = a[0];
+    for (size_t i = 1; i < WIDTH; i++)
+        low = a[i] < low ? a[i] : low;
+    return low;
 }
 
 INLINE vector load_elements(const uint8_t *from, uint32_t size) {
@@ -253,25 +331,61 @@ INLINE void transpose(vector rows[WIDTH]) {
 
 #endif
 
-INLINE vector gather_words(const void *base, vector offsets) {
-    uint32_t at[WIDTH];
-    store(at, offsets);
-    __asm__("" : "+m"(at));
-    return gather_words_at(base, at);
+// The word at each byte offset. The empty asm keeps the offsets in memory, from where they are
+// cheapest to fetch.
+INLINE vector gather_words_at(const void *base, const uint32_t *at) {
+    __asm__("" : "+r"(at) : "m"(*(const uint32_t(*)[WIDTH])at));
+    const uint8_t *from[WIDTH];
+    for (size_t i = 0; i < WIDTH; i++)
+        from[i] = (const uint8_t *)base + at[i];
+    return load_words(from);
 }
 
-// Stores the low bytes of each lane side by side.
-INLINE void store_elements(uint8_t *to, vector values, uint32_t size) {
-    typedef uint16_t narrow_halves __attribute__((vector_size(16)));
-    typedef uint8_t narrow_bytes __attribute__((vector_size(8)));
-    narrow_halves as_halves = __builtin_convertvector(values, narrow_halves);
-    narrow_bytes as_bytes = __builtin_convertvector(as_halves, narrow_bytes);
-    if (size == 4)
-        store(to, values);
-    else if (size == 2)
-        memcpy(to, &as_halves, sizeof as_halves);
-    else
-        memcpy(to, &as_bytes, sizeof as_bytes);
+// Puts the lanes in memory, and keeps the compiler from taking them out of the vector one by one.
+INLINE const uint32_t *spilled(uint32_t lanes[WIDTH], vector values) {
+    store(lanes, values);
+    __asm__("" : "+m"(*(uint32_t(*)[WIDTH])lanes));
+    return lanes;
+}
+
+INLINE vector gather_words(const void *base, vector offsets) {
+    uint32_t at[WIDTH];
+    return gather_words_at(base, spilled(at, offsets));
+}
+
+INLINE vector load_spaced_words(const uint8_t *first, ptrdiff_t stride) {
+    const uint8_t *from[WIDTH];
+    for (ptrdiff_t i = 0; i < WIDTH; i++)
+        from[i] = first + i * stride;
+    return load_words(from);
+}
+
+INLINE void copy_element(void *to, const void *from, uint32_t size) {
+    WITH_CONSTANT_SIZE(size, memcpy, to, from);
+}
+
+// Stores the low bytes of each lane at its offset, in order.
+INLINE void scatter_elements(void *base, vector offsets, vector values, uint32_t size) {
+    uint32_t room[2][WIDTH];
+    const uint32_t *at = spilled(room[0], offsets), *lanes = spilled(room[1], values);
+    for (size_t i = 0; i < WIDTH; i++)
+        copy_element((uint8_t *)base + at[i], lanes + i, size);
+}
+
+// Lane i of the four vectors gets the four words at first + i x stride.
+INLINE void load_transposed(vector words[4], const uint8_t *first, ptrdiff_t stride) {
+    for (ptrdiff_t i = 0; i < 4; i++)
+        words[i] = load_halves(first + i * stride, first + (i + 4) * stride);
+    transpose_quads(words);
+}
+
+// The other way, to each lane's offset.
+INLINE void store_transposed(uint8_t *base, vector offsets, vector words[4]) {
+    uint32_t room[WIDTH];
+    const uint32_t *at = spilled(room, offsets);
+    transpose_quads(words);
+    for (size_t i = 0; i < 4; i++)
+        store_halves(base + at[i], base + at[i + 4], words[i]);
 }
 
 // An instruction's guard. An unguarded one reads the row that is always true.
@@ -288,6 +402,17 @@ INLINE struct guard guard_of(const struct emu_core *core, const struct emu_op *o
 
 INLINE vector on_mask(struct guard guard, size_t pe) {
     return load(guard.lanes + pe) ^ guard.negation;
+}
+
+INLINE bool is_on(struct guard guard, size_t pe) {
+    return guard.lanes[pe] ^ guard.negation;
+}
+
+INLINE bool is_group_on(struct guard guard, size_t group) {
+    vector any_on = {0};
+    for (size_t i = 0; i < GROUP_VECTORS; i++)
+        any_on |= on_mask(guard, group + i * WIDTH);
+    return any_bit(any_on);
 }
 
 INLINE uint32_t count_on(const struct emu_core *core, struct guard guard) {
@@ -331,7 +456,8 @@ INLINE vector extract(vector words, enum isa_element element, uint32_t shift) {
                : (vector)((signed_vector)top >> (int32_t)spare);
 }
 
-// Stores an element in the LRM words at `row`, for the PEs that are on.
+// Stores the low `size` bytes, which lie in one word, in the LRM words at `row` of the PEs that are
+// on.
 INLINE void deposit(uint32_t *row, uint32_t address, uint32_t size, vector value,
                     struct guard guard, size_t pe) {
     if (size == 4) {
