@@ -89,18 +89,23 @@ struct isa_demand isa_demand(const struct isa_machine *machine,
     return (struct isa_demand){.cycles = 1};
 }
 
-bool isa_demand_is_fixed(const struct isa_instruction *instruction) {
+unsigned isa_demand_registers(const struct isa_instruction *instruction,
+                              uint8_t registers[ISA_MAX_OPERANDS]) {
     const struct isa_form *form = instruction->form;
     if (!isa_is_access(form) && form->cost != ISA_COST_MAC)
-        return true;
+        return 0;
     // OCM addresses and the values moved do not matter. LRM addresses, counts and strides do.
-    unsigned last_shape = form->action == ISA_ACTION_TABLE_STORE ? 2 : ISA_MAX_OPERANDS;
+    unsigned last_shape = form->action == ISA_ACTION_TABLE_STORE ? 2 : ISA_MAX_OPERANDS, count = 0;
     for (unsigned operand = 0; form->operands[operand]; operand++) {
         enum isa_role role = isa_operand_role(form, operand);
         bool is_shape = role == ISA_ROLE_VALUE && operand >= 2 && operand <= last_shape;
-        if ((role == ISA_ROLE_LRM || is_shape) &&
-            instruction->operands[operand].part[0].reg < ISA_SCALAR_REGISTERS)
-            return false;
+        uint8_t code = instruction->operands[operand].part[0].reg;
+        if ((role == ISA_ROLE_LRM || is_shape) && code < ISA_SCALAR_REGISTERS)
+            registers[count++] = code;
     }
-    return true;
+    return count;
+}
+
+bool isa_demand_is_fixed(const struct isa_instruction *instruction) {
+    return isa_demand_registers(instruction, (uint8_t[ISA_MAX_OPERANDS]){0}) == 0;
 }

@@ -81,6 +81,10 @@ struct isa_schedule isa_schedule(const struct isa_machine *machine,
 struct isa_demand isa_demand(const struct isa_machine *machine,
                              const struct isa_instruction *instruction, const uint32_t *scalars);
 
+// Lists the registers that isa_demand reads, but for the special ones, and returns how many.
+unsigned isa_demand_registers(const struct isa_instruction *instruction,
+                              uint8_t registers[ISA_MAX_OPERANDS]);
+
 // Whether isa_demand reads no register but the special ones.
 bool isa_demand_is_fixed(const struct isa_instruction *instruction);
 

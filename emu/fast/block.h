@@ -13,6 +13,7 @@ struct emu_block {
     uint16_t length;  // 0 until it has been measured, and for what must run alone
     uint16_t demands; // how many of its instructions have a demand that is not fixed
     uint32_t runs;    // counted until it is translated
+    int32_t patience; // failed checks that its host code puts up with; see lose_patience
     const void *native;
 };
 
@@ -28,9 +29,5 @@ struct emu_batch {
     union emu_trail_word *end;
     uint64_t budget; // instructions that may still run
 };
-
-// Runs an op's handler, after noting its demand.
-bool emu_run_noting_demand(struct emu_core *core, const struct emu_op *op,
-                           union emu_trail_word *note);
 
 #endif

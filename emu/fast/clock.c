@@ -316,21 +316,21 @@ void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core
     clock->last = edge;
 }
 
-// How many words from `start` on are `index`.
+// How many more times the `words` before `start` come straight after it.
 static size_t count_repeats(const union emu_trail_word *start, const union emu_trail_word *end,
-                            uint64_t index) {
+                            ptrdiff_t words) {
     const union emu_trail_word *word = start;
     for (; end - word >= WORDS_AT_ONCE; word += WORDS_AT_ONCE) {
         uint64_t differences = 0;
 #pragma GCC unroll 8
-        for (size_t i = 0; i < WORDS_AT_ONCE; i++)
-            differences |= word[i].index ^ index;
+        for (ptrdiff_t i = 0; i < WORDS_AT_ONCE; i++)
+            differences |= word[i].index ^ word[i - words].index;
         if (differences)
             break;
     }
-    while (word < end && word->index == index)
+    while (word < end && word->index == word[-words].index)
         word++;
-    return (size_t)(word - start);
+    return (uint32_t)(word - start) / (uint32_t)words;
 }
 
 void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
@@ -350,10 +350,10 @@ void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start
         uint64_t runs = 1, words = edge->trail_words;
         // A loop that has settled into its rhythm follows the same edge again and again.
         entry += words;
-        if (edge->from == edge->to && words == 1) {
-            size_t repeats = count_repeats(entry, end, edge->index);
+        if (edge == last && edge->from == edge->to) {
+            size_t repeats = count_repeats(entry, end, (ptrdiff_t)words);
             runs += repeats;
-            entry += repeats;
+            entry += repeats * words;
         }
         if (edge->uncounted_runs == 0) {
             edge->next_uncounted = clock->uncounted;

@@ -11,7 +11,10 @@
 
 #include <stdlib.h>
 
-enum { BATCH_STEPS = 4096 };
+enum {
+    BATCH_STEPS = 4096,
+    PATIENCE = 8, // for each of the runs that come before translation
+};
 
 struct emu_fast {
     struct emu_clock *clock;
@@ -86,16 +89,9 @@ static inline struct emu_block *block_at_pc(struct emu_fast *fast, const struct 
     return block;
 }
 
-bool emu_run_noting_demand(struct emu_core *core, const struct emu_op *op,
-                           union emu_trail_word *note) {
-    const uint32_t *scalars = core->state.scalars;
-    bool is_gather = op->instruction.form->action == ISA_ACTION_GATHER;
-    uint32_t lrm = is_gather ? isa_operand_scalar(&op->instruction, 0, scalars) : UINT32_MAX;
-    if (lrm < core->lrm_bytes && lrm % 4 == 0) // common, and only its bank can vary
-        note->demand = (struct isa_demand){
-            op->demand.cycles, 0, (uint16_t)(1u << lrm / ISA_LRM_BANK_BYTES % ISA_LRM_BANKS)};
-    else
-        note->demand = isa_demand(&core->device->machine, &op->instruction, scalars);
+static bool run_noting_demand(struct emu_core *core, const struct emu_op *op,
+                              union emu_trail_word *note) {
+    note->demand = isa_demand(&core->device->machine, &op->instruction, core->state.scalars);
     return op->handler(core, op);
 }
 
@@ -115,7 +111,7 @@ static inline __attribute__((always_inline)) void interpret(struct emu_core *cor
         }
         bool ran = op->kind == EMU_OP_CONTROL ? emu_control(core, op)
                    : op->fixed_demand         ? op->handler(core, op)
-                                              : emu_run_noting_demand(core, op, note++);
+                                              : run_noting_demand(core, op, note++);
         if (!ran) {
             core->state.pc = (uint32_t)(op - ops);
             return;
@@ -126,6 +122,10 @@ static inline __attribute__((always_inline)) void interpret(struct emu_core *cor
 }
 
 static void translate(struct emu_fast *fast, struct emu_core *core, struct emu_block *block) {
+    // While writes are watched, every store fails its check.
+    const epu_device *device = core->device;
+    if (block->runs == device->runs_before_translation + 1 && !device->watcher.before_ocm_write)
+        block->patience = 1 + PATIENCE * (int32_t)device->runs_before_translation;
     if (!fast->translator)
         fast->translator = emu_translator_new(core);
     if (fast->translator)

@@ -12,7 +12,8 @@ const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct 
         if (!emu_span_meets(channel->ocm, span.start, span.end))
             continue;
         for (uint32_t i = 0; i < channel->count; i++)
-            if (emu_rows_meet(emu_ocm_rows(&channel->pending[i].shape), span.start, span.end,
+            if (emu_span_meets(channel->pending[i].ocm, span.start, span.end) &&
+                emu_rows_meet(emu_ocm_rows(&channel->pending[i].shape), span.start, span.end,
                               address))
                 return &channel->pending[i];
     }

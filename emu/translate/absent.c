@@ -11,7 +11,7 @@ void emu_translator_free(struct emu_translator *translator) {
 }
 
 const void *emu_translate(struct emu_translator *translator, uint32_t first,
-                          const struct emu_block *block) {
+                          struct emu_block *block) {
     (void)translator, (void)first, (void)block;
     return NULL;
 }

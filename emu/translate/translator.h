@@ -12,8 +12,9 @@ struct emu_translator *emu_translator_new(struct emu_core *core);
 void emu_translator_free(struct emu_translator *translator);
 
 // NULL when there is no more room or the host refuses; nothing translated may run after that.
+// The code may set the block's `native` back to NULL, and then wants to be translated again.
 const void *emu_translate(struct emu_translator *translator, uint32_t first,
-                          const struct emu_block *block);
+                          struct emu_block *block);
 
 void emu_run_native(const struct emu_translator *translator, const void *native,
                     struct emu_batch *batch);

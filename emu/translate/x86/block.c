@@ -1,18 +1,30 @@
 // The frame of a translated block: its entry, calls to handlers, detours, and the way on.
 #include "emu/translate/x86/translation.h"
 
-x86_operand x86_constant(struct translation *translation, uint32_t value) {
-    uint32_t *constants = translation->tables->constants, slot = 0;
-    if (value) {
-        slot = value * 0x9e3779b1u >> 16;
-        while (slot == 0 || (constants[slot] && constants[slot] != value))
-            slot = (slot + 1) % CONSTANT_SLOTS;
-    }
-    if (constants[slot] != value && ++*translation->constant_count > CONSTANT_SLOTS / 2)
+#include <string.h>
+
+// Code that lies together shares its constants, and that is enough.
+x86_operand x86_pattern(struct translation *translation, const uint32_t lanes[8]) {
+    enum { RECENT = 256 };
+    uint32_t(*constants)[8] = translation->tables->constants, *count = translation->constant_count;
+    uint32_t slot = *count > RECENT ? *count - RECENT : 0;
+    while (slot < *count && memcmp(constants[slot], lanes, sizeof *constants) != 0)
+        slot++;
+    if (slot == MOST_CONSTANTS)
         translation->emitter.failed = true;
-    else
-        constants[slot] = value;
-    return x86_memory(4, TABLES, 4 * (int64_t)slot);
+    else if (slot == *count)
+        memcpy(constants[(*count)++], lanes, sizeof *constants);
+    return x86_memory(sizeof *constants, TABLES,
+                      (int64_t)(offsetof(struct x86_tables, constants) + slot * sizeof *constants));
+}
+
+x86_operand x86_constants(struct translation *translation, uint32_t value) {
+    return x86_pattern(translation,
+                       (uint32_t[]){value, value, value, value, value, value, value, value});
+}
+
+x86_operand x86_constant(struct translation *translation, uint32_t value) {
+    return x86_memory(4, TABLES, x86_constants(translation, value).mem.displacement);
 }
 
 x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value) {
@@ -21,37 +33,36 @@ x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_val
                                                 : scalar_home(value.reg);
 }
 
-int64_t x86_note_offset(const struct translation *translation, uint32_t index) {
-    int64_t words = 1;
-    for (uint32_t before = translation->first; before < index; before++)
-        words += !translation->ops[before].fixed_demand;
-    return words * (int64_t)sizeof(union emu_trail_word);
+static x86_operand entry_of(uint32_t index) {
+    return x86_memory(8, TABLES,
+                      (int64_t)(offsetof(struct x86_tables, entries) + index * sizeof(void *)));
 }
 
 static void leave_if(struct translation *translation, ZydisMnemonic jump) {
     x86_aim(&translation->emitter, x86_jump(&translation->emitter, jump), translation->leave);
 }
 
-void x86_call(struct translation *translation, uintptr_t function, uint32_t index) {
+void x86_call_unchecked(struct translation *translation, uintptr_t function, uint32_t index) {
     struct x86_emitter *out = &translation->emitter;
     EMIT_BARE(out, VZEROUPPER);
     EMIT(out, MOV, REG(RDI), x86_register(CORE));
     EMIT(out, MOV, REG(RSI), IMM((uintptr_t)&translation->ops[index]));
     EMIT(out, MOV, REG(RAX), IMM(function));
     EMIT(out, CALL, REG(RAX));
-    EMIT(out, TEST, REG(AL), REG(AL));
-    EMIT(out, MOV, REG(EAX), IMM(index));
-    leave_if(translation, ZYDIS_MNEMONIC_JZ);
     x86_forget_scalars(translation);
 }
 
+void x86_call(struct translation *translation, uintptr_t function, uint32_t index) {
+    struct x86_emitter *out = &translation->emitter;
+    x86_call_unchecked(translation, function, index);
+    EMIT(out, TEST, REG(AL), REG(AL));
+    EMIT(out, MOV, REG(EAX), IMM(index));
+    leave_if(translation, ZYDIS_MNEMONIC_JZ);
+}
+
 static void call_handler(struct translation *translation, uint32_t index) {
-    const struct emu_op *op = &translation->ops[index];
-    if (!op->fixed_demand)
-        EMIT(&translation->emitter, LEA, REG(RDX),
-             x86_memory(8, TRAIL, x86_note_offset(translation, index)));
-    x86_call(translation,
-             op->fixed_demand ? (uintptr_t)op->handler : (uintptr_t)emu_run_noting_demand, index);
+    x86_note_demand(translation, index);
+    x86_call(translation, (uintptr_t)translation->ops[index].handler, index);
 }
 
 struct detour *x86_open_detour(struct translation *translation, uint32_t first, uint32_t count) {
@@ -69,12 +80,27 @@ void x86_close_detour(struct translation *translation, struct detour *detour) {
     detour->cache = translation->cache;
 }
 
+// One failed check sends a whole run to the handlers. A block in which that keeps happening has
+// itself forgotten, and is translated again with more caution.
+static void lose_patience(struct translation *translation) {
+    struct x86_emitter *out = &translation->emitter;
+    EMIT(out, MOV, REG(RAX), IMM((uintptr_t)translation->block));
+    EMIT(out, SUB, x86_memory(4, ZYDIS_REGISTER_RAX, offsetof(struct emu_block, patience)), IMM(1));
+    size_t has_more = x86_jump(out, ZYDIS_MNEMONIC_JNZ);
+    EMIT(out, MOV, x86_memory(8, ZYDIS_REGISTER_RAX, offsetof(struct emu_block, native)), IMM(0));
+    EMIT(out, MOV, REG(RAX), entry_of(translation->core->code->count)); // which is the way out
+    EMIT(out, MOV, entry_of(translation->first), REG(RAX));
+    x86_aim_here(out, has_more);
+}
+
 static void emit_detour(struct translation *translation, const struct detour *detour) {
     struct x86_emitter *out = &translation->emitter;
     if (detour->check_count == 0)
         return;
     for (unsigned i = 0; i < detour->check_count; i++)
         x86_aim_here(out, detour->checks[i]);
+    if (detour->count > 1 && translation->block->patience > 0)
+        lose_patience(translation);
     for (uint32_t i = 0; i < detour->count; i++)
         call_handler(translation, detour->first + i);
     x86_reload_scalars(translation, &detour->cache);
@@ -109,7 +135,8 @@ void x86_continue_at(struct translation *translation, uint32_t index) {
         x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNB), (int64_t)translation->next_turn);
         leave_if(translation, ZYDIS_MNEMONIC_JMP);
     } else {
-        x86_continue_at_eax(translation);
+        account(translation);
+        EMIT(out, JMP, entry_of(index));
     }
 }
 
@@ -122,13 +149,10 @@ void x86_translate_block(struct translation *translation) {
     translation->next_turn = out->size;
     EMIT(out, MOV, x86_memory(8, TRAIL, 0), REG(RAX));
 
-    uint32_t index =
-        x86_translate_tight_loop(translation) ? translation->end - 1 : translation->first;
+    uint32_t index = translation->first;
     while (index < translation->end && translation->ops[index].kind == EMU_OP_DATA) {
-        uint32_t length = x86_simd_run_length(translation, index);
-        if (length)
-            x86_translate_simd_run(translation, index, length, 0);
-        else if (!x86_translate_scalar(translation, index))
+        uint32_t length = x86_translate_simd_run(translation, index, translation->end);
+        if (!length && !x86_translate_scalar(translation, index))
             call_handler(translation, index);
         index += length ? length : 1;
     }

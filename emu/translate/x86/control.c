@@ -37,9 +37,9 @@ static void take_jump(struct translation *translation, uint32_t index, uint32_t 
     call_control(translation, index);
 }
 
-static ZydisMnemonic test_vote(struct translation *translation, const struct emu_op *op) {
+ZydisMnemonic x86_vote(struct translation *translation, const struct emu_op *op, unsigned operand) {
     struct x86_emitter *out = &translation->emitter;
-    unsigned predicate = op->instruction.operands[0].part[0].reg;
+    unsigned predicate = op->instruction.operands[operand].part[0].reg;
     enum isa_vote vote = isa_suffix_of(&op->instruction)->first;
     // Look for a lane that is set, or for one that is clear.
     bool seeks_clear = (emu_negation(predicate) != 0) != (vote == ISA_VOTE_ALL);
@@ -58,7 +58,7 @@ static void branch(struct translation *translation, uint32_t index, uint32_t tar
     const struct isa_instruction *instruction = &op->instruction;
     ZydisMnemonic condition =
         instruction->form->action == ISA_ACTION_BRANCH_VOTE
-            ? test_vote(translation, op)
+            ? x86_vote(translation, op, 0)
             : x86_compare(translation, instruction->form->function,
                           instruction->operands[0].part[0], instruction->operands[1].part[0]);
     size_t not_taken = x86_jump_unless(&translation->emitter, condition);
@@ -97,24 +97,59 @@ bool x86_may_repeat(const struct translation *translation) {
            !translation->ops[translation->first].breakpoint;
 }
 
-unsigned x86_jump_unless_repeating(struct translation *translation, size_t jumps[3]) {
+static void open_loop(struct translation *translation, uint32_t index, uint32_t exit) {
     struct x86_emitter *out = &translation->emitter;
-    const struct isa_instruction *instruction = &translation->ops[translation->end - 1].instruction;
-    if (instruction->form->action == ISA_ACTION_BRANCH) {
-        jumps[0] = x86_jump_unless(out, x86_compare(translation, instruction->form->function,
-                                                    instruction->operands[0].part[0],
-                                                    instruction->operands[1].part[0]));
-        return 1;
-    }
+    x86_operand turns =
+        x86_scalar(translation, translation->ops[index].instruction.operands[0].part[0]);
+    EMIT(out, MOV, REG(EAX), turns);
+    EMIT(out, TEST, REG(EAX), REG(EAX));
+    size_t has_no_turn = x86_jump(out, ZYDIS_MNEMONIC_JLE);
+    EMIT(out, CMP, CORE_FIELD(state.loop_depth), IMM(ISA_LOOP_DEPTH));
+    size_t is_too_deep = x86_jump(out, ZYDIS_MNEMONIC_JZ);
+    EMIT(out, ADD, CORE_FIELD(state.loop_depth), IMM(1));
     find_innermost_loop(out);
-    EMIT(out, CMP, LOOP_FIELD(start), IMM(translation->first));
-    jumps[0] = x86_jump(out, ZYDIS_MNEMONIC_JNZ);
-    EMIT(out, CMP, LOOP_FIELD(exit), IMM(translation->end));
-    jumps[1] = x86_jump(out, ZYDIS_MNEMONIC_JNZ);
-    EMIT(out, CMP, LOOP_FIELD(turns_left), IMM(1));
-    jumps[2] = x86_jump(out, ZYDIS_MNEMONIC_JZ);
-    EMIT(out, SUB, LOOP_FIELD(turns_left), IMM(1));
-    return 3;
+    EMIT(out, MOV, LOOP_FIELD(start), IMM(index + 1));
+    EMIT(out, MOV, LOOP_FIELD(exit), IMM(exit));
+    EMIT(out, MOV, LOOP_FIELD(turns_left), REG(EAX));
+    x86_continue_at(translation, index + 1);
+    x86_aim_here(out, has_no_turn);
+    x86_continue_at(translation, exit);
+    x86_aim_here(out, is_too_deep);
+    call_control(translation, index);
+}
+
+// Emits the jump that is taken if the innermost loop holds the instruction, and a return ends it.
+static size_t jump_if_in_loop(struct x86_emitter *out, uint32_t index) {
+    find_innermost_loop(out);
+    size_t is_outside[2];
+    EMIT(out, TEST, REG(ECX), REG(ECX));
+    is_outside[0] = x86_jump(out, ZYDIS_MNEMONIC_JZ);
+    EMIT(out, CMP, LOOP_FIELD(start), IMM(index));
+    is_outside[1] = x86_jump(out, ZYDIS_MNEMONIC_JNBE);
+    EMIT(out, CMP, LOOP_FIELD(exit), IMM(index));
+    size_t is_inside = x86_jump(out, ZYDIS_MNEMONIC_JNBE);
+    x86_aim_here(out, is_outside[0]);
+    x86_aim_here(out, is_outside[1]);
+    return is_inside;
+}
+
+// A return, or a call through a register. Rotating makes a misaligned address a huge index.
+static void go_to_register(struct translation *translation, uint32_t index, unsigned code) {
+    struct x86_emitter *out = &translation->emitter;
+    bool is_call = translation->ops[index].instruction.form->action == ISA_ACTION_CALL;
+    size_t ends_loop = is_call ? 0 : jump_if_in_loop(out, index);
+    EMIT(out, MOV, REG(EAX), scalar_home(code));
+    EMIT(out, SUB, REG(EAX), IMM(ISA_CODE_BASE));
+    EMIT(out, ROR, REG(EAX), IMM(__builtin_ctz(ISA_WORD_BYTES)));
+    EMIT(out, CMP, REG(EAX), IMM(translation->core->code->count));
+    size_t is_wild = x86_jump(out, ZYDIS_MNEMONIC_JNB);
+    if (is_call)
+        EMIT(out, MOV, scalar_home(ISA_LR), IMM32(emu_code_address(index + 1)));
+    x86_continue_at_eax(translation);
+    x86_aim_here(out, is_wild);
+    if (!is_call)
+        x86_aim_here(out, ends_loop);
+    call_control(translation, index);
 }
 
 void x86_translate_control(struct translation *translation, uint32_t index) {
@@ -125,9 +160,12 @@ void x86_translate_control(struct translation *translation, uint32_t index) {
     uint32_t target = emu_code_index(last.constant);
     if (action == ISA_ACTION_END_LOOP) {
         end_turn(translation, index);
-    } else if (action == ISA_ACTION_LOOP || !last.is_constant ||
-               target >= translation->core->code->count) {
+    } else if (action == ISA_ACTION_RETURN || (action == ISA_ACTION_CALL && !last.is_constant)) {
+        go_to_register(translation, index, action == ISA_ACTION_CALL ? last.reg : ISA_LR);
+    } else if (!last.is_constant || target >= translation->core->code->count) {
         call_control(translation, index);
+    } else if (action == ISA_ACTION_LOOP) {
+        open_loop(translation, index, target);
     } else if (action == ISA_ACTION_CALL) {
         EMIT(&translation->emitter, MOV, scalar_home(ISA_LR), IMM32(emu_code_address(index + 1)));
         x86_continue_at(translation, target);

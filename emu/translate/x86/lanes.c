@@ -1,4 +1,4 @@
-// AVX2 code for the common lane functions. A function that has none here runs in its handler.
+// AVX2 code for the lane functions. Those that have none here, the divides, run in their handlers.
 #include "isa/lanes.h"
 #include "emu/translate/x86/slice.h"
 
@@ -12,26 +12,46 @@ typedef unsigned lane_emitter(struct slice *slice, const struct lane_code *code,
 struct lane_code {
     lane_emitter *emit;
     ZydisMnemonic first, second;
-    uint8_t known_source; // from 1, if one must be a constant of at most 32
-    bool swapped, inverted, is_signed;
+    bool commutes, swapped, inverted, is_signed;
 };
 
 static unsigned source(struct slice *slice, const struct isa_operand *sources, unsigned index) {
     return slice_read(slice, sources[index].part[0]);
 }
 
-static uint32_t known(const struct slice *slice, const struct isa_operand *sources,
-                      unsigned index) {
-    return isa_scalar(slice->translation->core->state.scalars, sources[index].part[0]);
+static bool is_at_most(const struct slice *slice, const struct isa_operand *sources, unsigned index,
+                       uint32_t limit, uint32_t *value) {
+    return is_known(slice->translation, sources[index].part[0], value) && *value <= limit;
 }
 
-static unsigned with_constant(struct slice *slice, ZydisMnemonic mnemonic, unsigned a,
-                              uint32_t constant) {
-    return slice_combine(slice, mnemonic, a, slice_constant(slice, constant));
+// A source, or `limit` if that is less.
+static unsigned limited(struct slice *slice, const struct isa_operand *sources, unsigned index,
+                        uint32_t limit) {
+    uint32_t value;
+    return is_known(slice->translation, sources[index].part[0], &value)
+               ? slice_constant(slice, isa_at_most(value, limit))
+               : slice_with(slice, HOST(VPMINUD), source(slice, sources, index), limit);
+}
+
+static unsigned with_source(struct slice *slice, ZydisMnemonic mnemonic, unsigned a,
+                            const struct isa_operand *sources, unsigned index) {
+    return slice_apply(slice, mnemonic, a, slice_operand(slice, sources[index].part[0]));
+}
+
+static unsigned subtracted_from(struct slice *slice, uint32_t constant, unsigned a) {
+    return slice_combine(slice, HOST(VPSUBD), slice_constant(slice, constant), a);
+}
+
+// For host instructions that end in an immediate.
+static unsigned with_control(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, x86_operand b,
+                             uint8_t control) {
+    unsigned result = slice_scratch(slice);
+    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), ymm(a), b, IMM(control));
+    return result;
 }
 
 static unsigned inverted_if(struct slice *slice, bool inverted, unsigned a) {
-    return inverted ? with_constant(slice, HOST(VPXOR), a, UINT32_MAX) : a;
+    return inverted ? slice_with(slice, HOST(VPXOR), a, UINT32_MAX) : a;
 }
 
 #define EMITTER(name)                                                                              \
@@ -45,21 +65,23 @@ EMITTER(move) {
 
 // An operand that the form lacks is %zero, so a swapped subtraction negates.
 EMITTER(binary) {
-    unsigned a = source(slice, sources, code->swapped), b = source(slice, sources, !code->swapped);
-    return inverted_if(slice, code->inverted, slice_combine(slice, code->first, a, b));
+    unsigned first = code->swapped;
+    if (code->commutes)
+        first = !slice_holds(slice, sources[0].part[0]) && slice_holds(slice, sources[1].part[0]);
+    unsigned result =
+        with_source(slice, code->first, source(slice, sources, first), sources, !first);
+    return inverted_if(slice, code->inverted, result);
 }
 
 // a <= b where the lesser of the two is a.
 EMITTER(unsigned_relation) {
-    unsigned a = source(slice, sources, code->swapped), b = source(slice, sources, !code->swapped);
-    unsigned least = slice_combine(slice, HOST(VPMINUD), a, b);
+    unsigned a = source(slice, sources, code->swapped);
+    unsigned least = with_source(slice, HOST(VPMINUD), a, sources, !code->swapped);
     return inverted_if(slice, code->inverted, slice_combine(slice, HOST(VPCMPEQD), least, a));
 }
 
 EMITTER(magnitude) {
-    unsigned a = source(slice, sources, 0), result = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VPABSD, ymm(result), ymm(a));
-    return result;
+    return slice_convert(slice, HOST(VPABSD), slice_operand(slice, sources[0].part[0]));
 }
 
 EMITTER(shift) {
@@ -70,34 +92,125 @@ EMITTER(shift) {
 }
 
 EMITTER(rounding_shift) {
-    uint32_t count = known(slice, sources, 1);
-    if (count == 32)
-        return slice_constant(slice, 0);
+    uint32_t known;
     unsigned a = source(slice, sources, 0);
-    if (count == 0)
-        return a;
-    unsigned half = slice_extract(slice, a, count - 1, 1, false);
-    return slice_combine(slice, HOST(VPADDD), slice_shift(slice, code->first, a, count), half);
+    if (is_at_most(slice, sources, 1, 31, &known))
+        return known == 0 ? a
+                          : slice_combine(slice, HOST(VPADDD),
+                                          slice_extract(slice, a, known - 1, 1, false),
+                                          shift(slice, code, sources));
+    unsigned count = source(slice, sources, 1);
+    unsigned half =
+        slice_combine(slice, HOST(VPSRLVD), a, slice_with(slice, HOST(VPSUBD), count, 1));
+    unsigned sum = slice_combine(slice, HOST(VPADDD), slice_with(slice, HOST(VPAND), half, 1),
+                                 slice_combine(slice, code->first, a, count));
+    unsigned is_short =
+        slice_with(slice, HOST(VPCMPEQD), slice_shift(slice, HOST(VPSRLD), count, 5), 0);
+    return slice_combine(slice, HOST(VPAND), sum, is_short);
+}
+
+// The greatest or the least integer, whichever has the sign of a.
+static unsigned limit_like(struct slice *slice, unsigned a) {
+    return slice_with(slice, HOST(VPXOR), slice_shift(slice, HOST(VPSRAD), a, 31), INT32_MAX);
+}
+
+EMITTER(saturating_shift) {
+    unsigned a = source(slice, sources, 0), count = limited(slice, sources, 1, 31);
+    unsigned shifted = slice_combine(slice, HOST(VPSLLVD), a, count);
+    unsigned fits = slice_combine(slice, HOST(VPCMPEQD),
+                                  slice_combine(slice, HOST(VPSRAVD), shifted, count), a);
+    return slice_blend(slice, HOST(VBLENDVPS), fits, ymm(shifted), limit_like(slice, a));
+}
+
+// It overflows if the result's sign is not that of a, though b pushed it the same way.
+EMITTER(saturating_sum) {
+    unsigned a = source(slice, sources, 0), b = source(slice, sources, 1);
+    unsigned result = slice_combine(slice, code->first, a, b);
+    unsigned overflows = slice_combine(slice, code->second, slice_combine(slice, HOST(VPXOR), a, b),
+                                       slice_combine(slice, HOST(VPXOR), a, result));
+    return slice_blend(slice, HOST(VBLENDVPS), overflows, ymm(limit_like(slice, a)), result);
+}
+
+EMITTER(unsigned_saturating_sum) {
+    unsigned a = source(slice, sources, 0), room = inverted_if(slice, code->inverted, a);
+    return slice_combine(slice, code->first, a,
+                         with_source(slice, HOST(VPMINUD), room, sources, 1));
+}
+
+// There is none if b fits in the room above a.
+EMITTER(carry_out) {
+    unsigned room = inverted_if(slice, true, source(slice, sources, 0));
+    unsigned greater = with_source(slice, HOST(VPMAXUD), room, sources, 1);
+    return slice_with(slice, HOST(VPADDD), slice_combine(slice, HOST(VPCMPEQD), greater, room), 1);
+}
+
+static unsigned clamped(struct slice *slice, unsigned a, isa_lane_function *clamp, uint32_t bits) {
+    unsigned raised = slice_with(slice, HOST(VPMAXSD), a, clamp(1u << 31, bits, 0));
+    return slice_with(slice, HOST(VPMINSD), raised, clamp(INT32_MAX, bits, 0));
 }
 
 EMITTER(saturate) {
-    isa_lane_function *clamp = code->is_signed ? lane_sat : lane_satu;
-    uint32_t bits = known(slice, sources, 1);
-    unsigned raised =
-        with_constant(slice, HOST(VPMAXSD), source(slice, sources, 0), clamp(1u << 31, bits, 0));
-    return with_constant(slice, HOST(VPMINSD), raised, clamp(INT32_MAX, bits, 0));
+    uint32_t known;
+    unsigned a = source(slice, sources, 0);
+    if (is_known(slice->translation, sources[1].part[0], &known))
+        return clamped(slice, a, code->is_signed ? lane_sat : lane_satu, known);
+    unsigned spare = subtracted_from(slice, 32, limited(slice, sources, 1, 32));
+    unsigned greatest = slice_combine(slice, HOST(VPSRLVD),
+                                      slice_constant(slice, UINT32_MAX >> code->is_signed), spare);
+    if (!code->is_signed)
+        return slice_combine(slice, HOST(VPMINUD), slice_with(slice, HOST(VPMAXSD), a, 0),
+                             greatest);
+    // With no bits, the least is 0 too.
+    unsigned least =
+        slice_combine(slice, HOST(VPXOR), greatest,
+                      slice_combine(slice, HOST(VPCMPGTD), slice_constant(slice, 32), spare));
+    return slice_combine(slice, HOST(VPMAXSD), slice_combine(slice, HOST(VPMINSD), a, greatest),
+                         least);
+}
+
+EMITTER(pack_bytes) {
+    unsigned high = slice_shift(slice, HOST(VPSLLD), source(slice, sources, 1), 8);
+    return slice_combine(slice, HOST(VPOR), slice_with(slice, HOST(VPAND), high, 0xff00),
+                         slice_with(slice, HOST(VPAND), source(slice, sources, 0), 0xff));
 }
 
 EMITTER(pack_halves) {
-    unsigned low = with_constant(slice, HOST(VPAND), source(slice, sources, 0), 0xffff);
-    return slice_combine(slice, HOST(VPOR), low,
-                         slice_shift(slice, HOST(VPSLLD), source(slice, sources, 1), 16));
+    unsigned high = slice_shift(slice, HOST(VPSLLD), source(slice, sources, 1), 16);
+    return with_control(slice, HOST(VPBLENDW), high, slice_operand(slice, sources[0].part[0]),
+                        0x55);
 }
 
 EMITTER(bit_field) {
-    uint32_t position = known(slice, sources, 1), width = known(slice, sources, 2);
+    uint32_t position = sources[1].part[0].constant, width = sources[2].part[0].constant;
     return slice_extract(slice, source(slice, sources, 0), position,
                          isa_at_most(width, 32 - position), code->is_signed);
+}
+
+// By the exponent of a as a float. Clearing a lower bit keeps the rounding from carrying into that,
+// and the sign of a negative a makes it too large to leave anything.
+EMITTER(leading_zeros) {
+    unsigned a = source(slice, sources, 0);
+    unsigned safe = slice_combine(slice, HOST(VPANDN), slice_shift(slice, HOST(VPSRLD), a, 8), a);
+    unsigned exponent =
+        slice_shift(slice, HOST(VPSRLD), slice_convert(slice, HOST(VCVTDQ2PS), ymm(safe)), 23);
+    return slice_with(
+        slice, HOST(VPMINSD),
+        slice_combine(slice, HOST(VPSUBUSW), slice_constant(slice, 127 + 31), exponent), 32);
+}
+
+// Looks up each half of each byte, and adds them by multiplying with ones.
+EMITTER(bits_set) {
+    static const uint32_t counts[] = {0x02010100, 0x03020201, 0x03020201, 0x04030302,
+                                      0x02010100, 0x03020201, 0x03020201, 0x04030302};
+    unsigned table = slice_convert(slice, HOST(VMOVDQA), x86_pattern(slice->translation, counts));
+    unsigned a = source(slice, sources, 0), halves[2];
+    for (unsigned i = 0; i < 2; i++)
+        halves[i] = slice_combine(
+            slice, HOST(VPSHUFB), table,
+            slice_with(slice, HOST(VPAND), slice_shift(slice, HOST(VPSRLD), a, 4 * i), 0x0f0f0f0f));
+    unsigned bytes = slice_combine(slice, HOST(VPADDB), halves[0], halves[1]);
+    return slice_with(slice, HOST(VPMADDWD), slice_with(slice, HOST(VPMADDUBSW), bytes, 0x01010101),
+                      0x00010001);
 }
 
 EMITTER(choose) {
@@ -116,22 +229,103 @@ EMITTER(multiply) {
 
 EMITTER(multiply_add) {
     unsigned product = multiply(slice, code, sources);
-    return slice_combine(slice, HOST(VPADDD), product, source(slice, sources, 2));
+    return with_source(slice, HOST(VPADDD), product, sources, 2);
 }
 
-// The host makes 64-bit products of the even lanes only, so the odd ones take a second turn.
-EMITTER(multiply_wide) {
-    uint32_t dropped = code->known_source ? known(slice, sources, 2) : 32;
+static unsigned odd_lanes(struct slice *slice, const struct isa_operand *sources, unsigned index) {
+    unsigned lanes = source(slice, sources, index);
+    return isa_is_per_pe(sources[index].part[0].reg)
+               ? slice_convert(slice, HOST(VMOVSHDUP), ymm(lanes))
+               : lanes;
+}
+
+// The 32 bits above the lowest `dropped`, which are at most 32. The host makes 64-bit products of
+// the even lanes only, so the odd ones take a second turn.
+static unsigned wide_product(struct slice *slice, ZydisMnemonic mnemonic,
+                             const struct isa_operand *sources, uint32_t dropped) {
     unsigned a = source(slice, sources, 0), b = source(slice, sources, 1);
-    unsigned even =
-        slice_shift(slice, HOST(VPSRLQ), slice_combine(slice, code->first, a, b), dropped);
-    unsigned odd_a = slice_shift(slice, HOST(VPSRLQ), a, 32);
-    unsigned odd_b =
-        isa_is_per_pe(sources[1].part[0].reg) ? slice_shift(slice, HOST(VPSRLQ), b, 32) : b;
-    unsigned odd = slice_shift(slice, HOST(VPSLLQ), slice_combine(slice, code->first, odd_a, odd_b),
+    unsigned even = slice_shift(slice, HOST(VPSRLQ), slice_combine(slice, mnemonic, a, b), dropped);
+    unsigned odd_a = odd_lanes(slice, sources, 0), odd_b = odd_lanes(slice, sources, 1);
+    unsigned odd = slice_shift(slice, HOST(VPSLLQ), slice_combine(slice, mnemonic, odd_a, odd_b),
                                32 - dropped);
     EMIT(&slice->translation->emitter, VPBLENDD, ymm(even), ymm(even), ymm(odd), IMM(0xaa));
     return even;
+}
+
+EMITTER(multiply_high) {
+    return wide_product(slice, code->first, sources, 32);
+}
+
+EMITTER(multiply_fixed) {
+    uint32_t known;
+    if (is_at_most(slice, sources, 2, 32, &known))
+        return wide_product(slice, HOST(VPMULDQ), sources, known);
+    unsigned high = slice_keep_only(slice, wide_product(slice, HOST(VPMULDQ), sources, 32));
+    unsigned dropped = limited(slice, sources, 2, 32);
+    unsigned beyond = slice_combine(slice, HOST(VPSUBD), source(slice, sources, 2), dropped);
+    unsigned kept = subtracted_from(slice, 32, dropped);
+    EMIT(&slice->translation->emitter, VPSRAVD, ymm(high), ymm(high), ymm(beyond));
+    EMIT(&slice->translation->emitter, VPSLLVD, ymm(high), ymm(high), ymm(kept));
+    return slice_combine(
+        slice, HOST(VPOR), high,
+        slice_combine(slice, HOST(VPSRLVD), binary(slice, code, sources), dropped));
+}
+
+// The host's comparisons of floats.
+enum { IS_UNORDERED = 3, IS_ORDERED = 7, IS_AT_LEAST = 0x1d };
+
+static unsigned with_canonical_nans(struct slice *slice, unsigned floats, unsigned result,
+                                    uint32_t nan) {
+    return slice_blend(slice, HOST(VBLENDVPS),
+                       with_control(slice, HOST(VCMPPS), floats, ymm(floats), IS_UNORDERED),
+                       x86_constants(slice->translation, nan), result);
+}
+
+EMITTER(widen_float) {
+    unsigned low = slice_with(slice, HOST(VPAND), source(slice, sources, 0), 0xffff);
+    unsigned packed = slice_combine(slice, HOST(VPACKUSDW), low, low);
+    EMIT(&slice->translation->emitter, VPERMQ, ymm(packed), ymm(packed), IMM(0x08));
+    unsigned floats = slice_convert(slice, HOST(VCVTPH2PS), xmm(packed));
+    return with_canonical_nans(slice, floats, floats, ISA_F32_NAN);
+}
+
+EMITTER(narrow_float) {
+    unsigned a = source(slice, sources, 0), packed = slice_scratch(slice);
+    EMIT(&slice->translation->emitter, VCVTPS2PH, xmm(packed), ymm(a), IMM(0));
+    return with_canonical_nans(slice, a, slice_convert(slice, HOST(VPMOVZXWD), xmm(packed)),
+                               ISA_F16_NAN);
+}
+
+// Multiplies floats by 2^b, or divides them by it.
+static unsigned scaled(struct slice *slice, unsigned floats, const struct isa_operand *sources,
+                       bool divides) {
+    uint32_t known;
+    if (is_at_most(slice, sources, 1, 63, &known))
+        return known ? slice_with(slice, HOST(VMULPS), floats,
+                                  (divides ? 127 - known : 127 + known) << 23)
+                     : floats;
+    unsigned count = limited(slice, sources, 1, 63);
+    unsigned exponent =
+        divides ? subtracted_from(slice, 127, count) : slice_with(slice, HOST(VPADDD), count, 127);
+    return slice_combine(slice, HOST(VMULPS), floats,
+                         slice_shift(slice, HOST(VPSLLD), exponent, 23));
+}
+
+EMITTER(float_of_fixed) {
+    return scaled(slice,
+                  slice_convert(slice, HOST(VCVTDQ2PS), slice_operand(slice, sources[0].part[0])),
+                  sources, true);
+}
+
+// The host gives the least integer for all that does not fit.
+EMITTER(fixed_of_float) {
+    unsigned floats = scaled(slice, source(slice, sources, 0), sources, false);
+    x86_operand limit = x86_constants(slice->translation, isa_f32_bits(0x1p31f));
+    unsigned result =
+        slice_combine(slice, HOST(VPXOR), slice_convert(slice, HOST(VCVTPS2DQ), ymm(floats)),
+                      with_control(slice, HOST(VCMPPS), floats, limit, IS_AT_LEAST));
+    return slice_combine(slice, HOST(VPAND), result,
+                         with_control(slice, HOST(VCMPPS), floats, ymm(floats), IS_ORDERED));
 }
 
 #define CODE(function, ...) [ISA_FUNCTION_##function] = {.emit = __VA_ARGS__}
@@ -139,37 +333,50 @@ EMITTER(multiply_wide) {
 static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(mov, move),
     CODE(not, move, .inverted = true),
-    CODE(add, binary, HOST(VPADDD)),
+    CODE(add, binary, HOST(VPADDD), .commutes = true),
     CODE(sub, binary, HOST(VPSUBD)),
     CODE(neg, binary, HOST(VPSUBD), .swapped = true),
     CODE(abs, magnitude),
-    CODE(min, binary, HOST(VPMINSD)),
-    CODE(max, binary, HOST(VPMAXSD)),
-    CODE(minu, binary, HOST(VPMINUD)),
-    CODE(maxu, binary, HOST(VPMAXUD)),
-    CODE(and, binary, HOST(VPAND)),
-    CODE(or, binary, HOST(VPOR)),
-    CODE(xor, binary, HOST(VPXOR)),
+    CODE(min, binary, HOST(VPMINSD), .commutes = true),
+    CODE(max, binary, HOST(VPMAXSD), .commutes = true),
+    CODE(minu, binary, HOST(VPMINUD), .commutes = true),
+    CODE(maxu, binary, HOST(VPMAXUD), .commutes = true),
+    CODE(and, binary, HOST(VPAND), .commutes = true),
+    CODE(or, binary, HOST(VPOR), .commutes = true),
+    CODE(xor, binary, HOST(VPXOR), .commutes = true),
     CODE(andn, binary, HOST(VPANDN), .swapped = true),
     CODE(shl, shift, HOST(VPSLLVD), HOST(VPSLLD)),
     CODE(shr, shift, HOST(VPSRLVD), HOST(VPSRLD)),
     CODE(sra, shift, HOST(VPSRAVD), HOST(VPSRAD)),
-    CODE(shr_round, rounding_shift, HOST(VPSRLD), .known_source = 2),
-    CODE(sra_round, rounding_shift, HOST(VPSRAD), .known_source = 2),
-    CODE(sat, saturate, .known_source = 2, .is_signed = true),
-    CODE(satu, saturate, .known_source = 2),
+    CODE(shr_round, rounding_shift, HOST(VPSRLVD), HOST(VPSRLD)),
+    CODE(sra_round, rounding_shift, HOST(VPSRAVD), HOST(VPSRAD)),
+    CODE(shl_sat, saturating_shift),
+    CODE(add_sat, saturating_sum, HOST(VPADDD), HOST(VPANDN)),
+    CODE(sub_sat, saturating_sum, HOST(VPSUBD), HOST(VPAND)),
+    CODE(addu_sat, unsigned_saturating_sum, HOST(VPADDD), .inverted = true),
+    CODE(subu_sat, unsigned_saturating_sum, HOST(VPSUBD)),
+    CODE(carry, carry_out),
+    CODE(clz, leading_zeros),
+    CODE(popcount, bits_set),
+    CODE(sat, saturate, .is_signed = true),
+    CODE(satu, saturate),
+    CODE(pack8, pack_bytes),
     CODE(pack16, pack_halves),
     CODE(ext, bit_field, .is_signed = true),
     CODE(extu, bit_field),
     CODE(sel, choose),
-    CODE(mul, multiply, HOST(VPMULLD)),
-    CODE(mad, multiply_add, HOST(VPMULLD)),
-    CODE(mulh, multiply_wide, HOST(VPMULDQ)),
-    CODE(mulhu, multiply_wide, HOST(VPMULUDQ)),
-    CODE(fxmul, multiply_wide, HOST(VPMULDQ), .known_source = 3),
+    CODE(mul, multiply, HOST(VPMULLD), .commutes = true),
+    CODE(mad, multiply_add, HOST(VPMULLD), .commutes = true),
+    CODE(mulh, multiply_high, HOST(VPMULDQ)),
+    CODE(mulhu, multiply_high, HOST(VPMULUDQ)),
+    CODE(fxmul, multiply_fixed, HOST(VPMULLD)),
+    CODE(f32_from_f16, widen_float),
+    CODE(f16_from_f32, narrow_float),
+    CODE(f32_from_fx, float_of_fixed),
+    CODE(fx_from_f32, fixed_of_float),
     // Relations give a mask.
-    CODE(eq, binary, HOST(VPCMPEQD)),
-    CODE(ne, binary, HOST(VPCMPEQD), .inverted = true),
+    CODE(eq, binary, HOST(VPCMPEQD), .commutes = true),
+    CODE(ne, binary, HOST(VPCMPEQD), .commutes = true, .inverted = true),
     CODE(gt, binary, HOST(VPCMPGTD)),
     CODE(le, binary, HOST(VPCMPGTD), .inverted = true),
     CODE(lt, binary, HOST(VPCMPGTD), .swapped = true),
@@ -180,21 +387,20 @@ static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(ltu, unsigned_relation, .swapped = true, .inverted = true),
 };
 
-bool x86_has_lane_code(const struct translation *translation,
-                       const struct isa_instruction *instruction) {
+bool x86_has_lane_code(enum isa_function function) {
+    return codes[function].emit;
+}
+
+unsigned x86_failures(struct slice *slice, const struct isa_instruction *instruction) {
     const struct lane_code *code = &codes[instruction->form->function];
-    uint32_t value;
-    return code->emit &&
-           (!code->known_source ||
-            (is_known(translation, instruction->operands[code->known_source].part[0], &value) &&
-             value <= 32));
+    return slice_with(slice, HOST(VPCMPEQD), code->emit(slice, code, instruction->operands), 0);
 }
 
 unsigned x86_lane_code(struct slice *slice, const struct isa_instruction *instruction) {
     const struct isa_form *form = instruction->form;
     const struct isa_operand *sources = instruction->operands + 1;
     if (form->operands[1] == ISA_OPERAND_FLAG)
-        return slice_constant(slice, -known(slice, sources, 0));
+        return slice_constant(slice, -sources[0].part[0].constant);
     const struct lane_code *code = &codes[form->function];
     unsigned result = code->emit(slice, code, sources);
     bool wants_0_or_1 = form->work == ISA_WORK_COMPARE && form->operands[0] == ISA_OPERAND_VD;

@@ -22,10 +22,12 @@ bool x86_may_reach_lrm(const struct translation *translation, const struct emu_o
     return !op->fixed_demand || is_in_lrm(translation, op, 1);
 }
 
-// Where an access of part of a word keeps how many bits up the word it lies. This is the red zone
-// below the stack pointer, which is safe because a run calls nothing.
-static x86_operand bit_position(unsigned check) {
-    return x86_memory(4, ZYDIS_REGISTER_RSP, -4 * ((int64_t)check + 1));
+// What the check of an access to part of a word finds: how many bits up it lies, and a mask of
+// them.
+enum { BIT_POSITION, FIELD };
+
+static uint32_t lowest_field(const struct emu_op *op) {
+    return (1u << 8 * size_of(op)) - 1;
 }
 
 void x86_check_lrm_address(struct translation *translation, struct detour *detour, uint32_t index,
@@ -55,12 +57,15 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
     EMIT(out, MOV, REG(RAX), IMM(UINT64_C(1) << 8 * banks));
     EMIT(out, SHL, REG(RAX), REG(CL));
     EMIT(out, OR, REG(RAX), IMM(op->demand.cycles));
-    EMIT(out, MOV, x86_memory(8, TRAIL, x86_note_offset(translation, index)), REG(RAX));
+    EMIT(out, MOV, x86_note(translation, index), REG(RAX));
 
     if (size_of(op) < 4) {
         EMIT(out, IMUL, REG(ECX), address, IMM(8));
         EMIT(out, AND, REG(ECX), IMM(24));
-        EMIT(out, MOV, bit_position(check), REG(ECX));
+        EMIT(out, MOV, found_by(check, BIT_POSITION), REG(ECX));
+        EMIT(out, MOV, REG(EAX), IMM(lowest_field(op)));
+        EMIT(out, SHL, REG(EAX), REG(CL));
+        EMIT(out, MOV, found_by(check, FIELD), REG(EAX));
         EMIT(out, AND, address, IMM(-4));
     }
     EMIT(out, SHL, address, IMM(__builtin_ctz(ROW_BYTES / 4)));
@@ -72,22 +77,21 @@ static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, 
     if (op->fixed_demand)
         return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
                            known_address(slice->translation, op) % 4 * 8);
-    unsigned count = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VPBROADCASTD, ymm(count), bit_position(check));
+    unsigned count =
+        slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, BIT_POSITION));
     return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
 }
 
 static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned check) {
     if (op->fixed_demand)
         return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RDX,
-                          known_address(slice->translation, op) / 4 * ROW_BYTES);
-    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(check)), 1, 0);
+                          known_address(slice->translation, op) / 4 * ROW_BYTES + slice->offset);
+    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(check)), 1,
+                       slice->offset);
 }
 
 static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned check) {
-    unsigned word = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VMOVDQA, ymm(word), lrm_word(slice, op, check));
-    return word;
+    return slice_convert(slice, ZYDIS_MNEMONIC_VMOVDQA, lrm_word(slice, op, check));
 }
 
 unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned check) {
@@ -101,12 +105,13 @@ void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check,
     bool is_guarded = op->instruction.guard != ISA_ALWAYS, is_part = size_of(op) < 4;
     unsigned old = is_guarded || is_part ? read_word(slice, op, check) : value;
     if (is_part) {
-        unsigned field = slice_constant(slice, (1u << 8 * size_of(op)) - 1);
-        unsigned changes = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old,
-                                         shift_by_position(slice, op, check, value, true));
-        changes = slice_combine(slice, ZYDIS_MNEMONIC_VPAND, changes,
-                                shift_by_position(slice, op, check, field, true));
-        value = slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, old, changes);
+        unsigned field =
+            op->fixed_demand
+                ? slice_constant(slice, lowest_field(op)
+                                            << known_address(slice->translation, op) % 4 * 8)
+                : slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, FIELD));
+        value = slice_blend(slice, ZYDIS_MNEMONIC_VPBLENDVB, field,
+                            ymm(shift_by_position(slice, op, check, value, true)), old);
     }
     if (is_guarded)
         value = slice_select(slice, op->instruction.guard, value, old);
@@ -162,12 +167,14 @@ void x86_check_indices(struct translation *translation, struct detour *detour,
 
 unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned check) {
     uint32_t table = known_address(slice->translation, op);
-    unsigned words = slice_gather(slice, check, ZYDIS_REGISTER_RDX, table / 4 * ROW_BYTES, 4);
+    unsigned words =
+        slice_gather(slice, check, ZYDIS_REGISTER_RDX, table / 4 * ROW_BYTES + slice->offset, 4);
     if (size_of(op) == 4)
         return words;
     unsigned index = slice_read(slice, op->instruction.operands[2].part[0]);
     unsigned bit = slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, 2u + size_of(op));
-    bit = slice_combine(slice, ZYDIS_MNEMONIC_VPADDD, bit, slice_constant(slice, table % 4 * 8));
+    if (table % 4)
+        bit = slice_with(slice, ZYDIS_MNEMONIC_VPADDD, bit, table % 4 * 8);
     bit = slice_extract(slice, bit, 0, 5, false);
     return slice_element(slice, op, slice_combine(slice, ZYDIS_MNEMONIC_VPSRLVD, words, bit));
 }

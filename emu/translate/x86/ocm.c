@@ -1,4 +1,4 @@
-// Quick checks of OCM addresses, and a slice's dense tiles and gathers. Whatever lies in a guarded
+// Quick checks of OCM addresses, and a slice's tiles and gathers. Whatever lies in a guarded
 // window goes to its handler, which looks at the transfers one by one.
 #include "emu/translate/x86/slice.h"
 
@@ -10,87 +10,154 @@ static x86_operand window_field(enum emu_channel_name channel, size_t field) {
 
 #define WINDOW(channel, field) window_field(channel, offsetof(struct emu_window, field))
 
-static x86_operand traffic_of(const struct emu_op *op) {
-    return op->schedule.writes_ocm ? CORE_FIELD(state.traffic.ocm_write)
-                                   : CORE_FIELD(state.traffic.ocm_read);
+static x86_operand past_rdx(x86_operand distance) {
+    return distance.type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+               ? x86_memory(8, ZYDIS_REGISTER_RDX, distance.imm.s)
+               : x86_indexed(8, ZYDIS_REGISTER_RDX, x86_wide(distance.reg.value), 1, 0);
+}
+
+// A run's checks keep the spare registers for themselves.
+static x86_operand part_of_address(struct translation *translation, const struct emu_op *op,
+                                   unsigned part) {
+    struct isa_value value = op->instruction.operands[!op->schedule.writes_ocm].part[part];
+    return op->instruction.form->simd && value.reg < ISA_SCALAR_REGISTERS
+               ? scalar_home(value.reg)
+               : x86_scalar(translation, value);
 }
 
 // The bytes from EDX on meet the window if the last of them lies in it, or less than their length
 // past its end. One aligned element lies wholly in it or out of it.
 static void check_window(struct translation *translation, struct detour *detour,
-                         enum emu_channel_name channel, uint32_t bytes) {
+                         enum emu_channel_name channel, x86_operand reach) {
     struct x86_emitter *out = &translation->emitter;
     x86_operand limit = WINDOW(channel, bytes);
-    if (bytes > 4) {
+    bool is_fixed = reach.type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    if (!is_fixed || reach.imm.s >= 4) {
         EMIT(out, MOV, REG(EAX), limit);
-        EMIT(out, ADD, REG(EAX), IMM(bytes - 1));
+        EMIT(out, ADD, REG(EAX), reach);
         limit = REG(EAX);
     }
-    EMIT(out, LEA, REG(ECX), x86_memory(8, ZYDIS_REGISTER_RDX, bytes - 1));
+    EMIT(out, LEA, REG(ECX), past_rdx(reach));
     EMIT(out, SUB, REG(ECX), WINDOW(channel, start));
     EMIT(out, CMP, REG(ECX), limit);
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JB);
 }
 
 void x86_check_ocm_run(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op, uint32_t bytes) {
+                       const struct emu_op *op, x86_operand reach) {
     struct x86_emitter *out = &translation->emitter;
-    const struct isa_operand *address = &op->instruction.operands[!op->schedule.writes_ocm];
-    x86_operand base = x86_scalar(translation, address->part[0]);
-    x86_operand offset = x86_scalar(translation, address->part[1]);
+    x86_operand base = part_of_address(translation, op, 0),
+                offset = part_of_address(translation, op, 1);
     EMIT(out, MOV, REG(EDX), base);
-    if (offset.type == ZYDIS_OPERAND_TYPE_REGISTER || offset.imm.s != 0)
+    if (offset.type != ZYDIS_OPERAND_TYPE_IMMEDIATE || offset.imm.s != 0)
         EMIT(out, ADD, REG(EDX), offset);
     if (size_of(op) > 1) {
         EMIT(out, TEST, REG(DL), IMM(size_of(op) - 1));
         x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
     }
-    EMIT(out, CMP, REG(RDX), IMM((int64_t)translation->core->ocm_bytes - bytes));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNLE);
-    check_window(translation, detour, EMU_DMA_IN, bytes);
+    if (reach.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        EMIT(out, CMP, REG(RDX), IMM(translation->core->ocm_bytes - reach.imm.s));
+    } else {
+        EMIT(out, LEA, REG(RCX), past_rdx(reach));
+        EMIT(out, CMP, REG(RCX), IMM(translation->core->ocm_bytes));
+    }
+    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNL);
+    check_window(translation, detour, EMU_DMA_IN, reach);
     if (op->schedule.writes_ocm)
-        check_window(translation, detour, EMU_DMA_OUT, bytes);
-    EMIT(out, ADD, traffic_of(op), IMM(bytes));
+        check_window(translation, detour, EMU_DMA_OUT, reach);
 }
 
-static x86_operand xmm(unsigned host) {
-    return x86_register(ZYDIS_REGISTER_XMM0 + host);
+// ---- Tiles. A check leaves the address in its spare register, which the loop moves on.
+
+static bool has_row_stride(const struct emu_op *op) {
+    return op->instruction.form->operands[2];
 }
 
-static x86_operand tile_slice(const struct emu_op *op) {
-    return x86_indexed((uint16_t)(SLICE_PES * size_of(op)), OCM, ZYDIS_REGISTER_RDX, 1, 0);
+static x86_operand row_stride(struct translation *translation, const struct emu_op *op) {
+    return x86_scalar_in_memory(translation, op->instruction.operands[2].part[0]);
 }
 
-unsigned x86_tile_load(struct slice *slice, const struct emu_op *op) {
+bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op) {
+    const struct isa_instruction *instruction = &op->instruction;
+    uint32_t column_stride;
+    if (isa_operand_role(instruction->form, op->schedule.writes_ocm) == ISA_ROLE_LRM ||
+        (has_row_stride(op) && translation->core->n < SLICE_PES))
+        return false;
+    return !instruction->form->operands[3] ||
+           (is_known(translation, instruction->operands[3].part[0], &column_stride) &&
+            column_stride == size_of(op));
+}
+
+// PEs that are off are checked too, so that they can read like the others. A stride is taken to be
+// unsigned, so one that goes backwards fails.
+static void check_tile(struct translation *translation, struct detour *detour,
+                       const struct emu_op *op, unsigned check) {
+    struct x86_emitter *out = &translation->emitter;
+    const uint32_t n = translation->core->n;
+    x86_operand own = x86_register(spare_register(check)),
+                wide = x86_register(x86_wide(own.reg.value));
+    if (has_row_stride(op)) {
+        EMIT(out, MOV, own, row_stride(translation, op));
+        EMIT(out, TEST, own, IMM(size_of(op) - 1));
+        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+        EMIT(out, IMUL, wide, wide, IMM(n - 1));
+        EMIT(out, ADD, wide, IMM(n * size_of(op) - 1));
+    }
+    x86_check_ocm_run(translation, detour, op,
+                      has_row_stride(op) ? own : IMM(n * n * size_of(op) - 1));
+    EMIT(out, MOV, own, REG(EDX));
+}
+
+// How many PEs lie between the tile's address and the slice.
+static int64_t pes_before(const struct slice *slice, const struct emu_op *op) {
+    int64_t in_turn = slice->offset / 4;
+    return has_row_stride(op) ? in_turn % slice->translation->core->n : in_turn;
+}
+
+static x86_operand tile_slice(const struct slice *slice, const struct emu_op *op, unsigned check) {
+    return x86_indexed((uint16_t)(SLICE_PES * size_of(op)), OCM, x86_wide(spare_register(check)), 1,
+                       pes_before(slice, op) * size_of(op));
+}
+
+void x86_advance_tile(struct slice *slice, const struct emu_op *op, unsigned check,
+                      bool ends_turn) {
+    struct translation *translation = slice->translation;
+    int64_t pes = pes_before(slice, op) + SLICE_PES;
+    if (has_row_stride(op) ? pes == translation->core->n : ends_turn)
+        EMIT(&translation->emitter, ADD, x86_register(spare_register(check)),
+             has_row_stride(op) ? row_stride(translation, op) : IMM(pes * size_of(op)));
+}
+
+unsigned x86_tile_load(struct slice *slice, const struct emu_op *op, unsigned check) {
     static const ZydisMnemonic widenings[][2] = {
         [1] = {ZYDIS_MNEMONIC_VPMOVZXBD, ZYDIS_MNEMONIC_VPMOVSXBD},
         [2] = {ZYDIS_MNEMONIC_VPMOVZXWD, ZYDIS_MNEMONIC_VPMOVSXWD},
         [4] = {ZYDIS_MNEMONIC_VMOVDQU, ZYDIS_MNEMONIC_VMOVDQU}};
-    struct x86_emitter *out = &slice->translation->emitter;
-    unsigned result = slice_scratch(slice);
-    EMIT_AS(out, widenings[size_of(op)][has_signed_element(op)], ymm(result), tile_slice(op));
-    EMIT(out, ADD, REG(RDX), IMM(SLICE_PES * size_of(op)));
-    return result;
+    return slice_convert(slice, widenings[size_of(op)][has_signed_element(op)],
+                         tile_slice(slice, op, check));
 }
 
 // The host's packing saturates, so the high bits go first.
-void x86_tile_store(struct slice *slice, const struct emu_op *op) {
+void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &slice->translation->emitter;
     unsigned value = slice_read(slice, op->instruction.operands[1].part[0]);
+    if (op->instruction.guard != ISA_ALWAYS)
+        value = slice_select(slice, op->instruction.guard, value, x86_tile_load(slice, op, check));
     if (size_of(op) == 4) {
-        EMIT(out, VMOVDQU, tile_slice(op), ymm(value));
-    } else {
-        unsigned low = slice_extract(slice, value, 0, 8u * size_of(op), false);
-        x86_operand packed = xmm(slice_scratch(slice));
-        EMIT(out, VEXTRACTI128, packed, ymm(low), IMM(1));
-        EMIT(out, VPACKUSDW, packed, xmm(low), packed);
-        if (size_of(op) == 1)
-            EMIT(out, VPACKUSWB, packed, packed, packed);
-        EMIT_AS(out, size_of(op) == 1 ? ZYDIS_MNEMONIC_VMOVQ : ZYDIS_MNEMONIC_VMOVDQU,
-                tile_slice(op), packed);
+        EMIT(out, VMOVDQU, tile_slice(slice, op, check), ymm(value));
+        return;
     }
-    EMIT(out, ADD, REG(RDX), IMM(SLICE_PES * size_of(op)));
+    unsigned low = slice_extract(slice, value, 0, 8u * size_of(op), false);
+    x86_operand packed = xmm(slice_scratch(slice));
+    EMIT(out, VEXTRACTI128, packed, ymm(low), IMM(1));
+    EMIT(out, VPACKUSDW, packed, xmm(low), packed);
+    if (size_of(op) == 1)
+        EMIT(out, VPACKUSWB, packed, packed, packed);
+    EMIT_AS(out, size_of(op) == 1 ? ZYDIS_MNEMONIC_VMOVQ : ZYDIS_MNEMONIC_VMOVDQU,
+            tile_slice(slice, op, check), packed);
 }
+
+// ---- Gathers. A check leaves the addresses in its scratch row.
 
 // The host registers of a gather's check. NEAREST is the least distance past the window's start.
 enum { BASE, WINDOW_START, ONES, HIGHEST, NEAREST, ALL_BITS, ADDRESS, OFF, LIMIT };
@@ -119,8 +186,8 @@ static void note_addresses(struct translation *translation, const struct emu_op 
 }
 
 // HIGHEST and NEAREST start at their limits, and an address that fails moves one of them.
-void x86_check_gather(struct translation *translation, struct detour *detour,
-                      const struct emu_op *op, unsigned check) {
+static void check_gather(struct translation *translation, struct detour *detour,
+                         const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &translation->emitter;
     x86_operand last = x86_constant(translation, translation->core->ocm_bytes - size_of(op));
     EMIT(out, VPBROADCASTD, ymm(BASE),
@@ -142,24 +209,24 @@ void x86_check_gather(struct translation *translation, struct detour *detour,
     EMIT(out, VPOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(NEAREST));
     EMIT(out, VPTEST, ymm(ALL_BITS), ymm(ALL_BITS));
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
-    if (op->instruction.guard == ISA_ALWAYS)
-        EMIT(out, ADD, traffic_of(op), IMM(translation->core->pes * size_of(op)));
-}
-
-static void count_guarded_bytes(struct slice *slice, const struct emu_op *op) {
-    struct x86_emitter *out = &slice->translation->emitter;
-    unsigned count = spare_register(RUN_CHECKS);
-    unsigned on = slice_read(slice, (struct isa_value){.reg = op->instruction.guard});
-    EMIT(out, VMOVMSKPS, x86_register(count), ymm(on));
-    EMIT(out, POPCNT, x86_register(count), x86_register(count));
-    if (size_of(op) > 1)
-        EMIT(out, SHL, x86_register(count), IMM(size_of(op) / 2));
-    EMIT(out, ADD, traffic_of(op), x86_register(x86_wide(count)));
 }
 
 // A PE that is off reads address 0. OCM is padded, so the last byte can be read as a word.
-unsigned x86_gather(struct slice *slice, const struct emu_op *op, unsigned check) {
-    if (op->instruction.guard != ISA_ALWAYS)
-        count_guarded_bytes(slice, op);
+unsigned x86_gather(struct slice *slice, unsigned check) {
     return slice_gather(slice, check, OCM, 0, 0);
+}
+
+// ---- Broadcasts. A check leaves the word at the address in `found`.
+
+void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
+                   unsigned check) {
+    if (op->instruction.form->cost == ISA_COST_TILE) {
+        check_tile(translation, detour, op, check);
+    } else if (op->instruction.form->cost == ISA_COST_RAU) {
+        check_gather(translation, detour, op, check);
+    } else {
+        x86_check_ocm_run(translation, detour, op, IMM(size_of(op) - 1));
+        EMIT(&translation->emitter, MOV, REG(EAX), x86_indexed(4, OCM, ZYDIS_REGISTER_RDX, 1, 0));
+        EMIT(&translation->emitter, MOV, found_by(check, 0), REG(EAX));
+    }
 }

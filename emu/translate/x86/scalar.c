@@ -25,7 +25,11 @@ static const ZydisMnemonic combiners[ISA_FUNCTIONS] = {
     [ISA_FUNCTION_mov] = ZYDIS_MNEMONIC_MOV,      [ISA_FUNCTION_sel] = ZYDIS_MNEMONIC_CMOVZ,
     [ISA_FUNCTION_neg] = ZYDIS_MNEMONIC_NEG,      [ISA_FUNCTION_not] = ZYDIS_MNEMONIC_NOT,
     [ISA_FUNCTION_mul] = ZYDIS_MNEMONIC_IMUL,     [ISA_FUNCTION_mad] = ZYDIS_MNEMONIC_IMUL,
-    [ISA_FUNCTION_fxmul] = ZYDIS_MNEMONIC_IMUL,
+    [ISA_FUNCTION_fxmul] = ZYDIS_MNEMONIC_IMUL,   [ISA_FUNCTION_mulh] = ZYDIS_MNEMONIC_IMUL,
+    [ISA_FUNCTION_mulhu] = ZYDIS_MNEMONIC_IMUL,   [ISA_FUNCTION_andn] = ZYDIS_MNEMONIC_AND,
+    [ISA_FUNCTION_ext] = ZYDIS_MNEMONIC_SAR,      [ISA_FUNCTION_extu] = ZYDIS_MNEMONIC_SHR,
+    [ISA_FUNCTION_abs] = ZYDIS_MNEMONIC_CMOVNS,   [ISA_FUNCTION_carry] = ZYDIS_MNEMONIC_ADD,
+    [ISA_FUNCTION_subu_sat] = ZYDIS_MNEMONIC_SUB,
 };
 
 void x86_forget_scalars(struct translation *translation) {
@@ -211,6 +215,49 @@ static void multiply_fixed(struct translation *translation, x86_operand result, 
     EMIT(out, MOV, result, REG(EAX));
 }
 
+static void bit_field(struct x86_emitter *out, ZydisMnemonic shift_right, x86_operand result,
+                      uint32_t position, uint32_t width) {
+    uint32_t above = position + width < 32 ? 32 - position - width : 0;
+    EMIT(out, SHL, result, IMM(above));
+    EMIT_AS(out, shift_right, result, IMM(position + above));
+}
+
+// Those that take a few host instructions, with EAX or EDX to help. False if it is none of them.
+static bool combine_with_help(struct translation *translation, enum isa_function function,
+                              x86_operand result, struct isa_value b) {
+    struct x86_emitter *out = &translation->emitter;
+    switch (function) {
+    case ISA_FUNCTION_abs:
+        EMIT(out, MOV, REG(EAX), result);
+        EMIT(out, NEG, REG(EAX));
+        EMIT(out, CMOVNS, result, REG(EAX));
+        return true;
+    case ISA_FUNCTION_andn:
+        combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), b);
+        EMIT(out, NOT, REG(EAX));
+        EMIT(out, AND, result, REG(EAX));
+        return true;
+    case ISA_FUNCTION_carry:
+    case ISA_FUNCTION_subu_sat:
+        EMIT(out, XOR, REG(EAX), REG(EAX));
+        combine(translation, combiners[function], result, b);
+        if (function == ISA_FUNCTION_carry)
+            EMIT(out, SETB, REG(AL));
+        EMIT_AS(out, function == ISA_FUNCTION_carry ? ZYDIS_MNEMONIC_MOV : ZYDIS_MNEMONIC_CMOVB,
+                result, REG(EAX));
+        return true;
+    case ISA_FUNCTION_mulh:
+    case ISA_FUNCTION_mulhu:
+        combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), b);
+        EMIT_AS(out, function == ISA_FUNCTION_mulh ? ZYDIS_MNEMONIC_IMUL : ZYDIS_MNEMONIC_MUL,
+                result);
+        EMIT(out, MOV, result, REG(EDX));
+        return true;
+    default:
+        return false;
+    }
+}
+
 bool x86_has_scalar_code(const struct isa_form *form) {
     enum isa_function function = form->function;
     return form->action == ISA_ACTION_ARITHMETIC && !form->simd &&
@@ -250,6 +297,10 @@ static void arithmetic(struct translation *translation, const struct emu_op *op)
         combine_register(translation, combiner, result, b);
         combine(translation, ZYDIS_MNEMONIC_ADD, result, c);
         break;
+    case ISA_FUNCTION_ext:
+    case ISA_FUNCTION_extu:
+        bit_field(&translation->emitter, combiner, result, b.constant, c.constant);
+        break;
     case ISA_FUNCTION_fxmul:
         multiply_fixed(translation, result, b, c);
         break;
@@ -259,7 +310,8 @@ static void arithmetic(struct translation *translation, const struct emu_op *op)
         break;
     default:
         if (combiner) {
-            combine(translation, combiner, result, b);
+            if (!combine_with_help(translation, function, result, b))
+                combine(translation, combiner, result, b);
             break;
         }
         x86_compare(translation, function, a, b);
@@ -275,7 +327,8 @@ static void access(struct translation *translation, uint32_t index) {
     uint16_t size = size_of(op);
     bool stores = op->schedule.writes_ocm;
     struct detour *detour = x86_open_detour(translation, index, 1);
-    x86_check_ocm_run(translation, detour, op, size);
+    x86_check_ocm_run(translation, detour, op, IMM(size - 1));
+    EMIT(out, ADD, x86_traffic(stores), IMM(size));
 
     x86_operand memory = x86_indexed(size, OCM, ZYDIS_REGISTER_RDX, 1, 0);
     struct isa_value stored = op->instruction.operands[1].part[0];
@@ -293,6 +346,39 @@ static void access(struct translation *translation, uint32_t index) {
     x86_close_detour(translation, detour);
 }
 
+static void pick(struct translation *translation, const struct emu_op *op) {
+    const struct isa_operand *operands = op->instruction.operands;
+    combine(translation, ZYDIS_MNEMONIC_MOV, REG(EAX), operands[2].part[0]);
+    EMIT(&translation->emitter, AND, REG(EAX), IMM(translation->core->pes - 1));
+    x86_operand result = new_result(translation);
+    EMIT(&translation->emitter, MOV, result,
+         x86_indexed(4, LANES, ZYDIS_REGISTER_RAX, 4,
+                     lane_offset(translation, operands[1].part[0].reg)));
+    keep_result(translation, op, result);
+}
+
+static void vote(struct translation *translation, const struct emu_op *op) {
+    bool is_not_zero = x86_vote(translation, op, 1) == ZYDIS_MNEMONIC_JNZ;
+    x86_operand result = new_result(translation);
+    EMIT_AS(&translation->emitter, is_not_zero ? ZYDIS_MNEMONIC_SETNZ : ZYDIS_MNEMONIC_SETZ,
+            REG(DL));
+    EMIT(&translation->emitter, MOVZX, result, REG(DL));
+    keep_result(translation, op, result);
+}
+
+// One that no PE has a part in. simd.c takes the others.
+static void assertion(struct translation *translation, uint32_t index) {
+    const struct isa_instruction *instruction = &translation->ops[index].instruction;
+    bool relates = instruction->form->action == ISA_ACTION_ASSERT_RELATION;
+    struct detour *detour = x86_open_detour(translation, index, 1);
+    ZydisMnemonic holds = x86_compare(
+        translation, relates ? instruction->form->function : ISA_FUNCTION_ne,
+        instruction->operands[0].part[0],
+        relates ? instruction->operands[1].part[0] : (struct isa_value){.reg = ISA_ZERO});
+    detour->checks[detour->check_count++] = x86_jump_unless(&translation->emitter, holds);
+    x86_close_detour(translation, detour);
+}
+
 bool x86_translate_scalar(struct translation *translation, uint32_t index) {
     const struct emu_op *op = &translation->ops[index];
     const struct isa_form *form = op->instruction.form;
@@ -300,6 +386,12 @@ bool x86_translate_scalar(struct translation *translation, uint32_t index) {
         access(translation, index);
     else if (x86_has_scalar_code(form))
         arithmetic(translation, op);
+    else if (form->action == ISA_ACTION_PICK)
+        pick(translation, op);
+    else if (form->action == ISA_ACTION_VOTE)
+        vote(translation, op);
+    else if (is_assertion(op))
+        assertion(translation, index);
     else
         return form->action == ISA_ACTION_NOP;
     return true;

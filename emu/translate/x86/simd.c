@@ -1,9 +1,17 @@
 // Turns a run of SIMD instructions into one loop over slices of eight PEs.
 //
 // All that could trap is checked before the loop. So nothing in a run may change what a later
-// instruction's check reads: no scalar changes, nor does a look-up's index. An instruction that
-// reaches OCM, where PEs see each other's stores, is a run by itself.
+// instruction's check reads, such as a look-up's index or a gather's address. PEs see each other's
+// stores to OCM, so a run that has one reaches OCM nowhere else. Scalar arithmetic among the SIMD
+// instructions is put off until after the loop, unless one of them needs its result.
 #include "emu/translate/x86/slice.h"
+
+struct run {
+    const struct emu_op *ops[EMU_LONGEST_BLOCK]; // without the scalar ones
+    uint32_t count, checks;
+    bool uses_lrm, reads_ocm, writes_ocm;
+    uint64_t rows_written, scalars_written;
+};
 
 static bool reaches_ocm(const struct emu_op *op) {
     return op->schedule.reads_ocm || op->schedule.writes_ocm;
@@ -14,11 +22,36 @@ static bool reaches_lrm(const struct emu_op *op) {
     return isa_operand_role(form, 0) == ISA_ROLE_LRM || isa_operand_role(form, 1) == ISA_ROLE_LRM;
 }
 
+static bool is_tile(const struct emu_op *op) {
+    return op->instruction.form->cost == ISA_COST_TILE;
+}
+
+static uint64_t rows_read(const struct emu_op *op) {
+    uint64_t rows = op->instruction.guard == ISA_ALWAYS
+                        ? 0
+                        : row_bit(op->instruction.guard) | row_bit(op->schedule.registers.written);
+    for (unsigned operand = op->instruction.form->operands[0] == ISA_OPERAND_VD ||
+                            op->instruction.form->operands[0] == ISA_OPERAND_PD;
+         op->instruction.form->operands[operand]; operand++)
+        rows |= row_bit(op->instruction.operands[operand].part[0].reg);
+    return rows;
+}
+
+static uint64_t scalars_read(const struct emu_op *op) {
+    const struct isa_register_use *use = &op->schedule.registers;
+    uint64_t scalars = 0;
+    for (unsigned i = 0; i < use->read_count; i++)
+        scalars |= use->reads[i] < ISA_SCALAR_REGISTERS ? UINT64_C(1) << use->reads[i] : 0;
+    return scalars;
+}
+
+// ---- What a run holds.
+
 static bool has_slice_code(const struct translation *translation, const struct emu_op *op) {
     const struct isa_form *form = op->instruction.form;
     switch (form->action) {
     case ISA_ACTION_ARITHMETIC:
-        return form->simd && x86_has_lane_code(translation, &op->instruction);
+        return form->simd && x86_has_lane_code(form->function);
     case ISA_ACTION_LRM_LOAD:
     case ISA_ACTION_LRM_STORE:
     case ISA_ACTION_GATHER:
@@ -27,37 +60,64 @@ static bool has_slice_code(const struct translation *translation, const struct e
         return x86_has_sound_table(translation, op);
     case ISA_ACTION_TILE_LOAD:
     case ISA_ACTION_TILE_STORE:
-        return isa_operand_count(form) == 2 && op->instruction.guard == ISA_ALWAYS;
+        return x86_has_adjacent_rows(translation, op);
+    case ISA_ACTION_BROADCAST:
+        return !reaches_lrm(op) && op->instruction.guard == ISA_ALWAYS;
     default:
-        return false;
+        return is_assertion(op) && rows_read(op);
     }
 }
 
-bool x86_needs_check(const struct emu_op *op) {
+static bool needs_check(const struct emu_op *op) {
     return !op->fixed_demand || reaches_ocm(op) || isa_is_lookup(op->instruction.form);
 }
 
-// The rows of lanes that the instruction's check reads, unless it reaches OCM.
+// The rows of lanes that the instruction's check reads.
 static uint64_t checked_rows(const struct emu_op *op) {
     const struct isa_instruction *instruction = &op->instruction;
-    return isa_is_lookup(instruction->form)
-               ? row_bit(instruction->operands[2].part[0].reg) | row_bit(instruction->guard)
-               : 0;
+    bool is_lookup = isa_is_lookup(instruction->form);
+    if (!is_lookup && instruction->form->cost != ISA_COST_RAU)
+        return 0;
+    return row_bit(instruction->operands[1 + is_lookup].part[0].reg) | row_bit(instruction->guard);
 }
 
-uint32_t x86_simd_run_length(const struct translation *translation, uint32_t index) {
-    uint32_t end = index, checks = 0;
-    for (uint64_t written = 0; end < translation->end; end++) {
-        const struct emu_op *op = &translation->ops[end];
-        if (!has_slice_code(translation, op) || (written & checked_rows(op)) ||
-            (checks += x86_needs_check(op)) > RUN_CHECKS)
-            break;
-        if (reaches_ocm(op))
-            return end == index ? 1 : end - index;
-        written |= row_bit(op->schedule.registers.written);
-    }
-    return end - index;
+// An assert is checked by its loop, which must change nothing.
+static bool runs_alone(const struct translation *translation, const struct emu_op *op) {
+    return is_assertion(op) || (reaches_ocm(op) && translation->block->patience <= 0);
 }
+
+static bool may_join(const struct run *run, const struct emu_op *op) {
+    return !(run->rows_written & checked_rows(op)) && !(run->scalars_written & scalars_read(op)) &&
+           run->checks + needs_check(op) <= RUN_CHECKS && !(run->writes_ocm && reaches_ocm(op)) &&
+           !(run->reads_ocm && op->schedule.writes_ocm);
+}
+
+static void join(struct run *run, const struct emu_op *op) {
+    run->ops[run->count++] = op;
+    run->checks += needs_check(op);
+    run->uses_lrm |= reaches_lrm(op);
+    run->reads_ocm |= op->schedule.reads_ocm;
+    run->writes_ocm |= op->schedule.writes_ocm;
+    run->rows_written |= row_bit(op->schedule.registers.written);
+}
+
+static void find_run(const struct translation *translation, uint32_t index, uint32_t end,
+                     struct run *run) {
+    for (const struct emu_op *op = translation->ops + index; op < translation->ops + end; op++) {
+        if (run->count && x86_has_scalar_code(op->instruction.form)) {
+            run->scalars_written |= UINT64_C(1) << op->schedule.registers.written;
+            continue;
+        }
+        if (!has_slice_code(translation, op) || !may_join(run, op) ||
+            (run->count && runs_alone(translation, op)))
+            return;
+        join(run, op);
+        if (runs_alone(translation, op))
+            return;
+    }
+}
+
+// ---- The loop's body.
 
 static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned check) {
     switch (op->instruction.form->action) {
@@ -68,23 +128,44 @@ static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned
     case ISA_ACTION_TABLE_LOAD:
         return x86_look_up(slice, op, check);
     case ISA_ACTION_TILE_LOAD:
-        return x86_tile_load(slice, op);
+        return x86_tile_load(slice, op, check);
+    case ISA_ACTION_BROADCAST:
+        return slice_element(slice, op,
+                             slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, 0)));
     case ISA_ACTION_GATHER:
-        return reaches_lrm(op) ? x86_gather(slice, op, check)
-                               : slice_element(slice, op, x86_gather(slice, op, check));
+        return reaches_lrm(op) ? x86_gather(slice, check)
+                               : slice_element(slice, op, x86_gather(slice, check));
     default:
         return x86_lane_code(slice, &op->instruction);
     }
 }
 
+static bool adds_to_total(const struct emu_op *op) {
+    return is_assertion(op) || (reaches_ocm(op) && op->instruction.guard != ISA_ALWAYS);
+}
+
+static void add_to_total(struct slice *slice, const struct emu_op *op) {
+    unsigned guard = op->instruction.guard;
+    unsigned amount = is_assertion(op) ? x86_failures(slice, &op->instruction)
+                                       : slice_constant(slice, size_of(op));
+    if (guard != ISA_ALWAYS)
+        amount = slice_combine(
+            slice, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
+            slice_read(slice, (struct isa_value){.reg = (uint8_t)(guard & ~(unsigned)ISA_NEGATED)}),
+            amount);
+    EMIT(&slice->translation->emitter, VPADDD, ymm(slice->total), ymm(slice->total), ymm(amount));
+}
+
 static void translate_one(struct slice *slice, const struct emu_op *op, unsigned check) {
     const struct isa_instruction *instruction = &op->instruction;
     slice->instruction++;
-    if (op->schedule.writes_ocm) {
-        x86_tile_store(slice, op);
+    if (adds_to_total(op))
+        add_to_total(slice, op);
+    if (op->schedule.writes_ocm)
+        x86_tile_store(slice, op, check);
+    if (op->schedule.writes_ocm || is_assertion(op))
         return;
-    }
-    unsigned result = result_of(slice, op, check);
+    unsigned result = slice_keep_only(slice, result_of(slice, op, check));
     if (isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM) {
         x86_lrm_store(slice, op, check, result);
         return;
@@ -95,31 +176,76 @@ static void translate_one(struct slice *slice, const struct emu_op *op, unsigned
     slice_assign(slice, destination.reg, result);
 }
 
+static void translate_slice(struct slice *slice, const struct run *run, bool ends_turn) {
+    uint64_t wanted[EMU_LONGEST_BLOCK + 1];
+    wanted[run->count] = 0;
+    for (uint32_t i = run->count; i-- > 0;)
+        wanted[i] = (wanted[i + 1] & ~row_bit(run->ops[i]->schedule.registers.written)) |
+                    rows_read(run->ops[i]);
+    for (uint32_t i = 0, check = 0; i < run->count; i++) {
+        const struct emu_op *op = run->ops[i];
+        uint64_t replaced =
+            op->instruction.guard == ISA_ALWAYS ? row_bit(op->schedule.registers.written) : 0;
+        slice->rows_wanted = wanted[i + 1] & ~replaced;
+        translate_one(slice, op, check);
+        if (is_tile(op))
+            x86_advance_tile(slice, op, check, ends_turn);
+        check += needs_check(op);
+    }
+    slice_finish(slice);
+}
+
+// ---- The loop.
+
+// A short body is repeated, to spread the loop's own cost. One with a row stride takes whole rows.
+static uint32_t slices_in_a_turn(const struct translation *translation, const struct run *run) {
+    uint32_t size = 0, least = 1, all = translation->core->pes / SLICE_PES;
+    for (uint32_t i = 0; i < run->count; i++) {
+        size += checked_rows(run->ops[i]) ? 16 : 1;
+        if (is_tile(run->ops[i]) && run->ops[i]->instruction.form->operands[2])
+            least = translation->core->n / SLICE_PES;
+    }
+    uint32_t slices = size <= 2 ? 4 : size <= 6 ? 2 : 1;
+    return slices > all ? all : slices < least ? least : slices;
+}
+
+// Sets up what stays in the host's registers: the total, and the first few scalars.
+static void start_slices(struct slice *slice, const struct run *run, bool has_total) {
+    unsigned room = VECTOR_REGISTERS - INSTRUCTION_REGISTERS - has_total;
+    uint64_t scalars = 0;
+    for (uint32_t i = 0; i < run->count; i++)
+        if (run->ops[i]->instruction.form->action == ISA_ACTION_ARITHMETIC)
+            scalars |= scalars_read(run->ops[i]);
+    for (; scalars && room; scalars &= scalars - 1, room--)
+        slice_pin(slice,
+                  slice_read(slice, (struct isa_value){.reg = (uint8_t)__builtin_ctzll(scalars)}));
+    if (has_total) {
+        x86_operand total = ymm(slice->total = slice_pin(slice, slice_scratch(slice)));
+        EMIT(&slice->translation->emitter, VPXOR, total, total, total);
+    }
+}
+
 // RCX marks the end of the lanes. In LRM, each group of PEs lies far from the last.
-static void emit_loop(struct translation *translation, uint32_t first, uint32_t end, bool uses_lrm,
-                      uint64_t unstored) {
-    struct x86_emitter *out = &translation->emitter;
-    const struct emu_core *core = translation->core;
-    bool by_groups = uses_lrm && core->pes > EMU_GROUP;
+static void emit_loop(struct slice *slice, const struct run *run) {
+    struct x86_emitter *out = &slice->translation->emitter;
+    const struct emu_core *core = slice->translation->core;
+    bool by_groups = run->uses_lrm && core->pes > EMU_GROUP;
+    int64_t turn_bytes = slices_in_a_turn(slice->translation, run) * SLICE_BYTES;
     EMIT(out, MOV, REG(RAX), x86_register(LANES));
-    if (uses_lrm)
+    if (run->uses_lrm)
         EMIT(out, MOV, REG(RDX), CORE_FIELD(lrm));
     int64_t next_group = (int64_t)out->size;
     EMIT(out, LEA, REG(RCX),
          x86_memory(8, ZYDIS_REGISTER_RAX, by_groups ? ROW_BYTES : core->pes * 4));
 
-    int64_t next_slice = (int64_t)out->size;
-    struct slice slice = {.translation = translation};
-    for (uint32_t index = first, check = 0; index < end; index++) {
-        translate_one(&slice, &translation->ops[index], check);
-        check += x86_needs_check(&translation->ops[index]);
-    }
-    slice_flush(&slice, unstored);
-    if (uses_lrm)
-        EMIT(out, ADD, REG(RDX), IMM(SLICE_BYTES));
-    EMIT(out, ADD, REG(RAX), IMM(SLICE_BYTES));
+    int64_t next_turn = (int64_t)out->size;
+    for (slice->offset = 0; slice->offset < turn_bytes; slice->offset += SLICE_BYTES)
+        translate_slice(slice, run, slice->offset + SLICE_BYTES == turn_bytes);
+    if (run->uses_lrm)
+        EMIT(out, ADD, REG(RDX), IMM(turn_bytes));
+    EMIT(out, ADD, REG(RAX), IMM(turn_bytes));
     EMIT(out, CMP, REG(RAX), REG(RCX));
-    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_slice);
+    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_turn);
 
     if (!by_groups)
         return;
@@ -129,32 +255,72 @@ static void emit_loop(struct translation *translation, uint32_t first, uint32_t 
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
 }
 
-static void emit_check(struct translation *translation, struct detour *detour, uint32_t index,
-                       unsigned check) {
-    const struct emu_op *op = &translation->ops[index];
-    if (op->instruction.form->cost == ISA_COST_TILE) {
-        x86_check_ocm_run(translation, detour, op, translation->core->pes * size_of(op));
-        return;
+// ---- Before and after it.
+
+static void emit_checks(struct translation *translation, struct detour *detour,
+                        const struct run *run) {
+    for (uint32_t i = 0; i < run->count; i++)
+        if (is_tile(run->ops[i]))
+            x86_note_demand(translation, (uint32_t)(run->ops[i] - translation->ops));
+    if (run->checks)
+        x86_forget_scalars(translation); // the spare registers are the loop's now
+    for (uint32_t i = 0, check = 0; i < run->count; check += needs_check(run->ops[i++])) {
+        const struct emu_op *op = run->ops[i];
+        if (!op->fixed_demand && !is_tile(op))
+            x86_check_lrm_address(translation, detour, (uint32_t)(op - translation->ops), check);
+        if (isa_is_lookup(op->instruction.form))
+            x86_check_indices(translation, detour, op, check);
+        else if (reaches_ocm(op))
+            x86_check_ocm(translation, detour, op, check);
     }
-    x86_forget_scalars(translation); // the spare registers are the loop's now
-    if (!op->fixed_demand)
-        x86_check_lrm_address(translation, detour, index, check);
-    if (isa_is_lookup(op->instruction.form))
-        x86_check_indices(translation, detour, op, check);
-    else if (reaches_ocm(op))
-        x86_check_gather(translation, detour, op, check);
 }
 
-void x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t length,
-                            uint64_t unstored) {
-    struct detour *detour = x86_open_detour(translation, index, length);
-    bool uses_lrm = false;
-    for (uint32_t i = index, check = 0; i < index + length; i++) {
-        const struct emu_op *op = &translation->ops[i];
-        uses_lrm |= reaches_lrm(op);
-        if (x86_needs_check(op))
-            emit_check(translation, detour, i, check++);
+static void count_bytes(struct slice *slice, const struct run *run, bool has_total) {
+    struct x86_emitter *out = &slice->translation->emitter;
+    uint32_t unguarded = 0;
+    for (uint32_t i = 0; i < run->count; i++) {
+        const struct emu_op *op = run->ops[i];
+        bool is_once = op->instruction.form->cost == ISA_COST_BROADCAST;
+        if (reaches_ocm(op) && !adds_to_total(op))
+            unguarded += size_of(op) * (is_once ? 1 : slice->translation->core->pes);
     }
-    emit_loop(translation, index, index + length, uses_lrm, unstored);
+    if (unguarded)
+        EMIT(out, ADD, x86_traffic(run->writes_ocm), IMM(unguarded));
+    if (!has_total)
+        return;
+    x86_operand total = xmm(slice->total), other = xmm(slice->total ^ 1);
+    EMIT(out, VEXTRACTI128, other, ymm(slice->total), IMM(1));
+    EMIT(out, VPADDD, total, total, other);
+    EMIT(out, VPHADDD, total, total, total);
+    EMIT(out, VPHADDD, total, total, total);
+    EMIT(out, VMOVD, REG(EAX), total);
+    EMIT(out, ADD, x86_traffic(run->writes_ocm), REG(RAX));
+}
+
+uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t end) {
+    struct run run = {.count = 0};
+    find_run(translation, index, end, &run);
+    if (run.count == 0)
+        return 0;
+    end = (uint32_t)(run.ops[run.count - 1] - translation->ops) + 1;
+    bool has_total = false;
+    for (uint32_t i = 0; i < run.count; i++)
+        has_total |= adds_to_total(run.ops[i]);
+
+    struct detour *detour = x86_open_detour(translation, index, end - index);
+    emit_checks(translation, detour, &run);
+    struct slice slice = {.translation = translation, .instruction = 1};
+    start_slices(&slice, &run, has_total);
+    emit_loop(&slice, &run);
+    if (is_assertion(run.ops[0])) {
+        EMIT(&translation->emitter, VPTEST, ymm(slice.total), ymm(slice.total));
+        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+    } else {
+        count_bytes(&slice, &run, has_total);
+    }
+    for (uint32_t i = index; i < end; i++)
+        if (!translation->ops[i].instruction.form->simd)
+            x86_translate_scalar(translation, i);
     x86_close_detour(translation, detour);
+    return end - index;
 }

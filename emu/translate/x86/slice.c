@@ -15,20 +15,23 @@
 //
 //   - slice_read finds the host register that holds a value, or else loads it. A scalar or a
 //     constant is broadcast to all eight lanes, and cached in the same way.
+//   - slice_operand leaves a constant, or a value that the run will not read again, in memory, from
+//     where the host's instruction takes it at no cost.
 //   - A result always goes to a fresh register, from slice_scratch. Nothing that was read is ever
 //     overwritten, so the code for an instruction needs no care about which operands are the same.
 //   - slice_assign makes a result the new value of a PE register by changing its label, usually
 //     with no instruction at all. The old value is dropped, stored or not.
 //   - A value that is newer than the core's copy is stored when its register is needed for
-//     something else, or by slice_flush at the end of the run.
+//     something else, or by slice_finish at the end of the run.
 //
 // Each entry notes the number of the instruction that last used it. That one figure does two jobs:
 // the entry unused for longest is given up first, and those of the current instruction never are.
-// If an instruction needs more than 16, the translation fails and the interpreter takes over.
+// If an instruction needs more than there are, the translation fails and the interpreter takes
+// over.
 #include "emu/translate/x86/slice.h"
 
 static x86_operand home(const struct slice *slice, unsigned code) {
-    return lanes_at(slice->translation, code, 0);
+    return lanes_at(slice->translation, code, slice->offset);
 }
 
 static void write_back(struct slice *slice, unsigned host) {
@@ -38,13 +41,21 @@ static void write_back(struct slice *slice, unsigned host) {
     slice->hosts[host].is_newer = false;
 }
 
-// Prefers an empty register, and then the one that has gone unused longest.
+// Prefers an empty register, then one that is not wanted again, then the one unused longest.
+static uint32_t worth_of(const struct slice *slice, unsigned host) {
+    uint64_t row = row_bit(slice->hosts[host].value.reg);
+    if (!slice->hosts[host].holds_value)
+        return 0;
+    return row && !(row & slice->rows_wanted) ? 1 : 1 + slice->hosts[host].last_used;
+}
+
 unsigned slice_scratch(struct slice *slice) {
     unsigned chosen = 0;
     uint32_t best = UINT32_MAX;
     for (unsigned host = 0; host < VECTOR_REGISTERS; host++) {
-        uint32_t worth = slice->hosts[host].holds_value ? slice->hosts[host].last_used : 0;
-        if (slice->hosts[host].last_used != slice->instruction && worth < best) {
+        uint32_t worth = worth_of(slice, host);
+        if (slice->hosts[host].last_used != slice->instruction && !slice->hosts[host].is_pinned &&
+            worth < best) {
             chosen = host;
             best = worth;
         }
@@ -56,8 +67,12 @@ unsigned slice_scratch(struct slice *slice) {
     return chosen;
 }
 
-// Gives up all that the current instruction has used so far, but for one host register.
-static unsigned keep_only(struct slice *slice, unsigned host) {
+unsigned slice_pin(struct slice *slice, unsigned host) {
+    slice->hosts[host].is_pinned = true;
+    return host;
+}
+
+unsigned slice_keep_only(struct slice *slice, unsigned host) {
     slice->hosts[host].last_used = ++slice->instruction;
     return host;
 }
@@ -74,7 +89,7 @@ unsigned slice_read(struct slice *slice, struct isa_value value) {
     struct translation *translation = slice->translation;
     if (emu_negation(value.reg)) {
         unsigned plain = slice_read(slice, (struct isa_value){.reg = value.reg - ISA_NEGATED});
-        return slice_combine(slice, ZYDIS_MNEMONIC_VPXOR, plain, slice_constant(slice, UINT32_MAX));
+        return slice_with(slice, ZYDIS_MNEMONIC_VPXOR, plain, UINT32_MAX);
     }
     int found = find(slice, value);
     unsigned host = found < 0 ? slice_scratch(slice) : (unsigned)found;
@@ -89,6 +104,20 @@ unsigned slice_read(struct slice *slice, struct isa_value value) {
         EMIT(&translation->emitter, VPBROADCASTD, ymm(host),
              x86_scalar_in_memory(translation, value));
     return host;
+}
+
+bool slice_holds(const struct slice *slice, struct isa_value value) {
+    return find(slice, value) >= 0;
+}
+
+x86_operand slice_operand(struct slice *slice, struct isa_value value) {
+    uint32_t known;
+    if (slice_holds(slice, value) || emu_negation(value.reg))
+        return ymm(slice_read(slice, value));
+    if (is_known(slice->translation, value, &known))
+        return x86_constants(slice->translation, known);
+    bool is_last_use = row_bit(value.reg) & ~slice->rows_wanted;
+    return is_last_use ? home(slice, value.reg) : ymm(slice_read(slice, value));
 }
 
 unsigned slice_constant(struct slice *slice, uint32_t value) {
@@ -109,16 +138,39 @@ void slice_assign(struct slice *slice, unsigned code, unsigned host) {
     slice->hosts[host].value = value;
 }
 
-void slice_flush(struct slice *slice, uint64_t unstored) {
-    for (unsigned host = 0; host < VECTOR_REGISTERS; host++)
-        if (slice->hosts[host].is_newer &&
-            !(unstored >> emu_lane_row(slice->hosts[host].value.reg) & 1))
-            write_back(slice, host);
+void slice_finish(struct slice *slice) {
+    for (unsigned host = 0; host < VECTOR_REGISTERS; host++) {
+        write_back(slice, host);
+        slice->hosts[host].holds_value &= !isa_is_per_pe(slice->hosts[host].value.reg);
+    }
+}
+
+unsigned slice_convert(struct slice *slice, ZydisMnemonic mnemonic, x86_operand a) {
+    unsigned result = slice_scratch(slice);
+    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), a);
+    return result;
+}
+
+unsigned slice_apply(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, x86_operand b) {
+    unsigned result = slice_scratch(slice);
+    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), ymm(a), b);
+    return result;
 }
 
 unsigned slice_combine(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, unsigned b) {
+    return slice_apply(slice, mnemonic, a, ymm(b));
+}
+
+unsigned slice_with(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, uint32_t constant) {
+    return slice_apply(slice, mnemonic, a, x86_constants(slice->translation, constant));
+}
+
+unsigned slice_blend(struct slice *slice, ZydisMnemonic mnemonic, unsigned mask, x86_operand if_set,
+                     unsigned if_clear) {
+    x86_operand fourth = ymm(mask);
+    fourth.reg.is4 = true;
     unsigned result = slice_scratch(slice);
-    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), ymm(a), ymm(b));
+    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), ymm(if_clear), if_set, fourth);
     return result;
 }
 
@@ -136,19 +188,16 @@ unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_
                       unsigned if_false) {
     bool negated = emu_negation(predicate_code);
     struct isa_value predicate = {.reg = (uint8_t)(predicate_code & ~(unsigned)ISA_NEGATED)};
-    x86_operand mask = ymm(slice_read(slice, predicate));
-    mask.reg.is4 = true;
-    unsigned result = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VBLENDVPS, ymm(result), ymm(negated ? if_true : if_false),
-         ymm(negated ? if_false : if_true), mask);
-    return result;
+    return slice_blend(slice, ZYDIS_MNEMONIC_VBLENDVPS, slice_read(slice, predicate),
+                       ymm(negated ? if_false : if_true), negated ? if_true : if_false);
 }
 
 unsigned slice_extract(struct slice *slice, unsigned a, uint32_t position, uint32_t width,
                        bool is_signed) {
-    if (position == 0 && width < 32 && !is_signed)
-        return slice_combine(slice, ZYDIS_MNEMONIC_VPAND, a,
-                             slice_constant(slice, (1u << width) - 1));
+    if (position + width < 32 && !is_signed)
+        return slice_with(slice, ZYDIS_MNEMONIC_VPAND,
+                          slice_shift(slice, ZYDIS_MNEMONIC_VPSRLD, a, position),
+                          (1u << width) - 1);
     unsigned top = slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, a, 32 - position - width);
     return slice_shift(slice, is_signed ? ZYDIS_MNEMONIC_VPSRAD : ZYDIS_MNEMONIC_VPSRLD, top,
                        32 - width);
@@ -164,14 +213,15 @@ unsigned slice_gather(struct slice *slice, unsigned check, unsigned base, int64_
     for (size_t i = 0; i < ISA_COUNT(partial); i++)
         partial[i] = slice_scratch(slice);
     for (int64_t lane = 0; lane < SLICE_PES; lane++) {
-        EMIT(out, MOV, x86_register(offset), scratch_at(slice->translation, check, 4, 4 * lane));
+        EMIT(out, MOV, x86_register(offset),
+             scratch_at(slice->translation, check, 4, slice->offset + 4 * lane));
         EMIT(out, VPBROADCASTD, ymm(partial[count++]),
              x86_indexed(4, base, x86_wide(offset), 1, displacement + lane * lane_bytes));
         for (unsigned level = 0; lane >> level & 1; level++, count--)
             EMIT(out, VPBLENDD, ymm(partial[count - 2]), ymm(partial[count - 2]),
                  ymm(partial[count - 1]), IMM(upper_halves[level]));
     }
-    return keep_only(slice, partial[0]);
+    return slice_keep_only(slice, partial[0]);
 }
 
 void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,

@@ -7,10 +7,13 @@
 
 enum { VECTOR_REGISTERS = 16, SLICE_PES = 8, SLICE_BYTES = 32, ROW_BYTES = EMU_GROUP * 4 };
 
-// A run has at most this many checks. Each leaves what it found in the spare register and the
-// scratch row of its own number. The slice itself may use the next spare register.
+// A run has at most this many checks. Each leaves what it found in the spare register, the scratch
+// row and the words of `found` that have its own number. The slice may use the next spare register.
 enum { RUN_CHECKS = EMU_SCRATCH_ROWS };
 _Static_assert(RUN_CHECKS + 1 == SPARE_REGISTERS, "a run needs a register for each check");
+
+// An instruction's code may take this many host registers. The rest can be pinned for a whole loop.
+enum { INSTRUCTION_REGISTERS = 12 };
 
 struct slice {
     struct translation *translation;
@@ -18,13 +21,21 @@ struct slice {
         bool holds_value;
         struct isa_value value; // never a negated predicate
         bool is_newer;          // than the core's copy
+        bool is_pinned;
         uint32_t last_used;
     } hosts[VECTOR_REGISTERS];
     uint32_t instruction; // counts them; what the current one has used cannot be taken from it
+    uint64_t rows_wanted; // those that later instructions of the run read before they write them
+    int64_t offset;       // from RAX and RDX, when a turn of the loop takes several slices
+    unsigned total;       // a pinned register: the bytes that guarded accesses move, or failures
 };
 
 static inline x86_operand ymm(unsigned host) {
     return x86_register(ZYDIS_REGISTER_YMM0 + host);
+}
+
+static inline x86_operand xmm(unsigned host) {
+    return x86_register(ZYDIS_REGISTER_XMM0 + host);
 }
 
 static inline x86_operand lanes_at(const struct translation *translation, unsigned code,
@@ -38,18 +49,36 @@ static inline x86_operand scratch_at(const struct translation *translation, unsi
     return x86_memory(bytes, ZYDIS_REGISTER_RAX, row + offset);
 }
 
+static inline x86_operand found_by(unsigned check, size_t word) {
+    return x86_memory(4, TABLES,
+                      (int64_t)(offsetof(struct x86_tables, found) + 8 * check + 4 * word));
+}
+
 // A host register for the current instruction to overwrite.
 unsigned slice_scratch(struct slice *slice);
 // A host register with the value, to read only.
 unsigned slice_read(struct slice *slice, struct isa_value value);
+// The same, but it may leave the value in memory if nothing else will want it.
+x86_operand slice_operand(struct slice *slice, struct isa_value value);
+bool slice_holds(const struct slice *slice, struct isa_value value);
+// Gives up all that the current instruction has used so far, but for one host register.
+unsigned slice_keep_only(struct slice *slice, unsigned host);
+// Keeps a host register as it is until the loop ends.
+unsigned slice_pin(struct slice *slice, unsigned host);
 unsigned slice_constant(struct slice *slice, uint32_t value);
 // Makes a host register the new value of a PE register or predicate.
 void slice_assign(struct slice *slice, unsigned code, unsigned host);
-// Stores all that is newer than the core's copy, but for the rows of lanes in `unstored`.
-void slice_flush(struct slice *slice, uint64_t unstored);
+// Stores all that is newer than the core's copy, and forgets all that belongs to this slice.
+void slice_finish(struct slice *slice);
 
 // Each emits one host instruction into a scratch register, and returns that.
+unsigned slice_convert(struct slice *slice, ZydisMnemonic mnemonic, x86_operand a);
+unsigned slice_apply(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, x86_operand b);
 unsigned slice_combine(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, unsigned b);
+unsigned slice_with(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, uint32_t constant);
+// By the top bit of each lane or byte of `mask`.
+unsigned slice_blend(struct slice *slice, ZydisMnemonic mnemonic, unsigned mask, x86_operand if_set,
+                     unsigned if_clear);
 unsigned slice_shift(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, uint32_t count);
 unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_true,
                       unsigned if_false);
@@ -91,21 +120,24 @@ unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned chec
 
 // ---- ocm.c
 
-// Checks every PE's address. An unguarded gather's bytes are counted here.
-void x86_check_gather(struct translation *translation, struct detour *detour,
-                      const struct emu_op *op, unsigned check);
+// Whether a tile is of a register, with the elements of each row of PEs side by side.
+bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op);
+// Checks a gather, a broadcast or such a tile.
+void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
+                   unsigned check);
 // The word at each PE's address.
-unsigned x86_gather(struct slice *slice, const struct emu_op *op, unsigned check);
-
-// RDX holds the slice's address in OCM, and these move it on.
-unsigned x86_tile_load(struct slice *slice, const struct emu_op *op);
-void x86_tile_store(struct slice *slice, const struct emu_op *op);
+unsigned x86_gather(struct slice *slice, unsigned check);
+unsigned x86_tile_load(struct slice *slice, const struct emu_op *op, unsigned check);
+void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check);
+// Moves a tile's address on after a slice, if that ends a row or the loop's turn.
+void x86_advance_tile(struct slice *slice, const struct emu_op *op, unsigned check, bool ends_turn);
 
 // ---- lanes.c
 
-bool x86_has_lane_code(const struct translation *translation,
-                       const struct isa_instruction *instruction);
+bool x86_has_lane_code(enum isa_function function);
 // The instruction's result, before its guard.
 unsigned x86_lane_code(struct slice *slice, const struct isa_instruction *instruction);
+// A mask of the lanes in which an assert does not hold, whether they are on or not.
+unsigned x86_failures(struct slice *slice, const struct isa_instruction *instruction);
 
 #endif

@@ -19,11 +19,25 @@ enum {
     TABLES = ZYDIS_REGISTER_R15,
 };
 
-enum { CONSTANT_SLOTS = 1 << 16, SPARE_REGISTERS = 6, CHECKS_PER_DETOUR = 2 * SPARE_REGISTERS };
+enum {
+    MOST_CONSTANTS = 1 << 17,
+    KNOWN_DEMAND_BITS = 10,
+    SPARE_REGISTERS = 6,
+    CHECKS_PER_DETOUR = 5 * EMU_SCRATCH_ROWS,
+};
+
+// The demand that an instruction had when its shape's registers held these values.
+struct known_demand {
+    _Alignas(EMU_CACHE_LINE) struct isa_demand demand;
+    uint32_t address; // of the instruction
+    uint32_t values[ISA_MAX_OPERANDS];
+};
 
 struct x86_tables {
-    uint32_t constants[CONSTANT_SLOTS]; // a hash set; 0 marks a free slot, and lives in slot 0
-    const void *entries[];              // where to go for each instruction index
+    uint32_t found[EMU_SCRATCH_ROWS][2]; // what each of a run's checks leaves for its loop
+    struct known_demand demands[1 << KNOWN_DEMAND_BITS];
+    uint32_t constants[MOST_CONSTANTS][8]; // each is a whole vector
+    const void *entries[];                 // where to go for each instruction index
 };
 
 // Scalar registers that also sit in spare host registers, by code, or ISA_REGISTER_CODES for none.
@@ -45,6 +59,7 @@ struct translation {
     struct x86_emitter emitter;
     const struct emu_core *core;
     const struct emu_op *ops;
+    struct emu_block *block;
     uint32_t first, end; // the block's instructions
     uint32_t trail_words;
     int64_t leave; // the place of the code that returns to C, with the next pc in EAX
@@ -89,6 +104,11 @@ static inline bool has_signed_element(const struct emu_op *op) {
     return element_of(op) == ISA_I8 || element_of(op) == ISA_I16;
 }
 
+static inline bool is_assertion(const struct emu_op *op) {
+    enum isa_action action = op->instruction.form->action;
+    return action == ISA_ACTION_ASSERT || action == ISA_ACTION_ASSERT_RELATION;
+}
+
 // Whether a value is known now. The special registers never change for a core.
 static inline bool is_known(const struct translation *translation, struct isa_value value,
                             uint32_t *known) {
@@ -99,12 +119,15 @@ static inline bool is_known(const struct translation *translation, struct isa_va
 // ---- block.c
 
 void x86_translate_block(struct translation *translation);
+// Where a vector can be read, and one with the same value in every lane.
+x86_operand x86_pattern(struct translation *translation, const uint32_t lanes[8]);
+x86_operand x86_constants(struct translation *translation, uint32_t value);
 x86_operand x86_constant(struct translation *translation, uint32_t value);
 // Where a scalar register or a constant can be read.
 x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value);
-// Where an instruction's demand goes in the trail.
-int64_t x86_note_offset(const struct translation *translation, uint32_t index);
-// Calls a function of the core and an op, and leaves if it returns false.
+// Calls a function of the core, an op and RDX.
+void x86_call_unchecked(struct translation *translation, uintptr_t function, uint32_t index);
+// The same, and leaves if it returns false.
 void x86_call(struct translation *translation, uintptr_t function, uint32_t index);
 // Add checks to it, emit the quick code, then close it.
 struct detour *x86_open_detour(struct translation *translation, uint32_t first, uint32_t count);
@@ -113,6 +136,13 @@ void x86_close_detour(struct translation *translation, struct detour *detour);
 // Accounts for the block, and goes on at the instruction whose index is in EAX, or at `index`.
 void x86_continue_at_eax(struct translation *translation);
 void x86_continue_at(struct translation *translation, uint32_t index);
+
+// ---- demand.c
+
+// Where an instruction's demand goes in the trail.
+x86_operand x86_note(const struct translation *translation, uint32_t index);
+// Puts it there. No spare register keeps its value.
+void x86_note_demand(struct translation *translation, uint32_t index);
 
 // ---- scalar.c
 
@@ -134,32 +164,27 @@ bool x86_translate_scalar(struct translation *translation, uint32_t index);
 
 // ---- ocm.c
 
-// Checks a scalar access or a dense tile of `bytes`, counts them, and leaves its address in RDX.
+// Checks the bytes of OCM that a scalar access, a broadcast or a tile takes, and leaves their
+// address in RDX. The last of them is `reach` past the first.
 void x86_check_ocm_run(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op, uint32_t bytes);
+                       const struct emu_op *op, x86_operand reach);
+
+static inline x86_operand x86_traffic(bool writes) {
+    return writes ? CORE_FIELD(state.traffic.ocm_write) : CORE_FIELD(state.traffic.ocm_read);
+}
 
 // ---- simd.c
 
-// How many SIMD instructions from `index` on fit in one loop.
-uint32_t x86_simd_run_length(const struct translation *translation, uint32_t index);
-// Whether a run with this instruction has a check that may fail.
-bool x86_needs_check(const struct emu_op *op);
-// `unstored` has a bit for each row of lanes whose new value nothing will read.
-void x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t length,
-                            uint64_t unstored);
+// Translates as many instructions from `index` up to `end` as fit in one loop, and returns how
+// many.
+uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t end);
 
 // ---- control.c
 
 void x86_translate_control(struct translation *translation, uint32_t index);
 // Whether the block may loop straight back to its start.
 bool x86_may_repeat(const struct translation *translation);
-// Emits the jumps that are taken when it will not, and returns how many. Otherwise a turn of a
-// hardware loop is used up.
-unsigned x86_jump_unless_repeating(struct translation *translation, size_t jumps[3]);
-
-// ---- tight_loop.c
-
-// Translates the block's data instructions if it is a tight loop.
-bool x86_translate_tight_loop(struct translation *translation);
+// Sets the flags for a vote, and returns the jump that is taken when it is carried.
+ZydisMnemonic x86_vote(struct translation *translation, const struct emu_op *op, unsigned operand);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CODE_BYTES = 64 << 20, BLOCK_BYTES = 64 << 10, PAGE_BYTES = 4096, BLOCK_ALIGNMENT = 32 };
+enum { CODE_BYTES = 64 << 20, BLOCK_BYTES = 512 << 10, PAGE_BYTES = 4096, BLOCK_ALIGNMENT = 32 };
 
 struct emu_translator {
     struct emu_core *core;
@@ -17,8 +17,9 @@ struct emu_translator {
     size_t used;
     size_t leave; // the place of the gate's way out
     struct x86_tables *tables;
+    size_t table_bytes;
     uint32_t constant_count;
-    uint8_t scratch[BLOCK_BYTES];
+    uint8_t *scratch; // BLOCK_BYTES
 };
 
 typedef void gate(struct emu_batch *batch, const void *native);
@@ -65,17 +66,29 @@ static void emit_gate(struct emu_translator *translator, struct x86_emitter *out
     EMIT_BARE(out, RET);
 }
 
+static bool install_gate(struct emu_translator *translator) {
+    translator->scratch = (uint8_t *)translator->tables + translator->table_bytes;
+    struct x86_emitter emitter = {.bytes = translator->scratch, .capacity = BLOCK_BYTES};
+    emit_gate(translator, &emitter);
+    return install(translator, &emitter);
+}
+
+// Most of these pages are never touched.
+static void *map(size_t bytes, int protection) {
+    void *pages = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
 struct emu_translator *emu_translator_new(struct emu_core *core) {
     size_t entries = (size_t)core->code->count + 1;
     struct emu_translator *translator = calloc(1, sizeof *translator);
     if (!translator)
         return NULL;
     translator->core = core;
-    translator->tables = calloc(1, sizeof(struct x86_tables) + entries * sizeof(const void *));
-    translator->code = mmap(NULL, CODE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    struct x86_emitter emitter = {.bytes = translator->scratch, .capacity = BLOCK_BYTES};
-    emit_gate(translator, &emitter);
-    if (!translator->tables || translator->code == MAP_FAILED || !install(translator, &emitter)) {
+    translator->table_bytes = sizeof(struct x86_tables) + entries * sizeof(const void *);
+    translator->tables = map(translator->table_bytes + BLOCK_BYTES, PROT_READ | PROT_WRITE);
+    translator->code = map(CODE_BYTES, PROT_NONE);
+    if (!translator->tables || !translator->code || !install_gate(translator)) {
         emu_translator_free(translator);
         return NULL;
     }
@@ -87,18 +100,20 @@ struct emu_translator *emu_translator_new(struct emu_core *core) {
 void emu_translator_free(struct emu_translator *translator) {
     if (!translator)
         return;
-    if (translator->code != MAP_FAILED)
+    if (translator->code)
         munmap(translator->code, CODE_BYTES);
-    free(translator->tables);
+    if (translator->tables)
+        munmap(translator->tables, translator->table_bytes + BLOCK_BYTES);
     free(translator);
 }
 
 const void *emu_translate(struct emu_translator *translator, uint32_t first,
-                          const struct emu_block *block) {
+                          struct emu_block *block) {
     struct translation translation = {
         .emitter = {.bytes = translator->scratch, .capacity = BLOCK_BYTES},
         .core = translator->core,
         .ops = translator->core->code->ops,
+        .block = block,
         .first = first,
         .end = first + block->length,
         .trail_words = 1u + block->demands,
