@@ -30,4 +30,25 @@ uint32_t emu_access_ocm(const struct emu_core *core, const struct isa_access *ac
 // How many PEs the op's guard leaves on.
 uint32_t emu_active_pes(const struct emu_core *core, const struct emu_op *op);
 
+struct emu_pe_count {
+    uint32_t on, in_mask;
+};
+
+struct emu_bounds {
+    uint32_t least, greatest;
+};
+
+// Questions about all PEs, answered with the host's vectors.
+struct emu_counting {
+    // The PEs that a guard leaves on, and those of them that a second predicate holds. Adds `times`
+    // to the entry of each of the latter.
+    struct emu_pe_count (*count_pes)(const struct emu_core *core, unsigned guard, unsigned mask,
+                                     uint32_t *times_on, uint32_t times);
+    // Of a register plus a number, in the PEs that are on.
+    struct emu_bounds (*bounds)(const struct emu_core *core, unsigned guard, unsigned code,
+                                uint32_t added);
+};
+
+const struct emu_counting *emu_engine_counting(epu_engine engine);
+
 #endif

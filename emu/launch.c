@@ -63,7 +63,7 @@ static bool is_time_observed(const epu_device *device) {
     const struct emu_observer *observer = device->observers;
     while (observer && observer->ignores_time)
         observer = observer->next;
-    return observer;
+    return observer && !emu_block_observer(device);
 }
 
 void emu_core_run(struct emu_core *core, uint64_t steps) {

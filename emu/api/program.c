@@ -84,6 +84,7 @@ void epu_unload(epu_program *program) {
     if (!program)
         return;
     epu_device *device = program->device;
+    EMU_NOTIFY(device, program_unloading, program);
     epu_program **link = &device->programs;
     while (*link != program)
         link = &(*link)->next;

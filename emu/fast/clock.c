@@ -29,8 +29,12 @@
 // DMA takes a time that no situation predicts, but it changes no slot. It only lets cycles pass,
 // so it is an edge too, told apart by how many (emu_clock_pause).
 //
+// A profiler keeps a note on each edge, and is handed it whenever the edge is followed.
+//
 // The graph is only a cache. It lives in one arena, and when that fills it is learnt again.
 #include "emu/fast/clock.h"
+
+#include "emu/machine/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +67,7 @@ struct edge {
     struct edge *next_in_bucket, *next_uncounted;
     const struct tally *tallies, *tallies_end;
     const struct situation *from, *to;
+    const void *note;          // the block observer's
     struct edge *followers[2]; // the last two taken after this one
     uint64_t cycles;
     uint64_t uncounted_runs;
@@ -86,7 +91,7 @@ struct emu_clock {
 };
 
 enum {
-    ROOM_FOR_A_MISS = sizeof(struct edge) + 2 * sizeof(struct situation) +
+    ROOM_FOR_A_MISS = EMU_NOTE_BYTES + sizeof(struct edge) + 2 * sizeof(struct situation) +
                       COUNTERS * sizeof(struct tally) +
                       sizeof(uint64_t) * (EMU_LONGEST_BLOCK + 2 * (ISA_SLOTS + 1))
 };
@@ -195,11 +200,15 @@ void emu_clock_count(struct emu_clock *clock) {
     clock->uncounted = NULL;
 }
 
-void emu_clock_settle(struct emu_clock *clock) {
+void emu_clock_catch_up(struct emu_clock *clock) {
     if (!clock->last)
         return;
     write_scoreboard(clock);
     emu_clock_count(clock);
+}
+
+void emu_clock_settle(struct emu_clock *clock) {
+    emu_clock_catch_up(clock);
     clock->last = NULL;
 }
 
@@ -227,6 +236,18 @@ void emu_clock_issue(struct emu_core *core, const union emu_trail_word *entry, u
     }
 }
 
+static const void *note_for_observer(struct emu_clock *clock, const union emu_trail_word *entry) {
+    const struct emu_observer *observer = emu_block_observer(clock->core->device);
+    if (!observer)
+        return NULL;
+    void *note = clock->arena + clock->used;
+    size_t bytes =
+        observer->blocks->learn(clock->core, (uint32_t)entry->index,
+                                clock->blocks[entry->index].length, &entry[1].demand, note);
+    clock->used += (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+    return note;
+}
+
 // Times the block one instruction at a time, and moves what that counted into the edge.
 static void learn_block(struct emu_clock *clock, struct edge *edge,
                         const union emu_trail_word *entry) {
@@ -235,6 +256,7 @@ static void learn_block(struct emu_clock *clock, struct edge *edge,
     for (unsigned i = 0; i < COUNTERS; i++)
         before[i] = *clock->counters[i];
     write_scoreboard(clock);
+    edge->note = note_for_observer(clock, entry);
     emu_clock_issue(clock->core, entry, clock->blocks[entry->index].length);
     edge->to = read_scoreboard(clock);
     edge->cycles = timing->cycle - start;
@@ -333,10 +355,10 @@ static size_t count_repeats(const union emu_trail_word *start, const union emu_t
     return (uint32_t)(word - start) / (uint32_t)words;
 }
 
-void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
-                      const union emu_trail_word *end) {
-    if (!clock->last)
-        resume(clock);
+static inline __attribute__((always_inline)) void follow(struct emu_clock *clock,
+                                                         const union emu_trail_word *start,
+                                                         const union emu_trail_word *end,
+                                                         const struct emu_observer *observer) {
     struct isa_timing *timing = &clock->core->state.timing;
     struct edge *last = clock->last;
     uint64_t cycle = timing->cycle;
@@ -350,7 +372,10 @@ void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start
         uint64_t runs = 1, words = edge->trail_words;
         // A loop that has settled into its rhythm follows the same edge again and again.
         entry += words;
-        if (edge == last && edge->from == edge->to) {
+        if (observer) {
+            observer->blocks->play(observer->context, clock->core, edge->note,
+                                   (uint32_t)entry->index);
+        } else if (edge == last && edge->from == edge->to) {
             size_t repeats = count_repeats(entry, end, (ptrdiff_t)words);
             runs += repeats;
             entry += repeats * words;
@@ -365,4 +390,15 @@ void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start
     }
     clock->last = last;
     timing->cycle = cycle;
+}
+
+void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
+                      const union emu_trail_word *end) {
+    if (!clock->last)
+        resume(clock);
+    const struct emu_observer *observer = emu_block_observer(clock->core->device);
+    if (observer)
+        follow(clock, start, end, observer);
+    else
+        follow(clock, start, end, NULL);
 }

@@ -10,6 +10,7 @@ struct emu_clock *emu_clock_new(struct emu_core *core, const struct emu_block *b
 void emu_clock_free(struct emu_clock *clock);
 
 // Times a trail. This keeps the core's cycle up to date, but not its scoreboard or counters.
+// The word at `end` is the index of what comes next.
 void emu_clock_follow(struct emu_clock *clock, const union emu_trail_word *start,
                       const union emu_trail_word *end);
 
@@ -19,7 +20,10 @@ void emu_clock_pause(struct emu_clock *clock, void (*step)(struct emu_core *core
 // Brings the counters up to date.
 void emu_clock_count(struct emu_clock *clock);
 
-// Brings the scoreboard up to date too, and lets others change it.
+// Brings the scoreboard up to date too.
+void emu_clock_catch_up(struct emu_clock *clock);
+
+// The same, and lets others change it.
 void emu_clock_settle(struct emu_clock *clock);
 
 // Times the first `count` instructions of a trail's entry, one by one. The clock must be settled.

@@ -20,6 +20,7 @@ struct emu_fast {
     struct emu_clock *clock;
     struct emu_translator *translator;
     bool may_translate;
+    const struct emu_block_observer *observer; // that the blocks and the clock were made for
     union emu_trail_word trail[2 * (BATCH_STEPS + 1)];
     struct emu_block blocks[]; // by first instruction
 };
@@ -46,6 +47,20 @@ emu_handler_chooser *emu_engine_handlers(epu_engine engine) {
     return emu_choose_handler_portable;
 }
 
+const struct emu_counting *emu_engine_counting(epu_engine engine) {
+#ifdef __x86_64__
+    if (uses_avx2(engine))
+        return &emu_counting_avx2;
+#endif
+    (void)engine;
+    return &emu_counting_portable;
+}
+
+static const struct emu_block_observer *observer_of(const struct emu_core *core) {
+    const struct emu_observer *observer = emu_block_observer(core->device);
+    return observer ? observer->blocks : NULL;
+}
+
 static struct emu_fast *new_engine(struct emu_core *core) {
     struct emu_fast *fast =
         calloc(1, sizeof *fast + (core->code->count + 1) * sizeof *fast->blocks);
@@ -54,6 +69,7 @@ static struct emu_fast *new_engine(struct emu_core *core) {
         return NULL;
     }
     epu_engine engine = core->device->config.engine;
+    fast->observer = observer_of(core);
     fast->may_translate = engine == EPU_ENGINE_FAST && uses_avx2(engine);
     return fast;
 }
@@ -65,28 +81,56 @@ enum emu_translation emu_fast_translation(const struct emu_core *core) {
     return fast->may_translate ? EMU_TRANSLATING : EMU_TRANSLATOR_GAVE_UP;
 }
 
+static void forget(struct emu_fast **fast) {
+    if (*fast) {
+        emu_clock_free((*fast)->clock);
+        emu_translator_free((*fast)->translator);
+    }
+    free(*fast);
+    *fast = NULL;
+}
+
 void emu_fast_forget(struct emu_code *code) {
-    for (size_t core = 0; core < ISA_COUNT(code->fast); core++) {
-        struct emu_fast *fast = code->fast[core];
-        if (fast) {
-            emu_clock_free(fast->clock);
-            emu_translator_free(fast->translator);
-        }
-        free(fast);
-        code->fast[core] = NULL;
+    for (size_t core = 0; core < ISA_COUNT(code->fast); core++)
+        forget(&code->fast[core]);
+}
+
+// The observer counts as late as it can: when something that it needs is about to change.
+static void place_stops(const struct emu_fast *fast, const struct emu_core *core,
+                        struct emu_block *block) {
+    const struct emu_op *ops = &core->code->ops[core->state.pc];
+    for (uint32_t place = 0, uncounted = 0; place < block->length; place++) {
+        unsigned written = ops[place].schedule.registers.written;
+        bool stops = place + 1 == block->length;
+        for (uint32_t i = uncounted; i <= place && written != ISA_ZERO && !stops; i++)
+            stops = fast->observer->needs(core, &ops[i], written);
+        block->stops[place / 64] |= (uint64_t)stops << place % 64;
+        uncounted = stops ? place + 1 : uncounted;
     }
 }
 
-static inline struct emu_block *block_at_pc(struct emu_fast *fast, const struct emu_core *core) {
-    struct emu_block *block = &fast->blocks[core->state.pc];
+static void measure_block(const struct emu_fast *fast, const struct emu_core *core,
+                          struct emu_block *block) {
     const struct emu_op *op = &core->code->ops[core->state.pc];
-    for (bool open = block->length == 0; open && op->kind != EMU_OP_SYSTEM && !op->is_region_edge;
-         op++) {
+    for (bool open = true; open && op->kind != EMU_OP_SYSTEM && !op->is_region_edge; op++) {
         block->length++;
         block->demands += !op->fixed_demand;
         open = op->kind == EMU_OP_DATA && !op[1].breakpoint && block->length < EMU_LONGEST_BLOCK;
     }
+    if (fast->observer)
+        place_stops(fast, core, block);
+}
+
+static inline struct emu_block *block_at_pc(struct emu_fast *fast, const struct emu_core *core) {
+    struct emu_block *block = &fast->blocks[core->state.pc];
+    if (block->length == 0 && core->code->ops[core->state.pc].kind != EMU_OP_SYSTEM)
+        measure_block(fast, core, block);
     return block;
+}
+
+void emu_count_through(const struct emu_core *core, const struct emu_op *op, uint32_t first) {
+    const struct emu_observer *observer = core->device->observers;
+    observer->blocks->count(observer->context, core, first, (uint32_t)(op - core->code->ops) + 1);
 }
 
 static bool run_noting_demand(struct emu_core *core, const struct emu_op *op,
@@ -103,7 +147,9 @@ static inline __attribute__((always_inline)) void interpret(struct emu_core *cor
     const struct emu_op *ops = core->code->ops, *op = ops + core->state.pc;
     note++->index = core->state.pc;
     core->state.pc += block->length;
-    for (const struct emu_op *end = op + block->length; op < end; op++) {
+    for (uint32_t place = 0, first = (uint32_t)(op - ops); place < block->length; place++, op++) {
+        if (emu_is_stop(block, place))
+            emu_count_through(core, op, first + emu_uncounted_before(block, place));
         if (is_observed) {
             core->state.pc = (uint32_t)(op - ops);
             EMU_NOTIFY(core->device, before, core, op);
@@ -138,7 +184,7 @@ static void translate(struct emu_fast *fast, struct emu_core *core, struct emu_b
 
 static void run_blocks(struct emu_fast *fast, struct emu_core *core, struct emu_batch *batch) {
     struct emu_block *block = block_at_pc(fast, core);
-    const bool is_observed = core->device->observers;
+    const bool is_observed = core->device->observers && !fast->observer;
     do {
         if (!is_observed && !block->native && fast->may_translate &&
             ++block->runs > core->device->runs_before_translation)
@@ -166,6 +212,17 @@ static uint64_t steps_within_cycle_limit(const struct emu_core *core) {
     return steps < BATCH_STEPS ? steps : BATCH_STEPS;
 }
 
+static void observe_stopped_block(const struct emu_fast *fast, const struct emu_core *core,
+                                  const union emu_trail_word *entry, uint32_t completed) {
+    uint32_t first = (uint32_t)entry->index;
+    uint32_t uncounted = emu_uncounted_before(&fast->blocks[first], completed + 1);
+    if (uncounted <= completed)
+        emu_count_through(core, &core->code->ops[first + completed], first + uncounted);
+    _Alignas(uint64_t) char note[EMU_NOTE_BYTES];
+    fast->observer->learn(core, first, completed, &entry[1].demand, note);
+    fast->observer->play(core->device->observers->context, core, note, first + completed);
+}
+
 static void run_batch(struct emu_fast *fast, struct emu_core *core, uint32_t first_length,
                       uint64_t steps) {
     struct emu_state *state = &core->state;
@@ -174,11 +231,15 @@ static void run_batch(struct emu_fast *fast, struct emu_core *core, uint32_t fir
     uint64_t budget = safe < first_length ? first_length : safe < steps ? safe : steps;
     struct emu_batch batch = {fast->trail, budget};
     run_blocks(fast, core, &batch);
+    if (state->status == EMU_RUNNING)
+        batch.end->index = state->pc;
     emu_clock_follow(fast->clock, fast->trail, batch.end);
     state->steps += budget - batch.budget;
     if (state->status != EMU_RUNNING) {
         uint32_t completed = state->pc - (uint32_t)batch.end->index;
         emu_clock_settle(fast->clock);
+        if (fast->observer)
+            observe_stopped_block(fast, core, batch.end, completed);
         emu_clock_issue(core, batch.end, completed);
         state->steps += completed;
     } else if (safe < first_length && ends_in_control) {
@@ -190,6 +251,8 @@ static void run_batch(struct emu_fast *fast, struct emu_core *core, uint32_t fir
 static void step_alone(struct emu_fast *fast, struct emu_core *core) {
     const struct emu_op *op = &core->code->ops[core->state.pc];
     bool is_system = op->instruction.form && op->kind == EMU_OP_SYSTEM;
+    if (fast->observer)
+        emu_clock_catch_up(fast->clock);
     if (is_system && op->schedule.cost == ISA_COST_DMA) {
         emu_clock_pause(fast->clock, emu_step);
         return;
@@ -203,6 +266,8 @@ static void step_alone(struct emu_fast *fast, struct emu_core *core) {
 
 void emu_fast_run(struct emu_core *core, struct emu_code *code, uint64_t steps) {
     struct emu_state *state = &core->state;
+    if (code->fast[core->index] && code->fast[core->index]->observer != observer_of(core))
+        forget(&code->fast[core->index]);
     if (!code->fast[core->index])
         code->fast[core->index] = new_engine(core);
     struct emu_fast *fast = code->fast[core->index];

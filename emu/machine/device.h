@@ -79,6 +79,12 @@ struct epu_device {
         if (observer->event)                                                                       \
     observer->event(observer->context, __VA_ARGS__)
 
+// The device's observer, if it has one only and that hears of whole blocks.
+static inline const struct emu_observer *emu_block_observer(const epu_device *device) {
+    const struct emu_observer *first = device->observers;
+    return first && first->blocks && !first->next ? first : NULL;
+}
+
 static inline void emu_before_ocm_write(const struct emu_core *core, uint32_t address,
                                         uint32_t bytes) {
     const struct emu_write_watcher *watcher = &core->device->watcher;

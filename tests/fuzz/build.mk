@@ -40,7 +40,7 @@ fuzz-all: $(FUZZ_TARGETS:%=fuzz/%)
 
 fuzz-program:
 	@$(MAKE) BUILD=$(FUZZ_BUILD) CC='$(FUZZ_CC)' SANITIZE=address,undefined,fuzzer-no-link \
-	    CFLAGS='-O2 -gline-tables-only' CPPFLAGS=-DEMU_CLOCK_ARENA_BYTES=16384 \
+	    CFLAGS='-O2 -gline-tables-only' CPPFLAGS=-DEMU_CLOCK_ARENA_BYTES=24576 \
 	    $(FUZZ_BUILD)/bin/fuzzer
 
 fuzz/%: fuzz-program

@@ -179,7 +179,7 @@ static bool stage_report(const epu_host *host, const char *path,
 bool host_stage_profile(epu_host *host, struct output_batch *batch, epu_error *error) {
     if (!host->profile)
         return true;
-    if (!profile_is_complete(host->profile))
+    if (!profile_finish(host->profile))
         return fail_no_memory(error);
     if (profile_launches(host->profile) == 0) {
         fprintf(stderr, "%s: no kernel ran, so there is no profile\n", host->name);

@@ -20,30 +20,29 @@ static bool is_open(const struct isa_buffer *calls, uint32_t target) {
     return false;
 }
 
-static void leave(struct isa_buffer *calls, const struct cost *spent, struct cost *called) {
+static void leave(struct isa_buffer *calls, const struct cost *spent, struct ledger *ledger) {
     const struct call *call = innermost(calls);
     if (!call->is_recursive) {
-        cost_add(&called[call->index], spent);
-        cost_subtract(&called[call->index], &call->before);
+        cost_add(&ledger->launch[call->index].called, spent);
+        cost_subtract(&ledger->launch[call->index].called, &call->before);
     }
     calls->size -= sizeof *call;
 }
 
-bool calls_follow(struct isa_buffer *calls, const struct cost *spent, const struct emu_core *core,
-                  uint32_t index, struct cost *called) {
-    uint32_t next = core->state.pc;
-    if (core->code->ops[index].instruction.form->action == ISA_ACTION_CALL &&
-        core->code->program->is_compiled[index]) {
+bool calls_follow(struct isa_buffer *calls, const struct cost *spent, struct ledger *ledger,
+                  uint32_t index, uint32_t next) {
+    if (ledger->code->ops[index].instruction.form->action == ISA_ACTION_CALL &&
+        ledger->code->program->is_compiled[index]) {
         struct call call = {index, next, is_open(calls, next), *spent};
         isa_buffer_append(calls, &call, sizeof call);
-    } else if (core->code->ops[index].instruction.form->action == ISA_ACTION_RETURN &&
+    } else if (ledger->code->ops[index].instruction.form->action == ISA_ACTION_RETURN &&
                innermost(calls) && next == innermost(calls)->index + 1) {
-        leave(calls, spent, called);
+        leave(calls, spent, ledger);
     }
     return !calls->failed;
 }
 
-void calls_finish(struct isa_buffer *calls, const struct cost *spent, struct cost *called) {
+void calls_finish(struct isa_buffer *calls, const struct cost *spent, struct ledger *ledger) {
     while (innermost(calls))
-        leave(calls, spent, called);
+        leave(calls, spent, ledger);
 }

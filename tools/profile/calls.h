@@ -3,13 +3,13 @@
 #ifndef TOOLS_PROFILE_CALLS_H
 #define TOOLS_PROFILE_CALLS_H
 
-#include "tools/profile/totals.h"
+#include "tools/profile/ledger.h"
 
-// After an instruction has run and the core's `spent` has its cost. `called` has an entry for each
-// instruction, to which a finished call adds. False when memory runs out.
-bool calls_follow(struct isa_buffer *calls, const struct cost *spent, const struct emu_core *core,
-                  uint32_t index, struct cost *called);
+// When `spent` has the cost of an instruction, which goes on to `next`. A call that finishes is
+// added to the ledger. False when memory runs out.
+bool calls_follow(struct isa_buffer *calls, const struct cost *spent, struct ledger *ledger,
+                  uint32_t index, uint32_t next);
 // Finishes the calls that are still open when the launch ends.
-void calls_finish(struct isa_buffer *calls, const struct cost *spent, struct cost *called);
+void calls_finish(struct isa_buffer *calls, const struct cost *spent, struct ledger *ledger);
 
 #endif

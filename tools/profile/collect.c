@@ -1,5 +1,5 @@
-// The observer. After each instruction it charges to that instruction whatever the core's clock has
-// gained, so the lines' cycles add up to the cores' exactly.
+// The observer. It hands instructions to work.c and stalls.c, and follows launches, regions,
+// transfers and barriers itself.
 #include "tools/profile/collect.h"
 
 #include "emu/inspect.h"
@@ -10,14 +10,14 @@
 void collector_free(struct collector *collector) {
     if (!collector)
         return;
-    for (size_t i = 0; i < EMU_MAX_CORES; i++) {
+    for (size_t i = 0; i < collector->core_count; i++) {
         free(collector->cores[i].regions);
         isa_buffer_free(&collector->cores[i].calls);
+        isa_buffer_free(&collector->cores[i].worked_calls);
     }
-    free(collector->called);
     traffic_counter_free(&collector->traffic);
     free(collector->region_parts);
-    free(collector->ops);
+    free(collector->times_on);
     free(collector);
 }
 
@@ -26,8 +26,13 @@ static bool prepare(struct collector *collector, struct profile *profile) {
     const struct emu_code *code = collector->code = &kernel->program->code;
     collector->kernel = profile_intern(profile, epu_kernel_name(kernel));
     collector->first_cycle = profile->all.stats.cycles;
-    collector->ops = calloc(code->count + 1, sizeof *collector->ops);
-    collector->called = calloc(code->count + 1, sizeof *collector->called);
+    collector->counting = emu_engine_counting(profile->config.engine);
+    collector->times_on = calloc(profile->device->cores->pes, sizeof *collector->times_on);
+    collector->core_count = profile->config.cores;
+    if (profile->ledger && profile->ledger->code != code)
+        fold_ledger(profile);
+    if (!profile->ledger)
+        profile->ledger = ledger_new(code);
     profile->has_compiled_code |= memchr(code->program->is_compiled, true, code->count) != NULL;
     collector->region_parts = calloc(code->region_count + 1, sizeof *collector->region_parts);
     for (uint32_t i = 0; i < profile->config.cores; i++) {
@@ -36,15 +41,24 @@ static bool prepare(struct collector *collector, struct profile *profile) {
             return false;
         memset(watch->producers, 0xff, sizeof watch->producers);
     }
-    return collector->ops && collector->called && collector->region_parts &&
+    return profile->ledger && collector->times_on && collector->region_parts &&
            traffic_counter_init(&collector->traffic, kernel);
+}
+
+// Nothing of a launch that never ended is reported.
+static void drop_launch(struct profile *profile) {
+    if (profile->collector)
+        ledger_drop_launch(profile->ledger);
+    collector_free(profile->collector);
+    profile->collector = NULL;
 }
 
 static void launch_started(void *context, epu_device *device) {
     (void)device;
     struct profile *profile = context;
-    collector_free(profile->collector);
-    profile->collector = calloc(1, sizeof *profile->collector);
+    drop_launch(profile);
+    profile->collector =
+        calloc(1, sizeof *profile->collector + profile->config.cores * sizeof(struct core_watch));
     if (profile->collector && prepare(profile->collector, profile))
         return;
     collector_free(profile->collector);
@@ -52,126 +66,38 @@ static void launch_started(void *context, epu_device *device) {
     profile->failed = true;
 }
 
-static void note_banks(int32_t *producers, unsigned banks, int32_t index) {
-    for (; banks; banks &= banks - 1)
-        producers[__builtin_ctz(banks)] = index;
-}
-
-// Finds which earlier instruction this one will wait for, and notes what later ones may wait for.
-static void follow_dependencies(struct core_watch *watch, const struct emu_core *core,
-                                const struct emu_op *op, struct isa_demand demand) {
-    struct isa_wait wait = isa_timing_wait(&core->state.timing, &op->schedule, demand);
-    watch->awaited = wait.cycles ? watch->producers[wait.slot] : NO_OP;
-    int32_t index = (int32_t)(op - core->code->ops);
-    watch->producers[op->schedule.registers.written] = index;
-    note_banks(watch->producers + ISA_SLOT_BANK_WRITTEN, demand.banks_written, index);
-    if (op->schedule.cost == ISA_COST_MAC || op->schedule.writes_ocm)
-        note_banks(watch->producers + ISA_SLOT_BANK_READ, demand.banks_read, index);
-    if (op->schedule.cost == ISA_COST_DIVIDE)
-        watch->producers[ISA_SLOT_DIVIDER] = index;
-    if (op->schedule.cost == ISA_COST_REDUCE)
-        watch->producers[ISA_SLOT_REDUCER] = index;
-}
-
-// Compiled arithmetic runs in every PE, and the debug tables say for which of them it is meant.
-static unsigned mask_of(const struct emu_core *core, const struct emu_op *op) {
-    const struct isa_program *program = core->code->program;
-    uint32_t index = (uint32_t)(op - core->code->ops);
-    if (!program->is_compiled[index])
-        return ISA_ALWAYS;
-    unsigned mask = isa_source_span(&program->source, index)->mask;
-    return mask == ISA_MASK_UNKNOWN ? ISA_ALWAYS : mask;
-}
-
-static void count_pes(struct profile *profile, const struct emu_core *core,
-                      const struct emu_op *op) {
-    struct collector *collector = profile->collector;
-    unsigned guard = op->instruction.guard, mask = mask_of(core, op);
-    bool is_plain = guard == ISA_ALWAYS && mask == ISA_ALWAYS;
-    uint32_t active = is_plain ? core->pes : 0;
-    profile->unguarded_simd += is_plain;
-    const uint32_t *guards = emu_lanes(core, guard), *masks = emu_lanes(core, mask);
-    for (uint32_t pe = 0, pes = core->pes - active; pe < pes; pe++) {
-        uint32_t is_on = (guards[pe] ^ emu_negation(guard)) & (masks[pe] ^ emu_negation(mask)) & 1;
-        profile->guarded_on[pe] += is_on;
-        active += is_on;
-    }
-    struct cost *totals[] = {&collector->ops[op - core->code->ops].cost,
-                             &collector->cores[core->index].spent};
-    for (size_t i = 0; i < ISA_COUNT(totals); i++) {
-        totals[i]->simd_issued++;
-        totals[i]->active_pes += active;
-    }
-    if (op->instruction.form->action == ISA_ACTION_ARITHMETIC)
-        collector->lane_operations += active;
-}
-
 static void before(void *context, const struct emu_core *core, const struct emu_op *op) {
     struct profile *profile = context;
-    struct collector *collector = profile->collector;
-    if (!collector || !op->instruction.form || op->schedule.cost == ISA_COST_FREE)
+    if (!profile->collector || !op->instruction.form || op->schedule.cost == ISA_COST_FREE)
         return;
-    struct isa_demand demand = op->fixed_demand ? op->demand
-                                                : isa_demand(&core->device->machine,
-                                                             &op->instruction, core->state.scalars);
-    follow_dependencies(&collector->cores[core->index], core, op, demand);
-    uint32_t active = op->instruction.form->simd ? emu_active_pes(core, op) : 1;
-    if (op->instruction.form->simd)
-        count_pes(profile, core, op);
-    traffic_count(&collector->traffic, core, op, active);
+    uint32_t index = (uint32_t)(op - core->code->ops);
+    stalls_expect(profile, core, op);
+    work_count(profile, core, index, index + 1);
 }
 
-// A weighted majority vote, which needs no count for each candidate.
-static void vote_for_awaited(struct op_total *total, int32_t awaited, uint64_t cycles) {
-    if (awaited == total->awaited) {
-        total->awaited_weight += cycles;
-    } else if (cycles > total->awaited_weight) {
-        total->awaited = awaited;
-        total->awaited_weight = cycles - total->awaited_weight;
-    } else {
-        total->awaited_weight -= cycles;
-    }
+static void after(void *context, const struct emu_core *core, const struct emu_op *op) {
+    struct profile *profile = context;
+    if (profile->collector && op->schedule.cost != ISA_COST_FREE)
+        stalls_issue(profile, core, op);
 }
 
-// Charges all stalls since the last call to one instruction.
-static void charge_stalls(struct profile *profile, const struct emu_core *core, uint32_t index) {
-    struct collector *collector = profile->collector;
-    struct core_watch *watch = &collector->cores[core->index];
-    struct op_total *total = &collector->ops[index];
-    for (unsigned i = 0; i < ISA_STALLS; i++) {
-        // In the order of time: a transfer that is held up starts after the queue has drained.
-        enum isa_stall cause = (i + ISA_STALL_QUEUE_DRAIN) % ISA_STALLS;
-        uint64_t cycles = core->state.timing.stall[cause] - watch->spent.stall[cause];
-        if (!cycles)
-            continue;
-        timeline_add_activity(&profile->timeline, core->index, activity_of_stall(cause),
-                              collector->first_cycle + watch->spent.cycles, cycles);
-        bool has_producer = cause != ISA_STALL_BRANCH && cause != ISA_STALL_BARRIER;
-        vote_for_awaited(total, has_producer ? watch->awaited : NO_OP, cycles);
-        total->cost.stall[cause] += cycles;
-        total->cost.cycles += cycles;
-        watch->spent.stall[cause] += cycles;
-        watch->spent.cycles += cycles;
-    }
+static void count_block(void *context, const struct emu_core *core, uint32_t first, uint32_t end) {
+    struct profile *profile = context;
+    if (profile->collector)
+        work_count(profile, core, first, end);
 }
 
-// Work that has just been given to a unit ends when the unit is free.
-static void chart_unit(struct profile *profile, const struct emu_core *core, enum isa_worker unit,
-                       size_t lane) {
-    const struct isa_timing *timing = &core->state.timing;
-    uint64_t *charted = &profile->collector->cores[core->index].charted[unit];
-    uint64_t cycles = timing->busy[unit] - *charted;
-    if (cycles)
-        timeline_add_activity(
-            &profile->timeline, core->index, lane,
-            profile->collector->first_cycle + isa_timing_unit_free(timing, unit) - cycles, cycles);
-    *charted += cycles;
+static void play_block(void *context, const struct emu_core *core, const void *note,
+                       uint32_t next) {
+    struct profile *profile = context;
+    if (profile->collector)
+        stalls_play(profile, core, note, next);
 }
 
 static const struct usage *read_meter(struct profile *profile, uint32_t core) {
     struct core_watch *watch = &profile->collector->cores[core];
     usage_read(&watch->meter, &profile->device->cores[core]);
-    watch->meter.active_pes = watch->spent.active_pes;
+    watch->meter.active_pes = watch->worked.active_pes;
     return &watch->meter;
 }
 
@@ -212,27 +138,6 @@ static void region_changed(void *context, const struct emu_core *core, uint32_t 
     watch->is_open = change != EMU_REGION_CLOSED;
 }
 
-static void after(void *context, const struct emu_core *core, const struct emu_op *op) {
-    struct profile *profile = context;
-    struct collector *collector = profile->collector;
-    if (!collector || op->schedule.cost == ISA_COST_FREE)
-        return;
-    uint32_t index = (uint32_t)(op - core->code->ops);
-    struct core_watch *watch = &collector->cores[core->index];
-    if (core->state.timing.cycle > watch->spent.cycles + 1)
-        charge_stalls(profile, core, index);
-    timeline_add_activity(&profile->timeline, core->index, activity_of_work(op->schedule.work),
-                          collector->first_cycle + watch->spent.cycles++, 1);
-    collector->ops[index].cost.cycles++;
-    collector->ops[index].cost.issued++;
-    watch->spent.issued++;
-    chart_unit(profile, core, ISA_UNIT_OCM_QUEUE, LANE_OCM_QUEUE);
-    chart_unit(profile, core, ISA_UNIT_MAC, LANE_MAC);
-    if (op->schedule.work == ISA_WORK_BRANCH &&
-        !calls_follow(&watch->calls, &watch->spent, core, index, collector->called))
-        profile->failed = true;
-}
-
 static void transfer_finished(void *context, const struct emu_core *core,
                               const struct emu_transfer *transfer) {
     struct profile *profile = context;
@@ -256,7 +161,7 @@ static void barrier_passed(void *context, epu_device *device) {
         const struct emu_core *core = &device->cores[i];
         add_span(profile, core, TRACK_BARRIER, "barrier", profile->collector->cores[i].spent.cycles,
                  core->state.timing.cycle, 0);
-        charge_stalls(profile, core, core->state.pc - 1);
+        stalls_charge(profile, core, core->state.pc - 1);
     }
 }
 
@@ -271,17 +176,30 @@ static void launch_ended(void *context, epu_device *device) {
             if (collector->cores[core->index].regions[region].is_open)
                 region_changed(profile, core, region, EMU_REGION_CLOSED);
         read_meter(profile, core->index);
-        calls_finish(&collector->cores[core->index].calls, &collector->cores[core->index].spent,
-                     collector->called);
+        struct core_watch *watch = &collector->cores[core->index];
+        calls_finish(&watch->calls, &watch->spent, profile->ledger);
+        calls_finish(&watch->worked_calls, &watch->worked, profile->ledger);
         add_span(profile, core, TRACK_LAUNCH, collector->kernel, 0,
                  collector->cores[core->index].spent.cycles, 0);
     }
+    work_tally_pes(profile);
+    collector->lane_operations = ledger_end_launch(profile->ledger, &collector->traffic);
     fold_launch(profile, collector);
     collector_free(collector);
     profile->collector = NULL;
 }
 
+static void program_unloading(void *context, const epu_program *program) {
+    struct profile *profile = context;
+    if (!profile->ledger || profile->ledger->code != &program->code)
+        return;
+    drop_launch(profile);
+    fold_ledger(profile);
+}
+
 struct emu_observer collect_observer(struct profile *profile) {
+    static const struct emu_block_observer blocks = {work_needs, count_block, stalls_learn,
+                                                     play_block};
     return (struct emu_observer){.context = profile,
                                  .launch_started = launch_started,
                                  .before = before,
@@ -289,5 +207,7 @@ struct emu_observer collect_observer(struct profile *profile) {
                                  .transfer_finished = transfer_finished,
                                  .region_changed = region_changed,
                                  .barrier_passed = barrier_passed,
-                                 .launch_ended = launch_ended};
+                                 .launch_ended = launch_ended,
+                                 .program_unloading = program_unloading,
+                                 .blocks = &blocks};
 }

@@ -1,4 +1,5 @@
-// Turns a launch's counts by instruction into totals by source line, region, kernel and core.
+// Turns the counts of launches and instructions into totals by source line, region, kernel and
+// core.
 #include "emu/inspect.h"
 #include "tools/profile/collect.h"
 #include "tools/source/sources.h"
@@ -55,20 +56,20 @@ static void fold_macro_calls(struct profile *profile, const struct isa_program *
     }
 }
 
-static void fold_lines(struct profile *profile, const struct collector *collector) {
-    const struct emu_code *code = collector->code;
+void fold_ledger(struct profile *profile) {
+    const struct emu_code *code = profile->ledger->code;
     for (uint32_t index = 0; index < code->count; index++) {
-        const struct op_total *total = &collector->ops[index];
+        const struct op_total *total = &profile->ledger->totals[index];
         if (!total->cost.cycles)
             continue;
         struct line_total line = {.place = place_of(profile, code, index),
                                   .own = total->cost,
                                   .instruction = spell(profile, &code->ops[index])};
         if (!sources_is_library(line.place.file))
-            line.inside = collector->called[index];
-        if (total->awaited_weight && total->awaited != NO_OP) {
-            line.awaited = place_of(profile, code, (uint32_t)total->awaited);
-            line.awaited_weight = total->awaited_weight;
+            line.inside = total->called;
+        if (total->vote.weight) {
+            line.awaited = place_of(profile, code, (uint32_t)total->vote.awaited);
+            line.awaited_weight = total->vote.weight;
         }
         isa_buffer_append(&profile->lines, &line, sizeof line);
         fold_macro_calls(profile, code->program, index, &total->cost);
@@ -77,6 +78,8 @@ static void fold_lines(struct profile *profile, const struct collector *collecto
         cost_add(&profile->cost, &total->cost);
     }
     profile_merge_lines(profile);
+    ledger_free(profile->ledger);
+    profile->ledger = NULL;
 }
 
 static void fold_regions(struct profile *profile) {
@@ -108,6 +111,5 @@ void fold_launch(struct profile *profile, const struct collector *collector) {
     }
     fold_regions(profile);
     fold_cores(profile, collector, &profile->all);
-    fold_lines(profile, collector);
     traffic_fold(&collector->traffic, profile);
 }

@@ -15,8 +15,8 @@ struct profile *profile_new(epu_device *device, const char *target);
 void profile_free(struct profile *profile);
 
 uint64_t profile_launches(const struct profile *profile);
-// False if memory ran out while it was collecting.
-bool profile_is_complete(const struct profile *profile);
+// Comes before the reports, between launches. False if memory ran out while it was collecting.
+bool profile_finish(struct profile *profile);
 
 void profile_print(const struct profile *profile, FILE *stream);
 void profile_append_trace(const struct profile *profile, struct isa_buffer *json);

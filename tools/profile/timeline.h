@@ -74,6 +74,15 @@ void timeline_add_span(struct timeline *timeline, uint32_t core, size_t track, c
 void timeline_add_activity(struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,
                            uint64_t cycles);
 
+// The lanes of the bucket that holds all of those cycles and the next, or NULL if none does.
+static inline uint64_t *timeline_bucket_around(const struct timeline *timeline, uint32_t core,
+                                               uint64_t start, uint64_t cycles) {
+    uint64_t bucket = start >> timeline->bucket_shift;
+    return bucket < timeline->bucket_count && (start + cycles) >> timeline->bucket_shift == bucket
+               ? timeline->cores[core].buckets[bucket]
+               : NULL;
+}
+
 // The share of the cycles from `start` to `end`, both edges of buckets, that a lane has. Those from
 // `last` on, where the run ends, are left out.
 double timeline_share(const struct timeline *timeline, uint32_t core, size_t lane, uint64_t start,

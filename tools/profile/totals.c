@@ -34,6 +34,7 @@ void profile_free(struct profile *profile) {
         return;
     emu_remove_observer(profile->device, &profile->observer);
     collector_free(profile->collector);
+    ledger_free(profile->ledger);
     timeline_free(&profile->timeline);
     free(profile->all.cores);
     free_parts(&profile->kernels);
@@ -48,7 +49,11 @@ uint64_t profile_launches(const struct profile *profile) {
     return profile->all.entries;
 }
 
-bool profile_is_complete(const struct profile *profile) {
+bool profile_finish(struct profile *profile) {
+    collector_free(profile->collector);
+    profile->collector = NULL;
+    if (profile->ledger)
+        fold_ledger(profile);
     return !profile->failed && !profile->timeline.failed && !profile->kernels.failed &&
            !profile->regions.failed && !profile->lines.failed && !profile->buffers.failed;
 }

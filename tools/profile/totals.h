@@ -55,6 +55,7 @@ struct profile {
     const char *target;
     struct emu_observer observer;
     struct collector *collector; // of the launch under way
+    struct ledger *ledger;       // of the program last launched, until it is folded into `lines`
     bool failed, has_compiled_code;
     void *names; // a tsearch tree
 

@@ -4,9 +4,10 @@
 #ifndef EMU_FAST_SIMD_HANDLERS_H
 #define EMU_FAST_SIMD_HANDLERS_H
 
-#include "emu/machine/code.h"
+#include "emu/footprint.h"
 
 emu_handler_chooser emu_choose_handler_avx2, emu_choose_handler_portable;
+extern const struct emu_counting emu_counting_avx2, emu_counting_portable;
 
 #ifdef EMU_FOR_AVX2
 #define VARIANT(name) emu_##name##_avx2

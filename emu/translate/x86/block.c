@@ -140,6 +140,21 @@ void x86_continue_at(struct translation *translation, uint32_t index) {
     }
 }
 
+// Lets the block observer count, if it does so before this instruction. Returns its next stop.
+static uint32_t pass_stop(struct translation *translation, uint32_t index) {
+    const struct emu_block *block = translation->block;
+    uint32_t first = translation->first;
+    if (emu_is_stop(block, index - first)) {
+        EMIT(&translation->emitter, MOV, REG(EDX),
+             IMM(first + emu_uncounted_before(block, index - first)));
+        x86_call_unchecked(translation, (uintptr_t)emu_count_through, index);
+    }
+    do
+        index++;
+    while (index < translation->end && !emu_is_stop(block, index - first));
+    return index;
+}
+
 // On entry EAX holds the block's index.
 void x86_translate_block(struct translation *translation) {
     struct x86_emitter *out = &translation->emitter;
@@ -151,15 +166,17 @@ void x86_translate_block(struct translation *translation) {
 
     uint32_t index = translation->first;
     while (index < translation->end && translation->ops[index].kind == EMU_OP_DATA) {
-        uint32_t length = x86_translate_simd_run(translation, index, translation->end);
+        uint32_t length = x86_translate_simd_run(translation, index, pass_stop(translation, index));
         if (!length && !x86_translate_scalar(translation, index))
             call_handler(translation, index);
         index += length ? length : 1;
     }
-    if (index < translation->end)
+    if (index < translation->end) {
+        pass_stop(translation, index);
         x86_translate_control(translation, index);
-    else
+    } else {
         x86_continue_at(translation, index);
+    }
     for (unsigned i = 0; i < translation->detour_count; i++)
         emit_detour(translation, &translation->detours[i]);
 }

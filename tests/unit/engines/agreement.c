@@ -6,6 +6,7 @@
 #include "emu/launch.h"
 #include "tests/support/support.h"
 #include "tests/unit/engines/machine.h"
+#include "tools/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -186,6 +187,45 @@ Test(engines, random_programs_get_the_same_findings) {
     for (unsigned i = 0; i < 2; i++) {
         emu_checker_free(checkers[i]);
         machine_close(&machines[i]);
+    }
+}
+
+static void append_reports(struct profile *profile, struct isa_buffer *text) {
+    cr_assert(profile_finish(profile));
+    profile_append_json(profile, text);
+    profile_append_report(profile, text);
+}
+
+// The reference engine shows the profiler each instruction, and the others whole blocks. Several
+// programs share a profile, so that the timeline's buckets grow wider than a block.
+Test(engines, random_programs_get_the_same_profile) {
+    enum { PROFILES = 6, PROGRAMS = 60, PROFILED_ENGINES = 3 };
+    for (uint64_t first = 0; first < PROFILES * PROGRAMS; first += PROGRAMS) {
+        struct isa_buffer texts[PROFILED_ENGINES] = {0};
+        for (unsigned engine = 0; engine < PROFILED_ENGINES; engine++) {
+            struct machine machine;
+            cr_assert(machine_open(&machine, "nano", first ? 1 : 2, machine_engines[engine]));
+            struct profile *profile = profile_new(machine.device, "nano");
+            for (uint64_t seed = first; seed < first + PROGRAMS; seed++) {
+                struct isa_buffer source = {0};
+                random_program(seed, &source);
+                struct asm_output output = assemble(&source);
+                epu_unload(run(&machine, &output.binary, seed));
+                asm_output_free(&output);
+                isa_buffer_free(&source);
+            }
+            append_reports(profile, &texts[engine]);
+            size_t same = 0;
+            while (same < texts[0].size && texts[0].data[same] == texts[engine].data[same])
+                same++;
+            cr_assert_eq(same, texts[engine].size, "from seed %lu, engine %d:\n%.200s\n%.200s",
+                         first, machine_engines[engine], texts[0].data + same,
+                         texts[engine].data + same);
+            profile_free(profile);
+            machine_close(&machine);
+        }
+        for (unsigned engine = 0; engine < PROFILED_ENGINES; engine++)
+            isa_buffer_free(&texts[engine]);
     }
 }
 
