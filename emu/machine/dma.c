@@ -83,7 +83,8 @@ static bool check_hazards(struct emu_core *core, enum emu_channel_name name,
         (both_inward || !(channel->buffers & buffer_bit(core, shape))))
         return true;
     for (uint32_t i = 0; i < channel->count; i++)
-        if (!check_hazard(core, &channel->pending[i], shape))
+        if ((!both_inward || emu_span_meets(channel->pending[i].ocm, ocm.start, ocm.end)) &&
+            !check_hazard(core, &channel->pending[i], shape))
             return false;
     return true;
 }

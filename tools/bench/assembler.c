@@ -116,10 +116,8 @@ static void report(struct bench *bench, const char *title, bool expands) {
     struct cost theirs, tenth = compare(bench, MILLION / 10, expands, NULL);
     struct cost cost = compare(bench, MILLION, expands, &theirs);
     double speed = theirs.seconds / cost.seconds;
-    printf("  %-26s %5.2f s %4.0f MiB  %5.2f s %4.0f MiB  %4.1fx %14.1fx%s\n", title, cost.seconds,
-           cost.mebibytes, theirs.seconds, theirs.mebibytes, speed, cost.seconds / tenth.seconds,
-           speed >= 2 && cost.mebibytes <= theirs.mebibytes ? ""
-                                                            : "  MISSED (2x, in no more memory)");
+    printf("| %s | %.2f s, %.0f MiB | %.2f s, %.0f MiB | %.1fx | %.1fx |\n", title, cost.seconds,
+           cost.mebibytes, theirs.seconds, theirs.mebibytes, speed, cost.seconds / tenth.seconds);
 }
 
 int main(int argc, char **argv) {
@@ -131,9 +129,9 @@ int main(int argc, char **argv) {
     snprintf(bench.our_source, PATH_MAX, "%s/large.s", argv[2]);
     snprintf(bench.peer_source, PATH_MAX, "%s/large-riscv.s", argv[2]);
     snprintf(bench.output, PATH_MAX, "%s/large.out", argv[2]);
-    printf("  %-26s %16s  %16s  %5s %15s\n", "Assembler, by CPU time", "ours", "GNU as", "speed",
-           "over a tenth");
+    puts("\n| Input | Ours | GNU as | Speed | Time over that of a tenth of the input |\n"
+         "| --- | --- | --- | --- | --- |");
     report(&bench, "1,000,000 lines", false);
-    report(&bench, "1,000,000 from macros", true);
+    report(&bench, "1,000,000 instructions from macros", true);
     return 0;
 }

@@ -94,22 +94,18 @@ static bool measure(const struct scene_art *art, epu_error *error) {
     return true;
 }
 
-static void show(FILE *out, const char *name, double seconds, double wanted) {
-    double speed = ways[PLAIN].seconds / seconds;
-    fprintf(out, "  %-58s %7.2f ms %6.2fx", name, seconds * 1e3, speed);
-    if (wanted > 0)
-        fprintf(out, "  %s %gx", speed >= wanted ? "meets" : "MISSES", wanted);
-    fputc('\n', out);
+static void show(FILE *out, const char *name, double seconds) {
+    fprintf(out, "| %s | %.2f ms | %.2f |\n", name, seconds * 1e3, ways[PLAIN].seconds / seconds);
 }
 
 static void show_all(FILE *out) {
-    fprintf(out, "The DOOM frame under the tools: time, and speed beside a plain launch\n");
-    show(out, "Plain launch", ways[PLAIN].seconds, 0);
-    show(out, "continue, with a breakpoint that is hit once", ways[HIT_ONCE].seconds, 0.5);
-    show(out, "continue, with a condition that is tested 40 times", ways[CONDITIONAL].seconds, 0.5);
-    show(out, "reverse-stepi from the end",
-         fmax(ways[STEP_BACK].seconds - ways[HIT_ONCE].seconds, 1e-6), 1);
-    show(out, "--check", ways[CHECKED].seconds, 0.1);
+    fprintf(out, "\n| Case | Time | Speed |\n| --- | --- | --- |\n");
+    show(out, "A plain launch", ways[PLAIN].seconds);
+    show(out, "`continue`, with a breakpoint that is hit once", ways[HIT_ONCE].seconds);
+    show(out, "`continue`, with a condition that is tested 40 times", ways[CONDITIONAL].seconds);
+    show(out, "`reverse-stepi` from the end",
+         fmax(ways[STEP_BACK].seconds - ways[HIT_ONCE].seconds, 1e-6));
+    show(out, "`--check`", ways[CHECKED].seconds);
 }
 
 int main(void) {

@@ -64,16 +64,16 @@ static void load_dense(const struct tile *tile, uint32_t group) {
 }
 
 // Elements that fill a word of LRM are put together first.
-INLINE void load_elements_in_turn(struct tile tile, uint32_t group, enum spacing spacing,
-                                  uint32_t size) {
+INLINE void load_elements_in_turn(struct tile tile, uint32_t group, uint32_t first, uint32_t end,
+                                  enum spacing spacing, uint32_t size) {
     const uint32_t per_word = 4 / size;
     uint32_t starts[GROUP_VECTORS];
     for (size_t i = 0; i < GROUP_VECTORS; i++)
         starts[i] = slice_address(&tile, group + i * WIDTH);
-    for (uint32_t k = 0; k < tile.count;) {
+    for (uint32_t k = first; k < end;) {
         uint32_t address = tile.lrm + k * tile.lrm_step, offset = k * tile.step;
         uint32_t *row = emu_lrm_row(tile.core, group, address);
-        bool fills_word = tile.lrm_step == size && address % 4 == 0 && k + per_word <= tile.count;
+        bool fills_word = tile.lrm_step == size && address % 4 == 0 && k + per_word <= end;
         for (size_t i = 0, pe = group; !fills_word && i < GROUP_VECTORS; i++, pe += WIDTH)
             deposit(row + i * WIDTH, address, size,
                     fetch(&tile, spacing, size, starts[i] + offset, pe), tile.guard, pe);
@@ -91,14 +91,22 @@ INLINE void load_elements_in_turn(struct tile tile, uint32_t group, enum spacing
     }
 }
 
+// Where the PEs' elements lie side by side, all groups take a few steps before any takes more, so
+// that OCM is read in order.
 void VARIANT(load_runs)(const struct tile *tile) {
-    for (uint32_t group = 0; group < tile->core->pes; group += EMU_GROUP) {
-        if (tile->guard.is_set && !is_group_on(tile->guard, group))
-            continue;
-        if (is_dense(tile))
-            load_dense(tile, group);
-        else
-            WITH_CONSTANT_SHAPE(tile, load_elements_in_turn, *tile, group);
+    enum { STEP_BYTES = 16 };
+    bool in_steps = tile->spacing == ADJACENT && tile->core->pes > EMU_GROUP && !is_dense(tile);
+    for (uint32_t first = 0, end; first < tile->count; first = end) {
+        end = first + (STEP_BYTES - (first ? 0 : tile->lrm % 4)) / tile->size;
+        end = in_steps && end < tile->count ? end : tile->count;
+        for (uint32_t group = 0; group < tile->core->pes; group += EMU_GROUP) {
+            if (tile->guard.is_set && !is_group_on(tile->guard, group))
+                continue;
+            if (is_dense(tile))
+                load_dense(tile, group);
+            else
+                WITH_CONSTANT_SHAPE(tile, load_elements_in_turn, *tile, group, first, end);
+        }
     }
 }
 

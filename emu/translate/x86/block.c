@@ -1,4 +1,5 @@
 // The frame of a translated block: its entry, calls to handlers, detours, and the way on.
+#include "emu/machine/device.h"
 #include "emu/translate/x86/translation.h"
 
 #include <string.h>
@@ -93,16 +94,41 @@ static void lose_patience(struct translation *translation) {
     x86_aim_here(out, has_more);
 }
 
+// Returns the index of the instruction that stopped the core, or of the one after the last.
+static uint32_t run_handlers(struct emu_core *core, const struct emu_op *op,
+                             union emu_trail_word *note, uint32_t count) {
+    for (; count; count--, op++) {
+        if (!op->fixed_demand)
+            note++->demand =
+                isa_demand(&core->device->machine, &op->instruction, core->state.scalars);
+        if (!op->handler(core, op))
+            break;
+    }
+    return (uint32_t)(op - core->code->ops);
+}
+
+// This is rare, so short code matters more than quick code.
+static void call_handlers(struct translation *translation, uint32_t first, uint32_t count) {
+    struct x86_emitter *out = &translation->emitter;
+    if (translation->block->patience > 0)
+        lose_patience(translation);
+    EMIT(out, LEA, REG(RDX), x86_note(translation, first));
+    EMIT(out, MOV, REG(ECX), IMM(count));
+    x86_call_unchecked(translation, (uintptr_t)run_handlers, first);
+    EMIT(out, CMP, REG(EAX), IMM(first + count));
+    leave_if(translation, ZYDIS_MNEMONIC_JNZ);
+}
+
 static void emit_detour(struct translation *translation, const struct detour *detour) {
     struct x86_emitter *out = &translation->emitter;
     if (detour->check_count == 0)
         return;
     for (unsigned i = 0; i < detour->check_count; i++)
         x86_aim_here(out, detour->checks[i]);
-    if (detour->count > 1 && translation->block->patience > 0)
-        lose_patience(translation);
-    for (uint32_t i = 0; i < detour->count; i++)
-        call_handler(translation, detour->first + i);
+    if (detour->count > 1)
+        call_handlers(translation, detour->first, detour->count);
+    else
+        call_handler(translation, detour->first);
     x86_reload_scalars(translation, &detour->cache);
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JMP), (int64_t)detour->resume);
 }

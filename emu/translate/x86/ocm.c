@@ -77,15 +77,14 @@ static x86_operand row_stride(struct translation *translation, const struct emu_
     return x86_scalar_in_memory(translation, op->instruction.operands[2].part[0]);
 }
 
+// A column stride in a register will probably stay as it is now. The check makes sure.
 bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op) {
     const struct isa_instruction *instruction = &op->instruction;
-    uint32_t column_stride;
     if (isa_operand_role(instruction->form, op->schedule.writes_ocm) == ISA_ROLE_LRM ||
         (has_row_stride(op) && translation->core->n < SLICE_PES))
         return false;
     return !instruction->form->operands[3] ||
-           (is_known(translation, instruction->operands[3].part[0], &column_stride) &&
-            column_stride == size_of(op));
+           isa_operand_scalar(instruction, 3, translation->core->state.scalars) == size_of(op);
 }
 
 // PEs that are off are checked too, so that they can read like the others. A stride is taken to be
@@ -96,6 +95,11 @@ static void check_tile(struct translation *translation, struct detour *detour,
     const uint32_t n = translation->core->n;
     x86_operand own = x86_register(spare_register(check)),
                 wide = x86_register(x86_wide(own.reg.value));
+    unsigned column_stride = op->instruction.operands[3].part[0].reg;
+    if (column_stride < ISA_SCALAR_REGISTERS) {
+        EMIT(out, CMP, scalar_home(column_stride), IMM(size_of(op)));
+        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+    }
     if (has_row_stride(op)) {
         EMIT(out, MOV, own, row_stride(translation, op));
         EMIT(out, TEST, own, IMM(size_of(op) - 1));

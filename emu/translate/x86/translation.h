@@ -23,7 +23,7 @@ enum {
     MOST_CONSTANTS = 1 << 17,
     KNOWN_DEMAND_BITS = 10,
     SPARE_REGISTERS = 6,
-    CHECKS_PER_DETOUR = 5 * EMU_SCRATCH_ROWS,
+    CHECKS_PER_DETOUR = 6 * EMU_SCRATCH_ROWS,
 };
 
 // The demand that an instruction had when its shape's registers held these values.

@@ -37,40 +37,49 @@ static unsigned machine_for(uint64_t seed) {
     return seed % 128 == 1 ? 2 : seed % 32 == 2 ? 1 : seed % 32 == 3 ? TEST_TARGETS : 0;
 }
 
+static void open_with_blank_kernels(struct machine machines[MACHINES][ENGINES]) {
+    struct isa_buffer source = {0};
+    random_program_blank(&source);
+    struct asm_output blank = assemble(&source);
+    for (unsigned i = 0; i < MACHINES * ENGINES; i++) {
+        struct machine *machine = &machines[i / ENGINES][i % ENGINES];
+        cr_assert(machine_open(machine, test_targets[i / ENGINES % TEST_TARGETS],
+                               1 + i / ENGINES / TEST_TARGETS, machine_engines[i % ENGINES]));
+        cr_assert(epu_load(machine->device, blank.binary.data, blank.binary.size, "random", NULL));
+    }
+    asm_output_free(&blank);
+    isa_buffer_free(&source);
+}
+
+static void fail_for(uint64_t seed, const struct machine *row, unsigned engine, const char *what) {
+    struct isa_buffer source = {0}, text = {0};
+    random_program(seed, &source);
+    struct asm_output output = assemble(&source);
+    asm_disassemble(output.binary.data, output.binary.size, "random", &text, NULL);
+    cr_assert_fail("seed %lu, engine %d: %s differ\n%s\n%s\n%s", seed, machine_engines[engine],
+                   what, row[0].error.message, row[engine].error.message, text.data);
+}
+
 Test(engines, random_programs_end_the_same) {
     static struct machine machines[MACHINES][ENGINES];
-    for (unsigned i = 0; i < MACHINES * ENGINES; i++)
-        cr_assert(machine_open(&machines[i / ENGINES][i % ENGINES],
-                               test_targets[i / ENGINES % TEST_TARGETS],
-                               1 + i / ENGINES / TEST_TARGETS, machine_engines[i % ENGINES]));
-
+    open_with_blank_kernels(machines);
     uint64_t first = setting("EPU_RANDOM_SEED", 0), count = setting("EPU_RANDOM_PROGRAMS", 3000);
     uint64_t outcomes[EPU_CHECK_FAILED] = {0}, translated = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
-        struct isa_buffer source = {0};
-        random_program(seed, &source);
-        struct asm_output output = assemble(&source);
+        uint64_t words[RANDOM_MAX_WORDS];
+        size_t length = random_program_words(seed, ISA_LRM_BYTES, words);
         struct machine *row = machines[machine_for(seed)];
-        epu_program *expected = run(&row[0], &output.binary, seed);
-        outcomes[row[0].error.status]++;
-        for (unsigned engine = 1; engine < ENGINES; engine++) {
-            epu_program *program = run(&row[engine], &output.binary, seed);
-            const char *what = machine_difference(&row[0], &row[engine]);
-            if (what) {
-                isa_buffer_free(&source);
-                asm_disassemble(output.binary.data, output.binary.size, "random", &source, NULL);
-                cr_assert_fail("seed %lu, engine %d: %s differ\n%s\n%s\n%s", seed,
-                               machine_engines[engine], what, row[0].error.message,
-                               row[engine].error.message, source.data);
-            }
+        for (unsigned engine = 0; engine < ENGINES; engine++) {
+            cr_assert(machine_run_words(&row[engine], words, length, seed), "%s",
+                      row[engine].error.message);
+            const char *what = engine ? machine_difference(&row[0], &row[engine]) : NULL;
+            if (what)
+                fail_for(seed, row, engine, what);
             enum emu_translation translation = emu_fast_translation(row[engine].device->cores);
             cr_assert_neq(translation, EMU_TRANSLATOR_GAVE_UP, "seed %lu", seed);
             translated += translation == EMU_TRANSLATING;
-            epu_unload(program);
         }
-        epu_unload(expected);
-        asm_output_free(&output);
-        isa_buffer_free(&source);
+        outcomes[row[0].error.status]++;
     }
     // The programs must reach their ends, traps and the cycle limit, or they test too little.
     cr_log_info("%lu ended, %lu trapped, %lu reached the cycle limit", outcomes[EPU_OK],
@@ -330,7 +339,7 @@ static struct isa_program *read_program(const struct asm_output *output) {
 }
 
 Test(engines, random_programs_disassemble_to_the_same_words) {
-    for (uint64_t seed = 0; seed < setting("EPU_RANDOM_PROGRAMS", 3000); seed++) {
+    for (uint64_t seed = 0; seed < 3000; seed++) {
         struct isa_buffer source = {0}, text = {0};
         random_program(seed, &source);
         struct asm_output original = assemble(&source);

@@ -120,6 +120,47 @@ Test(engines, arithmetic_agrees_on_all_pairs_of_edge_values) {
     close_row(row);
 }
 
+// The translator guesses that the stride stays as it first sees it, and in the end stops guessing.
+Test(engines, a_tile_whose_stride_changes_agrees) {
+    struct machine row[ENGINES];
+    open_row(row, "nano");
+    struct isa_buffer body = {0};
+    isa_buffer_printf(&body, "mov s0, 64\nmov s3, 100\nmov s4, 4\nloop 9\nadd v2, v2, v1\n"
+                             "@p0 ld.tile.u32 v1, ocm[s0], s3, s4\nadd s0, s0, 4\nxor v3, v3, v1\n"
+                             "xor s4, s4, 12\nendloop\n");
+    cr_assert(agree(row, &body));
+    isa_buffer_free(&body);
+    close_row(row);
+}
+
+// Each holds at first in the PEs that are on, or for the scalars. Then one PE, or one scalar,
+// differs.
+Test(engines, asserts_fail_only_when_they_should) {
+    static const char *const relations[] = {"eq", "ne",  "lt",  "le",  "gt",
+                                            "ge", "ltu", "leu", "gtu", "geu"};
+    struct machine row[ENGINES];
+    open_row(row, "nano");
+    for (size_t i = 0; i < 2 * ISA_COUNT(relations); i++) {
+        const char *relation = relations[i / 2];
+        struct isa_buffer body = {0};
+        isa_buffer_printf(&body, "rem v1, v1, 2\nrem v2, v2, 2\ncmp.%s p0, v1, v2\nnot p1, p0\n",
+                          relation);
+        isa_buffer_printf(&body, "@p0 assert.%s v1, v2, \"a\"\n@!p1 assert p0, \"b\"\n", relation);
+        cr_assert(agree(row, &body), "%s", body.data);
+        isa_buffer_printf(&body, i % 2 ? "@p1 assert.%s v1, v2, \"c\"\n" : "assert p0, \"%s\"\n",
+                          relation);
+        cr_assert_not(agree(row, &body), "%s", body.data);
+        for (int a = -1; a <= 1; a++) {
+            body.size = 0;
+            isa_buffer_printf(&body, "mov s0, %d\nassert.%s s0, %d, \"d\"\n", a, relation,
+                              (int)i % 2);
+            agree(row, &body);
+        }
+        isa_buffer_free(&body);
+    }
+    close_row(row);
+}
+
 // One that lays the tile out as kernels do, in either direction, or overlaps its parts.
 static int32_t random_stride(struct random *random, int32_t size, int32_t inner) {
     const int32_t strides[] = {size,         size, inner,    inner,
@@ -156,6 +197,8 @@ static void add_random_tile(struct isa_buffer *body, struct random *random,
                       2048 + size * (int)random_between(random, 0, 3), count, row_stride,
                       column_stride, step, random_stride(random, size, 4),
                       (int)random_between(random, 0, n * n));
+    if (random_word(random) % 2) // the translator then sees the registers' values
+        isa_buffer_printf(body, "br 1f\n1:\n");
     if (random_word(random) % 4 == 0)
         isa_buffer_printf(body, "mov s7, %u\ndma.in ocm[s7], input[0], 5\n", core->ocm_bytes / 2);
     isa_buffer_printf(body, "%s %s.tile.%s %s\n", guards[random_word(random) % ISA_COUNT(guards)],

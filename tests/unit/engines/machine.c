@@ -1,5 +1,6 @@
 #include "tests/unit/engines/machine.h"
 
+#include "emu/fast/fast.h"
 #include "emu/launch.h"
 #include "tests/support/support.h"
 
@@ -72,15 +73,12 @@ static void scramble(struct emu_core *core, struct random *random) {
     }
 }
 
-epu_program *machine_run(struct machine *machine, const struct isa_buffer *binary, uint64_t seed) {
+static bool launch(struct machine *machine, epu_program *program, uint64_t seed) {
     epu_device *device = machine->device;
     struct random random = {seed};
     device->runs_before_translation = seed % 3 == 0;
     device->config.max_cycles = seed % 7 == 0 ? random_word(&random) % 2000 + 1 : 1 << 30;
     uint64_t slice = seed % 5 == 0 ? random_word(&random) % 40 + 1 : 5000;
-    epu_program *program = epu_load(device, binary->data, binary->size, "random", &machine->error);
-    if (!program)
-        return NULL;
     epu_kernel *kernel = epu_find_kernel(program, NULL, NULL);
     epu_copy_in(machine->input, 0, noise + seed % 1000, RANDOM_TENSOR_BYTES, NULL);
     epu_copy_in(machine->state, 0, noise + seed % 999, RANDOM_TENSOR_BYTES, NULL);
@@ -89,16 +87,36 @@ epu_program *machine_run(struct machine *machine, const struct isa_buffer *binar
     machine->printed.size = 0;
     machine->error = (epu_error){0};
 
-    if (!emu_launch_begin(kernel, &machine->error)) {
-        epu_unload(program);
-        return NULL;
-    }
+    if (!emu_launch_begin(kernel, &machine->error))
+        return false;
     for (uint32_t i = 0; i < device->config.cores; i++)
         scramble(&device->cores[i], &random);
     for (struct emu_core *core; (core = emu_next_core(device)) && core->state.steps < 5000;)
         emu_core_run(core, slice);
     emu_launch_end(device, &machine->error);
-    return program;
+    return true;
+}
+
+epu_program *machine_run(struct machine *machine, const struct isa_buffer *binary, uint64_t seed) {
+    epu_program *program =
+        epu_load(machine->device, binary->data, binary->size, "random", &machine->error);
+    if (!program || launch(machine, program, seed))
+        return program;
+    epu_unload(program);
+    return NULL;
+}
+
+bool machine_run_words(struct machine *machine, const uint64_t *words, size_t count,
+                       uint64_t seed) {
+    epu_device *device = machine->device;
+    epu_program *program = device->programs;
+    emu_fast_forget(&program->code);
+    emu_code_release(&program->code);
+    memcpy(program->binary->code + 1, words + 1, (count - 1) * sizeof *words);
+    program->binary->code_words = count;
+    return emu_code_init(&program->code, program->binary, &device->machine,
+                         emu_engine_handlers(device->config.engine), &machine->error) &&
+           launch(machine, program, seed);
 }
 
 #define COMPARE(name, a, b, bytes)                                                                 \

@@ -28,6 +28,9 @@ void machine_close(struct machine *machine);
 // run in short slices. NULL if it could not start; else unload it after comparing.
 epu_program *machine_run(struct machine *machine, const struct isa_buffer *binary, uint64_t seed);
 
+// The same for a random program's words, on a machine that has loaded the blank kernel alone.
+bool machine_run_words(struct machine *machine, const uint64_t *words, size_t count, uint64_t seed);
+
 // The name of the first thing that differs, or NULL.
 const char *machine_difference(const struct machine *a, const struct machine *b);
 

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-enum { MAX_WORDS = 512, DATA_SCALARS = 10, DATA_VECTORS = 20, TURN_COUNTER = 40 };
+enum { DATA_SCALARS = 10, DATA_VECTORS = 20, TURN_COUNTER = 40 };
 
 // Each kind of sound operand has two scalar registers, and PE registers come after the data.
 enum kind { OCM_ADDRESS, LRM_ADDRESS, COUNT, STRIDE, DDR_OFFSET, KINDS };
@@ -15,7 +15,7 @@ static const uint32_t masks[KINDS] = {0x1ffc, 0x7fc, 0x1f, 0x3c, 0x7fc};
 
 struct generator {
     struct random random;
-    struct isa_instruction code[MAX_WORDS];
+    struct isa_instruction code[RANDOM_MAX_WORDS];
     uint32_t count;
     unsigned wildness; // chances in 1000 for each operand
     unsigned longest_count;
@@ -49,7 +49,7 @@ static uint32_t interesting_number(struct generator *generator) {
 }
 
 static struct isa_instruction *append(struct generator *generator, unsigned opcode) {
-    assert(generator->count < MAX_WORDS);
+    assert(generator->count < RANDOM_MAX_WORDS);
     struct isa_instruction *instruction = &generator->code[generator->count++];
     isa_instruction_init(instruction, &isa_forms[opcode]);
     return instruction;
@@ -300,7 +300,7 @@ static void add_rare(struct generator *generator) {
 }
 
 static void add_statements(struct generator *generator, unsigned count, unsigned depth) {
-    for (; count && generator->count < MAX_WORDS - 64; count--) {
+    for (; count && generator->count < RANDOM_MAX_WORDS - 64; count--) {
         unsigned roll = below(generator, depth < 5 ? 100 : 86);
         if (roll < 46) {
             append_random(generator,
@@ -333,11 +333,7 @@ static void add_statements(struct generator *generator, unsigned count, unsigned
     }
 }
 
-void random_program(uint64_t seed, struct isa_buffer *source) {
-    random_program_for(seed, ISA_LRM_BYTES, source);
-}
-
-void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source) {
+size_t random_program_words(uint64_t seed, uint32_t lrm_bytes, uint64_t words[RANDOM_MAX_WORDS]) {
     static struct generator generator;
     generator.lrm_bytes = lrm_bytes;
     generator.random = (struct random){seed};
@@ -353,13 +349,32 @@ void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *so
     uint32_t again = generator.count;
     add_statements(&generator, 4 + below(&generator, 28), 0);
     count_down(&generator, TURN_COUNTER, again);
+    append(&generator, opcode_of("halt", ISA_OPERAND_NONE, ISA_OPERAND_NONE));
+    for (uint32_t index = 1; index < generator.count; index++)
+        words[index] = isa_encode(&generator.code[index], address_of(index));
+    return generator.count;
+}
 
+static void start_source(struct isa_buffer *source) {
     isa_buffer_printf(source,
                       ".kernel random\n.in input, u8[%d]\n.inout state, u8[%d]\nregion \"all\"\n",
                       RANDOM_TENSOR_BYTES, RANDOM_TENSOR_BYTES);
-    for (uint32_t index = 1; index < generator.count; index++)
-        isa_buffer_printf(
-            source, ".inst 0x%llx\n",
-            (unsigned long long)isa_encode(&generator.code[index], address_of(index)));
+}
+
+void random_program_blank(struct isa_buffer *source) {
+    start_source(source);
+    isa_buffer_printf(source, ".rept %d\nhalt\n.endr\n.endkernel\n", RANDOM_MAX_WORDS - 1);
+}
+
+void random_program(uint64_t seed, struct isa_buffer *source) {
+    random_program_for(seed, ISA_LRM_BYTES, source);
+}
+
+void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source) {
+    uint64_t words[RANDOM_MAX_WORDS];
+    start_source(source);
+    for (size_t index = 1, count = random_program_words(seed, lrm_bytes, words); index < count - 1;
+         index++)
+        isa_buffer_printf(source, ".inst 0x%llx\n", (unsigned long long)words[index]);
     isa_buffer_printf(source, "halt\n.endkernel\n");
 }

@@ -9,11 +9,16 @@
 
 #include <stdint.h>
 
-enum { RANDOM_OCM_BYTES = 32768, RANDOM_TENSOR_BYTES = 4096 };
+enum { RANDOM_OCM_BYTES = 32768, RANDOM_TENSOR_BYTES = 4096, RANDOM_MAX_WORDS = 512 };
 
 // Appends the source of a kernel with the arguments `input` and `state`, both u8 tensors.
 void random_program(uint64_t seed, struct isa_buffer *source);
 // The same, with addresses all over an LRM of that size.
 void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source);
+
+// Assembling and loading take longer than running. So a long test loads a blank kernel once, and
+// writes each program's words over all of its own but the first. This returns how many it then has.
+size_t random_program_words(uint64_t seed, uint32_t lrm_bytes, uint64_t words[RANDOM_MAX_WORDS]);
+void random_program_blank(struct isa_buffer *source);
 
 #endif

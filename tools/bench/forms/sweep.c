@@ -4,7 +4,7 @@
 //
 // Usage: bench-forms [TEXT]   Prints a table of the families, or all forms whose names hold TEXT.
 #include "asm/asm.h"
-#include "isa/access.h"
+#include "emu/inspect.h"
 #include "isa/machine.h"
 #include "isa/support/seconds.h"
 #include "tools/bench/command.h"
@@ -14,7 +14,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TARGETS = 3, ROUNDS = 3, WARMING_TURNS = 80, CLIFF = 5 };
+enum { TARGETS = 3, ROUNDS = 3, WARMING_TURNS = 3, CLIFF = 5 };
 
 static const char *const targets[TARGETS] = {"nano", "perform", "ultra"};
 static const double ROUND_SECONDS = 4e-4;
@@ -244,12 +244,14 @@ static void open_devices(void) {
                   epu_alloc(devices[i], &(epu_layout){EPU_U8, 0, 1, {TRIAL_TENSOR_BYTES}}, &error)))
             stop(error.message);
         epu_on_print(devices[i], discard, NULL);
+        devices[i]->runs_before_translation = 1;
     }
 }
 
 int main(int argc, char **argv) {
     open_devices();
-    for (struct trial trial = {.form = isa_forms}; trial.form < isa_forms + ISA_OPCODES; trial.form++)
+    for (struct trial trial = {.form = isa_forms}; trial.form < isa_forms + ISA_OPCODES;
+         trial.form++)
         for (trial.suffix = 0; trial.suffix < isa_suffix_sets[trial.form->suffixes].count;
              trial.suffix++)
             for (trial.variations = 0; trial.variations < VARIATIONS; trial.variations++)

@@ -47,8 +47,8 @@ static char *printed(const struct profile *profile) {
 
 char *epu_session_profile(const epu_session *session, enum epu_profile_form form) {
     ISA_USE_C_LOCALE;
-    const struct profile *profile = session->host->profile;
-    if (!profile_is_complete(profile))
+    struct profile *profile = session->host->profile;
+    if (!profile_finish(profile))
         return NULL;
     if (form == EPU_PROFILE_TEXT)
         return printed(profile);
