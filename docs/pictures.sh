@@ -1,6 +1,8 @@
 #!/bin/sh
 # Takes the manual's pictures of the debugger, VS Code and the report. Run it from the checkout's
 # root, after `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
+# Takes the manual's pictures of the debugger, the report and a sweep. Run it from the checkout's root, after
+# `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
 set -eu
 [ -n "${IN_XVFB:-}" ] || IN_XVFB=1 exec xvfb-run -a -s '-screen 0 1000x1000x24' "$0"
 
@@ -40,3 +42,5 @@ take_editor() {
 take_debugger
 take_editor
 take_report
+epu sweep kernels/grayscale/grayscale.s image=random:480x640x3 --vary dma_port=4,8,16,32,64,128 \
+    --vary side=4,8,16,32 -o "$scratch/sweep.csv" --plot "$images/sweep.svg"

@@ -178,6 +178,12 @@ bool isa_set_constant(struct isa_instruction *instruction, uint32_t address, uns
                             distance, field->least, field->greatest);
     } else if (value < field->least || value > field->greatest) {
         bool is_paired = field->constant == ISA_CONSTANT_PAIRED;
+        if (isa_operand_role(instruction->form, operand) == ISA_ROLE_LRM &&
+            instruction->operands[operand].part[0].reg == ISA_ZERO && value > 0 &&
+            value < ISA_MAX_LRM_BYTES)
+            return isa_out_of_range(value, field->least, field->greatest,
+                                    "; in a larger LRM, such an address goes in a scalar register",
+                                    error);
         return isa_out_of_range(value, field->least, field->greatest,
                                 is_paired ? " beside another constant; put one in a register" : "",
                                 error);

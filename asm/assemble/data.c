@@ -16,9 +16,11 @@ bool as_has_room(struct assembler *as, int section, uint64_t bytes, struct asm_l
     const char *space = section == ISA_SECTION_STRINGS ? "strings"
                         : section >= ISA_SECTION_LRM   ? "LRM"
                                                        : "OCM";
-    return asm_fail(as->session, location,
-                    "this needs %" PRIu64 " bytes of %s in all, and the limit is %u", needed, space,
-                    limit);
+    return asm_fail(
+        as->session, location, "this needs %" PRIu64 " bytes of %s in all, and the limit is %u%s",
+        needed, space, limit,
+        section >= ISA_SECTION_LRM && needed <= ISA_MAX_LRM_BYTES ? " without a larger --lrm-size"
+                                                                  : "");
 }
 
 // Also ends the data label that was growing.

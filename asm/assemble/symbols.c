@@ -205,7 +205,7 @@ static bool is_shape(const struct asm_expression *node) {
 
 void as_buffer(struct assembler *as, const struct asm_statement *statement, int section) {
     const struct asm_expression *target = statement->operands, *size = target->next;
-    int64_t bytes = 0, alignment = 4, limit = asm_section_limit(as->session, (size_t)section);
+    int64_t bytes = 0, alignment = 4, limit = isa_section_limit((size_t)section);
     struct scoped_name name;
     if (!as_name_of(as, target, &name) || !as_is_declarable(as, name, target->location))
         return;

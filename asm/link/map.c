@@ -59,9 +59,10 @@ void asm_write_map(const struct asm_linker *linker, struct isa_buffer *text) {
                       sections[ISA_SECTION_LRM].size);
     write_symbols(program, ISA_SECTION_LRM, text);
     for (size_t i = ISA_SECTION_KERNEL_LRM; i < program->sections.count; i++) {
-        isa_buffer_printf(text, "\nLRM of %s: %u of %d bytes, with the shared ones\n",
+        isa_buffer_printf(text, "\nLRM of %s: %u of %u bytes, with the shared ones\n",
                           program->kernels.items[i - ISA_SECTION_KERNEL_LRM].name,
-                          sections[i].address + sections[i].size, ISA_LRM_BYTES);
+                          sections[i].address + sections[i].size,
+                          asm_section_limit(linker->session, i));
         write_symbols(program, (int32_t)i, text);
     }
 }

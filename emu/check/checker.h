@@ -7,7 +7,7 @@
 #include "emu/check/check.h"
 #include "emu/machine/device.h"
 
-enum { MAX_GROUPS = EMU_MAX_PES / EMU_GROUP };
+enum { MAX_GROUPS = EMU_MAX_PES / EMU_GROUP, LRM_STACK_POINTER = ISA_S0 + 55 };
 
 // One bit for each PE.
 struct pe_set {
@@ -54,7 +54,7 @@ struct core_shadow {
     uint64_t *ocm;             // a bitmap
     struct unknowns *unknowns; // NULL unless the program has compiled code
     bool met_unwritten;        // in the load under inspection
-    uint32_t lrm_end;          // of what has been written
+    uint32_t lrm_end;          // of what has been written on the stack
     uint32_t least_sp;         // at compiled code's accesses since the last return
 };
 

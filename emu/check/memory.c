@@ -83,7 +83,9 @@ static inline void lrm_run(const struct inspection *at, const struct isa_symbol 
         return;
     int32_t first_pe = (int32_t)(group * EMU_GROUP);
     check_bounds(at, buffer, first_pe + __builtin_ctzll(pes), address, bytes, writes);
-    if (writes && address + bytes > at->shadow->lrm_end)
+    // Arrays of variable length lie above the stack, and outlive the calls that a return ends.
+    bool is_stack = address <= at->core->state.scalars[LRM_STACK_POINTER];
+    if (writes && is_stack && address + bytes > at->shadow->lrm_end)
         at->shadow->lrm_end = (uint32_t)(address + bytes);
     uint64_t *written = at->shadow->lrm + (size_t)group * at->core->lrm_bytes;
     for (uint64_t byte = address; byte < address + bytes; byte++) {

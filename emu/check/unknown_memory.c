@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { LRM_STACK_POINTER = ISA_S0 + 55 };
-
 // Where a PE's element lies. False if the access is about to trap.
 static bool find_element(const struct inspection *at, const struct isa_access *access, uint32_t pe,
                          uint32_t *address) {

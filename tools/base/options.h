@@ -2,9 +2,23 @@
 #ifndef TOOLS_BASE_OPTIONS_H
 #define TOOLS_BASE_OPTIONS_H
 
-#include "isa/support/buffer.h"
+#include "tools/base/machine.h"
 
 #include <epu_host.h>
+
+#define MACHINE_OPTIONS_HELP                                                                       \
+    "Machine:\n"                                                                                   \
+    "  --target NAME         nano (8 x 8 PEs, the default), perform (16 x 16), ultra (32 x 32)\n"  \
+    "  --machine FILE.json   any other, as `epu machine` prints it; these options go on top\n"     \
+    "  --cores N             1 to 64\n"                                                            \
+    "  --side N              of the array: 4, 8, 16, 32 or 64\n"                                   \
+    "  --macs M              MAC units in each PE\n"                                               \
+    "  --lrm-size BYTES      of each PE, from 1K to 64K\n"                                         \
+    "  --ocm-size BYTES      of each core, such as 512K or 4M\n"                                   \
+    "  --clock HZ            such as 1.7GHz\n"                                                     \
+    "  --dma-port BYTES      that a core moves in a cycle\n"                                       \
+    "  --ddr-bandwidth RATE  of all cores together, such as 96GB/s\n"                              \
+    "  --cost NAME=N         a figure of the cost table, such as divide=16\n"
 
 // Each list ends in NULL. The engines are in the order of epu_engine.
 extern const char *const target_names[], *const engine_names[];
@@ -17,8 +31,10 @@ struct debugger_input {
 
 // The strings point into argv.
 struct host_options {
-    const char *target;
-    epu_config config;
+    struct machine_request request;
+    struct isa_machine machine; // that the request describes
+    const char *target;         // its base
+    epu_config config;          // its sizes again, and how to run it
     const char *stats_path, *report_path, *trace_path, *profile_json_path;
     bool check, profile, debug, batch;
     struct debugger_input *debugger_inputs;
@@ -28,5 +44,8 @@ struct host_options {
 // Takes them out of argv. Free the options whatever the result.
 bool host_options_parse(struct host_options *options, int *argc, char **argv, epu_error *error);
 void host_options_free(struct host_options *options);
+
+// Whether any of them checks, profiles, debugs or records a launch.
+bool host_options_watch(const struct host_options *options);
 
 #endif

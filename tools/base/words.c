@@ -79,19 +79,23 @@ static long double scale_of(const char *suffix, const struct unit *units) {
     return NAN;
 }
 
+bool whole_number_parse(const char *text, const struct unit *units, uint64_t *number) {
+    char *suffix;
+    long double value = strtold(text, &suffix), whole;
+    value *= scale_of(suffix, units);
+    whole = rintl(value); // 1.7 has no exact binary form
+    bool is_whole =
+        isdigit((unsigned char)*text) && fabsl(value - whole) < 1e-6L && whole < 0x1p63L;
+    *number = is_whole ? (uint64_t)whole : 0;
+    return is_whole;
+}
+
 bool words_number(struct words *words, const char *name, const struct unit *units, uint64_t least,
                   uint64_t greatest, uint64_t *number) {
     const char *text;
     if (!words_value(words, name, &text))
         return false;
-    char *suffix;
-    long double value = strtold(text, &suffix), whole;
-    value *= scale_of(suffix, units);
-    whole = rintl(value); // 1.7 has no exact binary form
-    if (isdigit((unsigned char)*text) && fabsl(value - whole) < 1e-6L &&
-        whole >= (long double)least && whole <= (long double)greatest)
-        *number = (uint64_t)whole;
-    else
+    if (!whole_number_parse(text, units, number) || *number < least || *number > greatest)
         words_fail(words, "%s takes a whole number from %s to %s%s%s, not `%s`", name,
                    grouped_text(least).text, grouped_text(greatest).text,
                    units ? ", which may have a unit such as " : "", units ? units->suffix : "",

@@ -33,6 +33,8 @@ struct unit {
 };
 
 // A whole number such as 4096, 0x1000, 1e9 or, with `units`, 1.7GHz. `units` may be NULL.
+bool whole_number_parse(const char *text, const struct unit *units, uint64_t *number);
+// An option that takes one.
 bool words_number(struct words *words, const char *name, const struct unit *units, uint64_t least,
                   uint64_t greatest, uint64_t *number);
 // The value's index in a list that ends in NULL.

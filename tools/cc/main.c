@@ -3,6 +3,7 @@
 #include "tools/cc/front/front.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -18,6 +19,20 @@ static const char *value_after(struct command *command, const char *option) {
     return *attached ? attached + (*attached == '=') : *++command->words;
 }
 
+// KEY=NUMBER, for a machine that is not a preset.
+static void set_figure(struct compiler *compiler, const char *word) {
+    size_t length = strcspn(word, "=");
+    epu_error error;
+    const struct isa_figure *figure =
+        isa_figure_named(format(compiler, "%.*s", (int)length, word), &error);
+    struct isa_machine *machine = NEW(compiler, struct isa_machine, 1);
+    *machine = *compiler->options.machine;
+    if (!figure || !isa_machine_set(machine, figure,
+                                    strtoull(word + length + !!word[length], NULL, 10), &error))
+        fail(compiler, NULL, "%s", error.message);
+    compiler->options.machine = machine;
+}
+
 static void read_option(struct command *command) {
     struct compiler *compiler = command->compiler;
     struct options *options = &compiler->options;
@@ -29,6 +44,8 @@ static void read_option(struct command *command) {
         const char *name = value_after(command, "--target");
         if (!(options->machine = isa_machine_preset(name)))
             fail(compiler, NULL, "there is no target '%s'", name);
+    } else if (has_prefix(word, "--figure")) {
+        set_figure(compiler, value_after(command, "--figure"));
     } else if (has_prefix(word, "--dump")) {
         const char *name = value_after(command, "--dump");
         check_dump_name(compiler, name);

@@ -1,7 +1,6 @@
 #include "tools/cli/build.h"
 
 #include "asm/common/limits.h"
-#include "tools/base/options.h"
 #include "tools/base/style.h"
 #include "tools/base/words.h"
 #include "tools/cli/commands.h"
@@ -44,7 +43,7 @@ static bool parse_option(struct words *words, struct request *request) {
     return parse_product_option(words, &request->products) ||
            words_switch(words, "--no-libc", &request->options.no_libc) ||
            words_choice(words, "--color", colour_choices, &request->colour) ||
-           words_choice(words, "--target", target_names, &request->target) ||
+           machine_option(words, &request->machine_request) ||
            (!request->options.no_sources && parse_source_option(words, request)) ||
            (request->compiles && parse_c_option(words, request));
 }
@@ -65,7 +64,8 @@ static void check_usage(struct words *words, const struct request *request) {
 
 static void complete_options(struct request *request) {
     struct asm_options *options = &request->options;
-    options->machine = isa_machine_preset(target_names[request->target]);
+    request->machine = machine_of(&request->machine_request);
+    options->machine = &request->machine;
     options->include_folders = request->folders;
     options->defines = request->defines;
     options->want_listing = request->products.listing;
@@ -132,6 +132,10 @@ static int parse_and_build(struct request *request, char **arguments, const char
     check_usage(&words, request);
     if (words.failed)
         return usage_error(request->command, "%s", error.message);
+    const char *machine_path = request->machine_request.path;
+    if (!machine_read_file(&request->machine_request, &error) ||
+        (machine_path && !claim_input(&request->claims, machine_path, &error)))
+        return input_error(request->command, error.message);
     complete_options(request);
     return build_all(request);
 }

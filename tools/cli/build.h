@@ -5,6 +5,7 @@
 #define BUILD_OPTIONS_HELP                                                                         \
     "  --listing FILE   write addresses, encodings, source and the stalls known before running\n"  \
     "  --target NAME    the machine that the listing times; a binary runs on all\n"                \
+    "  --machine FILE   the same, as do --side and the rest; buffers may fill its --lrm-size\n"    \
     "  --map FILE       write where code and buffers went, and the registers that each part "      \
     "uses\n"                                                                                       \
     "  -MD, -MF FILE    write a make rule of the files read, beside the output or to FILE\n"       \

@@ -1,7 +1,6 @@
 // What `epu cc` does beyond `epu as`. All the C of a link is compiled together into one object.
 #include "tools/base/error.h"
 #include "tools/base/files/kinds.h"
-#include "tools/base/options.h"
 #include "tools/cli/request.h"
 #include "tools/host/compile.h"
 
@@ -61,8 +60,6 @@ static void add_each(struct isa_buffer *list, const char *option, const char *co
 static void list_compiler_options(const struct request *request, struct isa_buffer *list) {
     add_each(list, "-I", request->folders);
     add_each(list, "-D", request->defines);
-    if (request->target)
-        add_each(list, "--target", (const char *[]){target_names[request->target], NULL});
     if (request->colour != COLOUR_AUTO)
         add_word(list, request->options.colour ? "-fcolor-diagnostics" : "-fno-color-diagnostics");
     add_word(list, request->options.no_warnings ? "-w" : "-Wremarks");
@@ -84,7 +81,7 @@ static bool compile(const struct request *request, const struct asm_input *input
     add_word(&sources, NULL);
     list_compiler_options(request, &options);
     struct compilation compilation = {(const char **)sources.data, (const char **)options.data,
-                                      is_part, stderr};
+                                      is_part, stderr, &request->machine};
     bool compiled = sources.failed || options.failed ? fail_no_memory(error)
                     : request->assembly_only
                         ? compile_to_assembly(&compilation, output, error)

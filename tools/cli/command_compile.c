@@ -11,7 +11,7 @@ static const char help[] =
     "  -o FILE               the binary\n" MODEL_OPTIONS_HELP
     "  --operators           print the operators that the compiler has\n"
     "  -q, --quiet           leave out the progress line\n"
-    "It takes the machine options of `epu run`, such as --target, --cores and --ocm-size.\n";
+    "It takes the machine options of `epu run`, such as --target, --machine and --cores.\n";
 
 struct compile_request {
     const char *model, *output;
@@ -43,8 +43,7 @@ static bool parse_request(char **argv, const struct host_options *common,
     if (!request->model || !request->output)
         words_fail(&words,
                    request->model ? "no output is given; add -o OUT.epu" : "no model is given");
-    if (common->check || common->profile || common->debug || common->stats_path ||
-        common->report_path || common->trace_path)
+    if (host_options_watch(common))
         words_fail(&words, "it runs nothing; give the options that watch a kernel to `epu run`");
     return !words.failed;
 }
@@ -77,7 +76,7 @@ int command_compile(int argc, char **argv) {
     epu_host *host = epu_host_new("epu compile", &argc, argv, &error);
     int status = EPU_EXIT_OK;
     if (!host || !parse_request(argv, &host->options, &request, &error))
-        status = usage_error(argv[0], "%s", error.message);
+        status = command_line_error(argv[0], &error);
     else if (request.wants_help)
         fputs(help, stdout);
     else if (!(request.wants_operators ? print_operators(&error) : compile(host, &request, &error)))

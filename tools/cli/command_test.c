@@ -16,6 +16,7 @@ static const char help[] =
     "  --update           accept new golden files, checksums and cycle counts, unless locked\n"
     "  --update-cycles    accept new cycle counts, and nothing else\n"
     "  --engine NAME      run on that engine; repeat it for several\n"
+    "  --machine FILE     run on that machine in place of the targets, and check no cycles\n"
     "  --check            run every test under the checker\n"
     "  --filter TEXT      only runs whose name contains TEXT\n"
     "  --junit FILE       also write the results as JUnit XML\n"
@@ -25,7 +26,7 @@ static const char help[] =
     "  -j N               test files at a time (one to each processor)\n"
     "  -v, --verbose      list the runs that pass too\n\n"
     "Directives, one to a line:\n"
-    "  case NAME          program FILE       targets all|NAME...   cores N...\n"
+    "  case NAME          program FILE       targets all|NAME|FILE.json...  cores N...\n"
     "  set NAME=VALUE...  options OPTION...  debug SCRIPT          status N\n"
     "  expect NAME=FILE|LIST|crc32:HEX [abs=X] [rel=X]             cycles [TARGET[/CORES]=N]...\n"
     "  prints TEXT        stdout FILE        stderr FILE           lock [NAME]...\n"
@@ -54,6 +55,7 @@ static bool parse_option(struct words *words, struct golden_options *options) {
            words_switch(words, "--verbose", &options->verbose) ||
            words_switch(words, "-v", &options->verbose) ||
            words_value(words, "--filter", &options->filter) ||
+           words_value(words, "--machine", &options->machine) ||
            words_value(words, "--epu", &options->epu) ||
            words_value(words, "--junit", &options->junit_path) ||
            words_value(words, "--failures", &options->failure_folder) ||
@@ -62,7 +64,7 @@ static bool parse_option(struct words *words, struct golden_options *options) {
 }
 
 int command_test(int argc, char **argv) {
-    char epu[PATH_MAX];
+    char epu[PATH_MAX], machine[PATH_MAX];
     long processors = sysconf(_SC_NPROCESSORS_ONLN);
     struct golden_options options = {.epu = "/proc/self/exe",
                                      .failure_folder = "epu-test-failures",
@@ -77,11 +79,20 @@ int command_test(int argc, char **argv) {
         if (!parse_option(&words, &options))
             paths[argc++] = words_operand(&words);
     }
+    if (options.machine && (options.update || options.update_cycles))
+        words_fail(
+            &words,
+            "results are recorded on a test's own targets, so --machine cannot go with an update");
     if (words.failed)
         return usage_error("test", "%s", error.message);
     if (argc == 0)
         paths[argc++] = ".";
     paths[argc] = NULL;
+
+    if (!machine_read_file(&(struct machine_request){.path = options.machine}, &error))
+        return input_error("test", error.message);
+    if (options.machine && !(options.machine = realpath(options.machine, machine)))
+        return input_error("test", "--machine needs a file that each run can read, not a pipe");
 
     const char *program = options.epu;
     options.epu = realpath(program, epu); // tests run in their own folders

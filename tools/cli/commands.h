@@ -12,6 +12,8 @@ int command_ld(int argc, char **argv);
 int command_dis(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_compare(int argc, char **argv);
+int command_sweep(int argc, char **argv);
+int command_machine(int argc, char **argv);
 int command_debug(int argc, char **argv);
 int command_dap(int argc, char **argv);
 int command_lsp(int argc, char **argv);
@@ -36,5 +38,7 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help,
 int usage_error(const char *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // Prints "epu COMMAND: error: MESSAGE", and returns EPU_EXIT_BAD_INPUT.
 int input_error(const char *command, const char *message);
+// The first for wrong usage, and the second for a file that an option names.
+int command_line_error(const char *command, const epu_error *error);
 
 #endif

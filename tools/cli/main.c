@@ -21,6 +21,8 @@ static const struct command {
     {"dis", command_dis, "disassemble a binary"},
     {"run", command_run, "run, check or profile a kernel"},
     {"compare", command_compare, "show what has changed between two profiles"},
+    {"sweep", command_sweep, "run a kernel on many machines, and plot its cycles"},
+    {"machine", command_machine, "print a machine's sizes and costs"},
     {"debug", command_debug, "step through a kernel, forwards and backwards"},
     {"dap", command_dap, "debug for an editor, by the Debug Adapter Protocol"},
     {"lsp", command_lsp, "check assembly for an editor, by the Language Server Protocol"},
@@ -54,6 +56,11 @@ int usage_error(const char *command, const char *format, ...) {
 int input_error(const char *command, const char *message) {
     fprintf(stderr, "epu %s: error: %s\n", command, message);
     return EPU_EXIT_BAD_INPUT;
+}
+
+int command_line_error(const char *command, const epu_error *error) {
+    return error->status == EPU_WRONG_USAGE ? usage_error(command, "%s", error->message)
+                                            : input_error(command, error->message);
 }
 
 static bool asks_for_version(int argc, char **argv) {

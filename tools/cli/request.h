@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_REQUEST_H
 #define TOOLS_CLI_REQUEST_H
 
-#include "tools/base/words.h"
+#include "tools/base/machine.h"
 #include "tools/cli/products.h"
 
 enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
@@ -16,7 +16,9 @@ struct request {
     struct asm_input *inputs;
     size_t input_count;
     struct product_paths products;
-    int colour, target;
+    int colour;
+    struct machine_request machine_request;
+    struct isa_machine machine;
     struct isa_buffer standard_input;
     struct claims claims;
 

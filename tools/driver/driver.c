@@ -18,8 +18,8 @@ bool driver_build(epu_host *host, const struct driver_request *request,
     *binary = (struct driver_binary){0};
     if (path_is_model(request->path))
         return build_model(host, request, binary, error);
-    bool built = build_program(request->path, request->options, &host->claims, host->messages,
-                               &binary->linked, error);
+    bool built = build_program(request->path, request->options, epu_device_machine(host->device),
+                               &host->claims, host->messages, &binary->linked, error);
     binary->bytes = binary->linked.data;
     binary->size = binary->linked.size;
     return built;

@@ -141,7 +141,10 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
                  epu_host_claim_input(host, path, error) && claim_data(host, program, error);
     if (built)
         show_progress(&listener, "compiling C", 0, 1);
-    built = built && model_link(host, program, options->emit_folder, &linked, error) &&
+    built = built &&
+            (options->watcher.link
+                 ? options->watcher.link(options->watcher.context, host, program, &linked, error)
+                 : model_link(host, program, options->emit_folder, &linked, error)) &&
             graph_finish_binary(program, &linked, binary, error);
     host_end_task(host);
     isa_buffer_free(&linked);

@@ -15,11 +15,14 @@
     "  --emit DIR            keep the generated source there\n"
 
 // For a caller that has the inputs in memory, or shows progress in its own way. Each function may
-// be NULL, and is as in graph_request.
+// be NULL. The first two are as in graph_request.
 struct model_watcher {
     bool (*given_input)(void *context, const epu_argument *argument, epu_layout *layout,
                         const void **data, epu_error *error);
     void (*progress)(void *context, const char *step, size_t done, size_t total);
+    // In place of model_link.
+    bool (*link)(void *context, epu_host *host, const struct graph_program *program,
+                 struct isa_buffer *linked, epu_error *error);
     void *context;
 };
 

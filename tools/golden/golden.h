@@ -12,6 +12,7 @@ struct golden_options {
     const char *engines[GOLDEN_MAX_ENGINES];
     size_t engine_count;             // 0 leaves the choice to each test
     const char *filter, *junit_path; // either may be NULL
+    const char *machine; // the absolute path of a file that stands for every target, or NULL
     const char *failure_folder;
     uint64_t timeout_seconds, jobs;
     bool update, update_cycles, check, verbose;

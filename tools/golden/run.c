@@ -170,6 +170,29 @@ static void add_program(const struct run *run, struct isa_buffer *line) {
             path_of("%.*s%s", (int)(dot - name), name, source_ending_for(run->script->path)).text);
 }
 
+static bool has_machine_option(const struct run *run) {
+    FOR_EACH_DIRECTIVE(options, run, DIRECTIVE_OPTIONS) {
+        for (char **word = options->words; *word; word++)
+            if (strncmp(*word, "--machine", strlen("--machine")) == 0)
+                return true;
+    }
+    return false;
+}
+
+// A machine file's base and cores stand unless the test names others.
+static void add_machine(const struct run *run, struct isa_buffer *line) {
+    const char *file = run->options->machine          ? run->options->machine
+                       : is_machine_file(run->target) ? run->target
+                                                      : NULL;
+    bool has_file = file || has_machine_option(run);
+    if (file)
+        add_option(line, "--machine", file);
+    else if (!has_file || run_find(run, DIRECTIVE_TARGETS))
+        add_option(line, "--target", run->target);
+    if (run->cores > 1 || (has_file && run_find(run, DIRECTIVE_CORES)))
+        add_option(line, "--cores", path_of("%u", run->cores).text);
+}
+
 // The part that a user would type to repeat the run.
 static void add_visible_words(const struct run *run, struct isa_buffer *line) {
     const struct directive *debug = run_find(run, DIRECTIVE_DEBUG);
@@ -180,9 +203,7 @@ static void add_visible_words(const struct run *run, struct isa_buffer *line) {
             if (!is_set_later(run, set, *word))
                 add_word(line, *word);
     }
-    add_option(line, "--target", run->target);
-    if (run->cores > 1)
-        add_option(line, "--cores", path_of("%u", run->cores).text);
+    add_machine(run, line);
     if (run->engine)
         add_option(line, "--engine", run->engine);
     if (run_find(run, DIRECTIVE_FINDING) || (run->options->check && !debug))
@@ -302,7 +323,8 @@ static void check_results(struct run *run) {
             check_tensor(run, expect);
     }
     FOR_EACH_DIRECTIVE(cycles, run, DIRECTIVE_CYCLES) {
-        check_cycles(run, cycles);
+        if (!run->options->machine)
+            check_cycles(run, cycles);
     }
 }
 

@@ -57,11 +57,15 @@ bool lock_covers(const struct directive *lock, const struct directive *directive
     return !lock->word_count && is_result(directive->kind) && directive->kind != DIRECTIVE_CYCLES;
 }
 
+bool is_machine_file(const char *target) {
+    return path_ends_with(target, ".json");
+}
+
 static bool is_target(const char *name) {
     for (const char *const *target = target_names; *target; target++)
         if (strcmp(name, *target) == 0)
             return true;
-    return false;
+    return is_machine_file(name);
 }
 
 static bool is_number(const char *text, unsigned long long least, unsigned long long greatest) {
@@ -72,7 +76,10 @@ static bool is_number(const char *text, unsigned long long least, unsigned long 
 
 bool cycle_rule_parse(const char *word, struct cycle_rule *rule) {
     *rule = (struct cycle_rule){.cores = 1};
-    size_t length = isalpha((unsigned char)*word) ? strcspn(word, "/<=") : 0;
+    const char *file_end = strcasestr(word, ".json");
+    size_t length = file_end                        ? (size_t)(file_end - word) + strlen(".json")
+                    : isalpha((unsigned char)*word) ? strcspn(word, "/<=")
+                                                    : 0;
     snprintf(rule->target, sizeof rule->target, "%.*s", (int)length, word);
     word += length;
     if (length && *word == '/')
@@ -110,9 +117,11 @@ static const char *word_fault(const struct directive *directive, size_t index) {
     case DIRECTIVE_CASE:
         return strchr(word, '/') ? "a name without a slash" : NULL;
     case DIRECTIVE_TARGETS:
-        return is_target(word) || strcmp(word, "all") == 0 ? NULL : "nano, perform, ultra or all";
+        return is_target(word) || strcmp(word, "all") == 0
+                   ? NULL
+                   : "nano, perform, ultra, all or FILE.json";
     case DIRECTIVE_CORES:
-        return is_number(word, 1, 16) ? NULL : "a number from 1 to 16";
+        return is_number(word, 1, ISA_MAX_CORES) ? NULL : "a number from 1 to 64";
     case DIRECTIVE_STATUS:
         return is_number(word, 0, EPU_EXIT_TRAP) ? NULL : "a number from 0 to 3";
     case DIRECTIVE_SET:

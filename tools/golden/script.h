@@ -10,8 +10,8 @@
 #define DIRECTIVES(X)                                                                              \
     X(CASE, "case", 1, 1)                                                                          \
     X(PROGRAM, "program", 1, 1)                                                                    \
-    X(TARGETS, "targets", 1, 3)                                                                    \
-    X(CORES, "cores", 1, 16)                                                                       \
+    X(TARGETS, "targets", 1, 64)                                                                   \
+    X(CORES, "cores", 1, 64)                                                                       \
     X(OPTIONS, "options", 1, 256)                                                                  \
     X(SET, "set", 1, 256)                                                                          \
     X(EXPECT, "expect", 1, 3)                                                                      \
@@ -76,9 +76,12 @@ struct directive *script_next(const struct script *script, size_t case_number,
 struct directive *script_find(const struct script *script, size_t case_number,
                               enum directive_kind kind);
 
+// Whether a word of `targets` is a machine file, and not a preset.
+bool is_machine_file(const char *target);
+
 // One word of `cycles`: [TARGET[/CORES]](=|<=)N, or only N.
 struct cycle_rule {
-    char target[16]; // empty for every run
+    char target[256]; // empty for every run
     uint32_t cores;
     bool is_bound;
     uint64_t cycles;

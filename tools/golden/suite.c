@@ -111,19 +111,30 @@ static bool names_target(const struct directive *targets, const char *target) {
 
 typedef void run_visitor(struct suite *suite, struct run *run);
 
+static void visit_cores(struct suite *suite, struct run *run, const char *target,
+                        run_visitor *visit) {
+    const struct directive *cores = run_find(run, DIRECTIVE_CORES);
+    run->target = target;
+    for (size_t i = 0; i < (cores ? cores->word_count : 1); i++) {
+        run->cores = cores ? (uint32_t)strtoul(cores->words[i], NULL, 10) : 1;
+        visit(suite, run);
+    }
+}
+
 static void visit_machines(struct suite *suite, struct run *run, run_visitor *visit) {
     const struct directive *name = run_find(run, DIRECTIVE_CASE);
-    const struct directive *cores = run_find(run, DIRECTIVE_CORES);
+    const struct directive *targets = run_find(run, DIRECTIVE_TARGETS);
     run->case_name = name ? name->words[0] : "";
-    for (const char *const *target = target_names; *target; target++) {
-        if (!names_target(run_find(run, DIRECTIVE_TARGETS), *target))
-            continue;
-        run->target = *target;
-        for (size_t i = 0; i < (cores ? cores->word_count : 1); i++) {
-            run->cores = cores ? (uint32_t)strtoul(cores->words[i], NULL, 10) : 1;
-            visit(suite, run);
-        }
+    if (run->options && run->options->machine) {
+        visit_cores(suite, run, basename(run->options->machine), visit);
+        return;
     }
+    for (const char *const *target = target_names; *target; target++)
+        if (names_target(targets, *target))
+            visit_cores(suite, run, *target, visit);
+    for (size_t i = 0; targets && i < targets->word_count; i++)
+        if (is_machine_file(targets->words[i]))
+            visit_cores(suite, run, targets->words[i], visit);
 }
 
 static void visit_cases(struct suite *suite, struct run *run, run_visitor *visit) {

@@ -5,6 +5,7 @@
 #include "tools/base/process.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,12 +34,28 @@ static bool check_status(int status, const char *source, epu_error *error) {
     return status == 0 || refuse(source, error);
 }
 
+// `text` holds the words.
+static void add_machine(struct isa_buffer *argv, const struct isa_machine *machine,
+                        struct isa_buffer *text) {
+    add_words(argv, (const char *[]){"--target", machine->base, NULL});
+    const struct isa_figure *figure;
+    for (size_t i = 0; (figure = isa_figure_at(i)); i++)
+        if (isa_machine_departs(machine, figure))
+            isa_buffer_printf(text, "%s=%" PRIu64 "%c", figure->key,
+                              isa_machine_get(machine, figure), 0);
+    for (size_t at = 0; at < text->size; at += strlen(text->data + at) + 1)
+        add_words(argv, (const char *[]){"--figure", text->data + at, NULL});
+    argv->failed |= text->failed;
+}
+
 // The two variables ask every Clang that epu-cc starts to append its headers' names to a file.
 static bool run_compiler(const char *program, const struct compilation *compilation,
                          const char *header_list, struct isa_buffer *assembly, epu_error *error) {
-    struct isa_buffer argv = {0}, environment = {0}, said = {0};
+    struct isa_buffer argv = {0}, environment = {0}, said = {0}, figures = {0};
     add_words(&argv,
               (const char *[]){program, "-o", "-", compilation->is_part ? "--part" : NULL, NULL});
+    if (compilation->machine)
+        add_machine(&argv, compilation->machine, &figures);
     add_words(&argv, compilation->options);
     add_words(&argv, compilation->sources);
     add_word(&argv, NULL);
@@ -60,6 +77,7 @@ static bool run_compiler(const char *program, const struct compilation *compilat
     if (said.size)
         fputs(said.data, compilation->messages);
     isa_buffer_free(&said);
+    isa_buffer_free(&figures);
     isa_buffer_free(&argv);
     isa_buffer_free(&environment);
     return ran && check_status(status, compilation->sources[0], error);

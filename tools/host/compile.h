@@ -9,9 +9,10 @@
 // Each list ends in NULL.
 struct compilation {
     const char *const *sources;
-    const char *const *options; // epu-cc's
-    bool is_part;               // other code may use what these files define
-    FILE *messages;             // takes the diagnostics
+    const char *const *options;        // epu-cc's
+    bool is_part;                      // other code may use what these files define
+    FILE *messages;                    // takes the diagnostics
+    const struct isa_machine *machine; // to schedule for, and whose LRM locals may fill; or NULL
 };
 
 // Both print their diagnostics, and then fail with EPU_NOT_ASSEMBLED. The output's `dependencies`

@@ -74,7 +74,8 @@ static bool claim_option_files(epu_host *host, epu_error *error) {
         if (options->debugger_inputs[i].is_script &&
             !claim_input(&host->claims, options->debugger_inputs[i].text, error))
             return false;
-    return claim_output(&host->claims, options->stats_path, error) &&
+    return epu_host_claim_input(host, options->request.path, error) &&
+           claim_output(&host->claims, options->stats_path, error) &&
            claim_output(&host->claims, options->report_path, error) &&
            claim_output(&host->claims, options->profile_json_path, error) &&
            claim_output(&host->claims, options->trace_path, error);
@@ -95,7 +96,7 @@ static bool attach_tools(epu_host *host, epu_error *error) {
 epu_device *epu_host_open(epu_host *host, epu_error *error) {
     if (host->device || !claim_option_files(host, error))
         return host->device;
-    host->device = epu_open(&host->options.config, error);
+    host->device = epu_open_machine(&host->options.machine, &host->options.config, error);
     if (!host->device && error && error->status == EPU_BAD_INPUT)
         fail_as(EPU_WRONG_USAGE, error);
     return host->device && attach_tools(host, error) ? host->device : NULL;

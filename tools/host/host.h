@@ -34,9 +34,10 @@ struct epu_host {
 };
 
 // Gives the binary that epu_load_source would load, and claims every file that it comes from. Free
-// the binary whatever the result.
-bool build_program(const char *path, const char *const *options, struct claims *claims,
-                   FILE *messages, struct isa_buffer *binary, epu_error *error);
+// the binary whatever the result. Of the machine, only the size of LRM counts.
+bool build_program(const char *path, const char *const *options, const struct isa_machine *machine,
+                   struct claims *claims, FILE *messages, struct isa_buffer *binary,
+                   epu_error *error);
 
 // Prints what the checker found in the last launch, and fails if that is anything.
 bool host_report_findings(epu_host *host, epu_error *error);

@@ -51,6 +51,7 @@ static bool check_options(const char *path, const char *const *options, epu_erro
 struct build {
     const char *path;
     const char *const *options;
+    const struct isa_machine *machine;
     struct claims *claims;
     FILE *messages;
     struct isa_buffer *binary;
@@ -69,10 +70,17 @@ static bool assemble_bytes(const struct build *build, const void *bytes, size_t 
 }
 
 static bool build_c(const struct build *build, epu_error *error) {
+    // The code is scheduled for nano wherever it runs, so that machines are compared on one
+    // program.
+    struct isa_machine roomy = isa_nano;
+    if (build->machine->lrm_bytes > roomy.lrm_bytes)
+        roomy.lrm_bytes = build->machine->lrm_bytes;
     struct compilation compilation = {.sources = (const char *[]){build->path, NULL},
                                       .options = build->options,
+                                      .machine = &roomy,
                                       .messages = build->messages};
-    struct asm_options options = {.colour = style_has_colour(build->messages)};
+    struct asm_options options = {.machine = build->machine,
+                                  .colour = style_has_colour(build->messages)};
     struct asm_output object;
     bool built = compile_to_object(&compilation, options, &object, error) &&
                  claim_inputs(build->claims, &object.dependencies, error) &&
@@ -87,6 +95,7 @@ static bool build_contents(const struct build *build, struct isa_buffer *file, e
                **defines = values_of(build->options, "-D");
     struct asm_options options = {.include_folders = folders,
                                   .defines = defines,
+                                  .machine = build->machine,
                                   .colour = style_has_colour(build->messages)};
     bool built = true;
     if (!folders || !defines)
@@ -106,16 +115,17 @@ static bool build_contents(const struct build *build, struct isa_buffer *file, e
     return built;
 }
 
-bool build_program(const char *path, const char *const *options, struct claims *claims,
-                   FILE *messages, struct isa_buffer *binary, epu_error *error) {
+bool build_program(const char *path, const char *const *options, const struct isa_machine *machine,
+                   struct claims *claims, FILE *messages, struct isa_buffer *binary,
+                   epu_error *error) {
     *binary = (struct isa_buffer){0};
     if (!check_options(path, options, error) || !claim_input(claims, path, error))
         return false;
     struct isa_buffer file = {0};
     file.data = epu_read_file(path, MAX_PROGRAM_BYTES, &file.size, error);
-    bool built =
-        file.data &&
-        build_contents(&(struct build){path, options, claims, messages, binary}, &file, error);
+    bool built = file.data &&
+                 build_contents(&(struct build){path, options, machine, claims, messages, binary},
+                                &file, error);
     isa_buffer_free(&file);
     return built;
 }
@@ -125,9 +135,10 @@ epu_program *epu_load_source(epu_device *device, const char *path, const char *c
     ISA_USE_C_LOCALE;
     struct claims claims = {0};
     struct isa_buffer binary;
-    epu_program *program = build_program(path, options, &claims, stderr, &binary, error)
-                               ? epu_load(device, binary.data, binary.size, path, error)
-                               : NULL;
+    epu_program *program =
+        build_program(path, options, epu_device_machine(device), &claims, stderr, &binary, error)
+            ? epu_load(device, binary.data, binary.size, path, error)
+            : NULL;
     isa_buffer_free(&binary);
     claims_free(&claims);
     return program;

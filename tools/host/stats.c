@@ -1,6 +1,7 @@
 #include "tools/host/stats.h"
 
 #include "tools/base/counts.h"
+#include "tools/base/machine.h"
 
 static json_t *regions_json(const epu_device *device) {
     json_t *regions = json_array();
@@ -18,6 +19,9 @@ json_t *stats_json(const epu_kernel *kernel, const char *target) {
     json_t *head = json_pack("{so ss si}", "kernel", json_text(epu_kernel_name(kernel)), "target",
                              target, "cores", (int)epu_device_config(device)->cores);
     json_t *launch = json_with_counts(head, epu_last_stats(device));
+    const epu_machine *machine = epu_device_machine(device);
+    json_object_set_new(launch, "preset", json_boolean(epu_machine_is_preset(machine)));
+    json_object_set_new(launch, "machine", machine_json(machine));
     json_object_set_new(launch, "regions", regions_json(device));
     return launch;
 }

@@ -20,6 +20,12 @@ static void count_frame(struct costs *costs, uint32_t frame, const epu_stats *st
         costs->most_later_cycles = stats->cycles;
 }
 
+static void print_custom_machine(const epu_machine *machine) {
+    char text[EPU_MACHINE_TEXT_BYTES];
+    if (!epu_machine_is_preset(machine))
+        fprintf(stderr, "on a custom machine: %s\n", epu_machine_text(machine, text, sizeof text));
+}
+
 static void print_costs(const struct costs *costs, uint32_t frames) {
     const epu_stats *first = &costs->first;
     fprintf(stderr,
@@ -58,7 +64,9 @@ bool render(const struct app *app, struct world *world, epu_error *error) {
     world->show(world, canvas);
     if (!epu_write_tensor(options->output, &layout, canvas->pixels, error))
         return false;
-    if (app->device)
+    if (app->device) {
+        print_custom_machine(epu_device_machine(app->device));
         print_costs(&costs, options->frames);
+    }
     return true;
 }

@@ -95,6 +95,10 @@ void llm_print_summary(const struct llm_runner *runner, FILE *out) {
         return;
     const epu_config *machine = epu_device_config(runner->device);
     llm_print_setup(out, &runner->model, machine);
+    char text[EPU_MACHINE_TEXT_BYTES];
+    const epu_machine *whole = epu_device_machine(runner->device);
+    if (!epu_machine_is_preset(whole))
+        fprintf(out, "         a custom machine: %s\n", epu_machine_text(whole, text, sizeof text));
     llm_print_prefill(out, &runner->prefill, machine);
     llm_print_decode(out, &runner->decode, machine);
     llm_print_operators(out, runner->decode.launches ? &runner->decode : &runner->prefill);

@@ -190,11 +190,31 @@ static void free_on_return(struct compiler *compiler, LLVMValueRef function) {
         }
 }
 
+static uint64_t fixed_bytes(struct compiler *compiler, LLVMValueRef instruction) {
+    if (!LLVMIsAAllocaInst(instruction) || !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
+        return 0;
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)) *
+           size_of(compiler, LLVMGetAllocatedType(instruction));
+}
+
+// A frame must lie within the reach of a constant address. On a machine with more LRM than that,
+// the large arrays of a frame that would not fit are taken as those of variable length are.
+static bool overflows_frame(struct compiler *compiler, LLVMValueRef alloca, LLVMValueRef function) {
+    if (compiler->options.machine->lrm_bytes <= ISA_LRM_BYTES || compiler->serial ||
+        fixed_bytes(compiler, alloca) < ISA_LRM_BANK_BYTES ||
+        LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(function))
+        return false;
+    uint64_t frame = 0;
+    EACH_INSTRUCTION (instruction, function)
+        frame += fixed_bytes(compiler, instruction);
+    return frame > ISA_LRM_BYTES;
+}
+
 static LLVMValueRef lower_alloca(struct compiler *compiler, LLVMValueRef instruction) {
     LLVMValueRef count = LLVMGetOperand(instruction, 0);
     LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
     LLVMValueRef function = LLVMGetBasicBlockParent(block);
-    if (LLVMIsAConstantInt(count) &&
+    if (LLVMIsAConstantInt(count) && !overflows_frame(compiler, instruction, function) &&
         (block == LLVMGetEntryBasicBlock(function) || LLVMConstIntGetZExtValue(count) == 1))
         return NULL;
     free_on_return(compiler, function);

@@ -1,5 +1,5 @@
 // epu_host.h: what a command-line program needs around epu.h to behave like `epu run`: the common
-// options (--target, --cores, --engine, --stats, --check, --profile, --debug...), and files.
+// options (--target, --machine, --engine, --stats, --check, --profile, --debug...), and files.
 //
 //     epu_host *host = epu_host_new("my-tool", &argc, argv, &error);   // takes its options out
 //     epu_device *device = epu_host_open(host, &error);
@@ -25,7 +25,7 @@ enum { EPU_EXIT_OK, EPU_EXIT_BAD_INPUT, EPU_EXIT_USAGE, EPU_EXIT_TRAP, EPU_EXIT_
 
 typedef struct epu_host epu_host;
 
-// Removes the common options from argv. NULL means wrong usage.
+// Removes the common options from argv. NULL means wrong usage, or a bad machine file.
 epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_error *error);
 void epu_host_free(epu_host *host); // closes the device too
 // The common options' part of --help.
@@ -53,6 +53,34 @@ int epu_host_report(const epu_host *host, const epu_error *error);
 // Fills in an EPU_BAD_INPUT error.
 void epu_error_set(epu_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define epu_fail(...) (epu_error_set(__VA_ARGS__), false)
+
+// ---- Machines as text, for epu_open_machine
+
+// From what a machine file holds. `name` is for messages. Free the result with epu_machine_free.
+epu_machine *epu_machine_from_json(const char *text, const char *name, epu_error *error);
+epu_machine *epu_machine_from_file(const char *path, epu_error *error);
+// As epu_machine_set, for a value that may have a unit: "8K", "1.2GHz", "64GB/s".
+bool epu_machine_set_text(epu_machine *machine, const char *key, const char *value,
+                          epu_error *error);
+// The whole description, as `epu machine` prints it. The caller frees it. NULL if memory runs out.
+char *epu_machine_json(const epu_machine *machine);
+// Writes "nano", or such as "nano with side 16, lrm_size 8K", and returns `text`. It leaves out the
+// cores. EPU_MACHINE_TEXT_BYTES hold any.
+enum { EPU_MACHINE_TEXT_BYTES = 1024 };
+const char *epu_machine_text(const epu_machine *machine, char *text, size_t capacity);
+
+// One result for each point of a sweep.
+struct epu_sweep_table {
+    const char *title, *quantity; // NULL for none, and for "cycles"
+    const char *const *keys;
+    size_t key_count;
+    const char *const *settings; // for each point, the value of each key as text, such as "2M"
+    const double *values;        // for each point; NaN if it failed
+    size_t point_count;
+};
+
+// The SVG of `epu sweep --plot`, which the caller frees.
+char *epu_sweep_plot(const struct epu_sweep_table *table, epu_error *error);
 
 // ---- Programs and arguments
 
