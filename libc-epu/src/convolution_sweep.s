@@ -165,7 +165,13 @@
         apply_gate sums
         endloop
         loop    is_byte
-        on_each "sra.round", sums, fraction
+        .irp    x, sums                         ; a tie that must go down is made to fall short
+        sra     size, x, fraction
+        xor     size, size, keeps_tie
+        and     size, size, 1
+        sub     x, x, size
+        sra.round x, x, fraction
+        .endr
         loop    is_extreme
         sra     flag, excess, 23
         neg     flag, flag
@@ -252,7 +258,7 @@ other:
         .sreg   residual_at, residual_pitch, has_residual, residual_is_short, residual_is_long
         .sreg   adds_first, adds_last, gate, has_gate, gate_left, gate_right, is_fancy
         .sreg   fraction, excess, is_extreme, poison, least, greatest
-        .sreg   output, output_pitch, is_byte, is_real, is_short, is_long, at[GROUP]
+        .sreg   output, output_pitch, keeps_tie, is_byte, is_real, is_short, is_long, at[GROUP]
         .vreg   odd[GROUP], even[GROUP], partial[GROUP], residual[GROUP], entry[GROUP]
         .vreg   multiplier, shift, bias, size, change
         .preg   live, holds
@@ -272,7 +278,7 @@ other:
                    exponent, mantissa, base_shift, poison, least, greatest, \
                    flag, early_taps, tap_step, step, line_jump, trailer, sums_from, sums_pitch, \
                    residual_bytes, residual_pitch, adds_last, gate, gate_right, \
-                   output_bytes, output_pitch
+                   keeps_tie, output_bytes, output_pitch
         .irp    r, odd, even, partial, residual, entry, peak, size, change, multiplier, bias
         mov     r, 0
         .endr
@@ -290,6 +296,7 @@ other:
         cmp.ne  has_residual, residual_bytes, 0
         cmp.eq  residual_is_short, residual_bytes, 2
         cmp.eq  residual_is_long, residual_bytes, 4
+        xor     keeps_tie, keeps_tie, 1         ; so that an even floor keeps it
         xor     adds_first, adds_last, 1
         cmp.eq  is_byte, output_bytes, 1
         cmp.ne  is_real, output_bytes, 1

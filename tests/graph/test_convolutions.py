@@ -328,6 +328,20 @@ class Epilogues(ConvolutionTest):
             actual = self.check(g, *options, error=0.005)["y"]  # one step, for a tie
             self.assertGreater(np.mean(abs(actual - wanted) < 1e-5), 0.998)
 
+    def test_qlinear_ties_go_to_even(self):
+        g, x = Graph(), self.random.integers(0, 9, (1, 3, 6, 7), np.uint8)
+        weights = self.random.integers(-5, 6, (9, 3, 2, 2), np.int8)
+        bias, half = self.random.integers(-50, 50, 9, np.int32), np.float32(0.5)
+        sums = convolve(x.astype(np.int32) - 3, weights) + by_channel(bias)
+        source = g.input("x", x), half, np.uint8(3)
+        for zero in np.uint8([100, 77]):
+            filters = weights, half, np.int8(0)
+            y = g.QLinearConv(*source, *filters, half, zero, bias, name=f"y{zero}")
+            g.expect(f"y{zero}", y, np.uint8(np.clip(np.rint(sums / 2) + zero, 0, 255)))
+        self.check(g)
+        self.epu("compile", "m.onnx", "-o", "m.epu", "--emit", ".")
+        self.assertIn("graph_convolve(", (self.folder / "graph.c").read_text())
+
 
 class Speed(ConvolutionTest):
     def test_a_deep_layer_keeps_the_mac_units_busy(self):

@@ -25,7 +25,7 @@ struct epilogue {
     float *scale, *bias; // for each filter
     struct tensor *residual;
     const struct gate *gate;
-    bool rounds; // to an integer
+    bool rounds, is_odd; // to an integer; an odd one is added to it, so ties go to odd
     float least, greatest;
     bool adds_last;            // the residual comes here instead
     const struct window *pool; // a max pool, or NULL

@@ -60,6 +60,9 @@ static bool take_affine(struct peeling *peeling, enum op op, struct expr *operan
         epilogue->least = apply(op, epilogue->least, number_of(operand));
         epilogue->greatest = apply(op, epilogue->greatest, number_of(operand));
     }
+    if (epilogue->rounds && operand->op != OP_CONSTANT)
+        return false;
+    epilogue->is_odd ^= epilogue->rounds && operand->value.integer % 2;
     const float *values = fold(g, define_pinned(g, TYPE_F32, SHAPE(1, peeling->filters), operand));
     float *scale = NEW(g, float, (size_t)peeling->filters),
           *bias = NEW(g, float, (size_t)peeling->filters);

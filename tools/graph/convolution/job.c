@@ -159,7 +159,7 @@ void write_convolution(struct writer *out, const struct call *call) {
     write_pool(out, conv, result->type);
     WRITE_MEMBERS(out, "", {"layer", conv->layer}, {"rows", result_rows(conv)},
                   {"row_size", shape_elements(result->shape) / conv->images / result_rows(conv)},
-                  {"adds_last", epilogue->adds_last},
+                  {"adds_last", epilogue->adds_last}, {"ties_to_odd", epilogue->is_odd},
                   {"gate_fraction", epilogue->gate ? epilogue->gate->fraction : 0});
     write_real(out, "gain", conv->gain);
     write_real(out, "offset", conv->offset);

@@ -112,18 +112,20 @@ static void finish(struct node *node, struct tensor *sums) {
                       FORMULA(g, "sum + bias", element(g, sums), addend)));
 }
 
-static void lower_conv(struct node *node) {
-    struct graph *g = node->g;
-    struct tensor *x = real_input(node, 0), *weights = real_input(node, 1);
+struct tensor *fast_convolution(struct node *node, struct tensor *x, struct tensor *weights,
+                                struct tensor *bias) {
     struct window window = read_window(node, x->shape, &weights->shape);
-    int64_t groups = group_count(node);
-    check_weights(g, x, weights, groups);
-    struct tensor *result =
-        convolution_by_routine(g, x, weights, optional_input(node, 2), &window, groups);
+    check_weights(node->g, x, weights, group_count(node));
+    return convolution_by_routine(node->g, x, weights, bias, &window, group_count(node));
+}
+
+static void lower_conv(struct node *node) {
+    struct tensor *x = real_input(node, 0), *weights = real_input(node, 1);
+    struct tensor *result = fast_convolution(node, x, weights, optional_input(node, 2));
     if (result)
         set_output(node, 0, result);
     else
-        finish(node, convolve(g, x, weights, &window, groups));
+        finish(node, convolution(node, x, weights));
 }
 
 // From [channel, filter in its group, tap...] to [filter, channel in its group, reversed tap...].

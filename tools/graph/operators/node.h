@@ -212,5 +212,8 @@ struct shape window_output(struct graph *g, const struct window *window, int64_t
                            int64_t channels);
 // Without the bias. Integers give int32, and reals float32.
 struct tensor *convolution(struct node *node, struct tensor *x, struct tensor *weights);
+// Of reals, with the bias, on the library's routine. It is NULL if that does not suit.
+struct tensor *fast_convolution(struct node *node, struct tensor *x, struct tensor *weights,
+                                struct tensor *bias);
 
 #endif

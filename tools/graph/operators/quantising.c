@@ -63,9 +63,10 @@ static struct expr *sum_of_integers(struct graph *g, const struct tensor *x, dou
         return NULL;
     struct expr *a = fixed_term(g, sum->arguments[0], x->shape, step),
                 *b = fixed_term(g, sum->arguments[1], x->shape, step);
-    return a && b ? FORMULA(g, has_relu ? "max((a + b + 32768) >> 16, 0)" : "(a + b + 32768) >> 16",
-                            a, b)
-                  : NULL;
+    if (!a || !b)
+        return NULL;
+    struct expr *fixed = FORMULA(g, has_relu ? "max(a + b, 0)" : "a + b", a, b);
+    return FORMULA(g, "(x + 32767 + ((x >> 16) & 1)) >> 16", fixed);
 }
 
 static bool undoes(struct graph *g, const struct quantised *own, const struct quantised *wanted) {
@@ -197,7 +198,46 @@ static void lower_qlinear_mat_mul(struct node *node) {
     requantise(node, sums, expr_integer(node->g, 0), -2, -1);
 }
 
+// A QLinear operand as reals, or NULL. Its scale and zero point are the next two inputs.
+static struct tensor *qlinear_operand(struct node *node, size_t index, int64_t axis) {
+    struct tensor *x = input(node, index);
+    struct quantised own = {x, parameter(node, index + 1, x, axis),
+                            parameter(node, index + 2, x, axis)};
+    bool is_byte = x->type == TYPE_U8 || x->type == TYPE_I8;
+    return is_byte && own.scale && own.scale->type == TYPE_F32 && own.zero &&
+                   own.zero->type == x->type
+               ? from_integers(node->g, own, TYPE_F32)
+               : NULL;
+}
+
+// As the QDQ form of it, which the routine takes whole. NULL if that does not suit.
+static struct tensor *fast_qlinear_conv(struct node *node) {
+    struct graph *g = node->g;
+    struct tensor *x = qlinear_operand(node, 0, 1), *weights = qlinear_operand(node, 3, 0);
+    struct tensor *bias = optional_input(node, 8), *zero = input(node, 7);
+    if (!x || !weights)
+        return NULL;
+    if (bias)
+        bias = define(
+            g, TYPE_F32, bias->shape,
+            FORMULA(g, "bias * (left * right)", element(g, bias), only_element(g, input(node, 1)),
+                    element_in(g, along_axis(g, input(node, 4), bias->shape, 0), bias->shape)));
+    struct tensor *y = fast_convolution(node, x, weights, bias);
+    if (!y)
+        return NULL;
+    struct expr *scaled =
+        FORMULA(g, "y / scale", element(g, y), only_element(g, real_input(node, 6)));
+    return define(g, zero->type, y->shape,
+                  quantised_value(g, scaled, only_element(g, zero), zero->type));
+}
+
 static void lower_qlinear_conv(struct node *node) {
+    struct tensor *fast =
+        node->g->request->precision <= GRAPH_INT8 ? fast_qlinear_conv(node) : NULL;
+    if (fast) {
+        set_output(node, 0, fast);
+        return;
+    }
     struct tensor *sums =
         convolution(node, centred_input(node, 0, 2, 1), centred_input(node, 3, 5, 0));
     only_element(node->g, input(node, 1));

@@ -35,7 +35,7 @@ struct epu_convolution {
     int held_columns, held_lines, column_stride, column_reach; // for a depthwise one
 
     float least, greatest;
-    int adds_last;
+    int adds_last, ties_to_odd;
     int gate_fraction; // the gate's table spans an int with that many fraction bits; 0 for none
     int unpooled, pool_top;
     struct epu_pool pool;

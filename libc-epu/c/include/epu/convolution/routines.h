@@ -58,6 +58,7 @@ struct epu_sweep {
     int sums, sums_pitch;
     int residual_bytes, residual_pitch, adds_last; // the last: it is added after the clamp
     int gate, gate_fraction;                       // its table in LRM, or 0
+    int ties_to_odd;                               // for 1-byte results
     int output_bytes, output_pitch;
 };
 

@@ -167,6 +167,7 @@ EPU_INLINE void describe_sweeps(const struct epu_convolution *job) {
                            .adds_last = job->adds_last,
                            .gate = job->gate_fraction ? graph_lrm + 2 * job->slot_bytes : 0,
                            .gate_fraction = job->gate_fraction,
+                           .ties_to_odd = job->ties_to_odd,
                            .output_bytes = job->output.bytes,
                            .output_pitch = job->filter_count * job->output.bytes};
 }
