@@ -370,6 +370,23 @@ class Attention(Sequences):
         self.assertEqual(self.source.count("dequantise("), 2)
         self.assertNotIn("Concat", self.source)
 
+    def test_a_block_of_einsums_in_fp16(self):
+        g, half = Graph(20), np.float16
+        x = self.reals(2, 9, 20).astype(half)
+        weights = [self.weights(20, 24).reshape(20, 3, 8).astype(half) for _ in "qkv"]
+        rows = g.LayerNormalization(g.input("x", x), np.ones(20, half))
+        q, k, v = (g.Einsum(w, rows, equation="ehd,bse->bshd") for w in weights)
+        scores = g.Mul(g.Einsum(q, k, equation="bqhd,bkhd->bhqk"), half(8**-0.5))
+        y = g.Einsum(g.Softmax(scores), v, equation="bhqk,bkhd->bqhd")
+        heads = (np.einsum("bse,ehd->bhsd", layer_norm(x), w) for w in weights)
+        g.expect(
+            "y", g.Gelu(y), gelu(attend(*heads)).transpose(0, 2, 1, 3).astype(half)
+        )
+        self.run_graph(g, error=0.02)
+        self.assert_fused()
+        for call in "graph_dots(", "sqrtf(", "erff(":
+            self.assertNotIn(call, self.source)
+
     def test_a_softmax_over_the_queries_is_not_attention(self):
         g = Graph()
         q, k, v = (self.reals(8, 8) for _ in range(3))

@@ -61,6 +61,82 @@ static struct subscripts parse_result(struct graph *g, const char *text,
     return parse_subscripts(g, &text, dots);
 }
 
+// ---- Two operands are usually a matrix product, once their axes are sorted into these groups.
+
+enum { BATCH, ROWS, COLUMNS, DEPTH, GROUPS };
+
+static int place_in(const struct subscripts *term, int label) {
+    for (int axis = 0; axis < term->count; axis++)
+        if (term->labels[axis] == label)
+            return axis;
+    return -1;
+}
+
+// False if an operand repeats a label, broadcasts along one, or sums over one by itself.
+static bool sort_labels(struct tensor *const *sides, const struct subscripts *terms,
+                        const struct subscripts *result, const struct labels *labels,
+                        struct subscripts *groups) {
+    for (int side = 0; side < 2; side++)
+        for (int axis = 0; axis < terms[side].count; axis++) {
+            int label = terms[side].labels[axis];
+            bool is_shared = place_in(&terms[1 - side], label) >= 0;
+            bool is_kept = place_in(result, label) >= 0;
+            if (place_in(&terms[side], label) != axis || (!is_shared && !is_kept) ||
+                sides[side]->shape.size[axis] != labels->size[label])
+                return false;
+            struct subscripts *group = &groups[!is_shared ? ROWS + side : is_kept ? BATCH : DEPTH];
+            if (!is_shared || side == 0)
+                group->labels[group->count++] = label;
+        }
+    return groups[DEPTH].count > 0 && groups[BATCH].count + 2 <= MAX_RANK;
+}
+
+// The batch keeps its axes, and the other two groups become one each.
+static struct tensor *as_matrices(struct graph *g, struct tensor *x, const struct subscripts *term,
+                                  const struct subscripts *groups, int own) {
+    const int sorted[] = {BATCH, own, DEPTH};
+    int order[MAX_RANK] = {0}, count = 0;
+    struct shape shape = {0};
+    for (size_t i = 0; i < ISA_COUNT(sorted); i++) {
+        int64_t size = 1;
+        for (int k = 0; k < groups[sorted[i]].count; k++) {
+            int axis = order[count++] = place_in(term, groups[sorted[i]].labels[k]);
+            size *= x->shape.size[axis];
+            if (sorted[i] == BATCH)
+                shape_append(g, &shape, x->shape.size[axis]);
+        }
+        if (sorted[i] != BATCH)
+            shape_append(g, &shape, size);
+    }
+    return reshaped(g, transposed(g, x, order), shape);
+}
+
+// NULL if it is not one. Weights are put on the right.
+static struct tensor *as_product(struct node *node, const struct subscripts *given,
+                                 const struct subscripts *result, const struct labels *labels) {
+    struct graph *g = node->g;
+    if (node->input_count != 2 || !is_real_type(input(node, 0)->type) ||
+        input(node, 0)->type != input(node, 1)->type)
+        return NULL;
+    size_t left = input(node, 0)->is_constant;
+    struct tensor *sides[] = {input(node, left), input(node, 1 - left)};
+    struct subscripts terms[] = {given[left], given[1 - left]}, groups[GROUPS] = {0}, own = {0};
+    if (!sort_labels(sides, terms, result, labels, groups))
+        return NULL;
+    struct shape shape = {0};
+    for (int group = BATCH; group < DEPTH; group++)
+        for (int k = 0; k < groups[group].count; k++) {
+            shape_append(g, &shape, labels->size[groups[group].labels[k]]);
+            own.labels[own.count++] = groups[group].labels[k];
+        }
+    int order[MAX_RANK] = {0};
+    for (int axis = 0; axis < result->count; axis++)
+        order[axis] = place_in(&own, result->labels[axis]);
+    struct tensor *product = times_transposed(g, as_matrices(g, sides[0], &terms[0], groups, ROWS),
+                                              as_matrices(g, sides[1], &terms[1], groups, COLUMNS));
+    return converted(g, transposed(g, reshaped(g, product, shape), order), sides[0]->type);
+}
+
 static void lower_einsum(struct node *node) {
     struct graph *g = node->g;
     const struct attribute *equation = find_attribute(node, "equation");
@@ -80,6 +156,11 @@ static void lower_einsum(struct node *node) {
         labels->position[label] = axes_of(g, shape).at[axis];
         labels->uses[label] = 0;
     }
+    struct tensor *product = as_product(node, terms, &result, labels);
+    if (product) {
+        set_output(node, 0, product);
+        return;
+    }
     for (int label = 0; label < LABELS; label++)
         if (labels->uses[label])
             labels->position[label] = expr_reduced_variable(g, labels->size[label]);
@@ -98,6 +179,6 @@ static void lower_einsum(struct node *node) {
 
 const struct operator_entry einsum_operators[] = {
     {"Einsum", lower_einsum, MOST_OPERANDS,
-     .note = "In FP32 at every precision, and not on the MAC units; up to 8 inputs"},
+     .note = "Up to 8 inputs. It is in FP32 at every precision, unless it is a matrix product"},
     {0},
 };

@@ -58,9 +58,22 @@ static void run_pass(struct graph *g, void (*recognise)(struct graph *g, struct 
     isa_clear(g->pool, &before);
 }
 
+// The routines work on FP32, and so does the ALU, so a model of FP16 is not rounded between its
+// nodes.
+static void widen(struct tensor *x) {
+    if (!x || x->type != TYPE_F16 || x->is_pinned || x->is_constant || x->view)
+        return;
+    x->type = TYPE_F32;
+    ISA_EACH (stage, &x->stages)
+        if ((*stage)->value->op == OP_HALF)
+            (*stage)->value = (*stage)->value->arguments[0];
+}
+
 void recognise_sequences(struct graph *g) {
     if (g->request->precision != GRAPH_MIXED && g->request->precision != GRAPH_INT8)
         return;
+    ISA_EACH (stage, &g->stages)
+        widen((*stage)->target);
     run_pass(g, recognise_attention);
     run_pass(g, recognise_rotary);
     run_pass(g, recognise_norm);
