@@ -437,6 +437,21 @@ class Caches(Sequences):
         stats = json.loads((self.folder / "s.json").read_text())
         self.assertLess(stats["bytes"]["ddr_write"], g.values["k"].nbytes / 4)
 
+    def test_a_cache_of_int8_is_not_rounded_again(self):
+        g = Graph()
+        k, v = self.random.integers(-128, 128, (2, 1, 2, 300, 16), np.int8)
+        q, steps = self.reals(1, 2, 3, 16), self.reals(1, 2, 1, 16) / 99
+        steps[..., 3] = 0
+        keys = g.Mul(g.Cast(g.input("k", k), to=1), g.input("steps", steps))
+        values = g.DequantizeLinear(g.input("v", v), abs(steps[0, 0, 0]), axis=3)
+        scores = g.MatMul(
+            g.input("q", q * F(0.25)), g.Transpose(keys, perm=[0, 1, 3, 2])
+        )
+        wanted = attend(q, k * steps, v * abs(steps[0, 0, 0]))
+        g.expect("y", g.MatMul(g.Softmax(scores), values), wanted)
+        self.run_graph(g, "--check", error=3e-3)
+        self.assertEqual(self.source.count("_scales ="), 2)
+
     def test_what_cannot_be_in_place(self):
         g = self.decoder()
         self.refused(g, "needs it to be the input `v`", "--in-place", "new_k=v")

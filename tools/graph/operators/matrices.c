@@ -27,7 +27,7 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
     if (left.scale)
         value = dequantised(g, value, load(g, left.scale, in_left), load(g, right.scale, in_right));
     struct tensor *product = define(g, accumulator_type(value), shape, value);
-    if (is_real_type(a->type) && !b->quantised)
+    if (is_real_type(a->type))
         give_meaning(g, product, meaning);
     return product;
 }

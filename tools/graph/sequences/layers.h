@@ -26,9 +26,9 @@ void **memo_of(struct graph *g, struct tensor *x, const void *first, const void 
 
 // The one stage that fills `x`, if it works element by element. Otherwise NULL.
 struct stage *elementwise_stage(const struct tensor *x);
-// For a load of an FP32 tensor that is a copy, the load of the original.
+// For a load of a tensor that is a copy, the load of the original.
 struct expr *original(struct graph *g, struct expr *x);
-// For a load of such a tensor, what it is computed from.
+// For a load of an FP32 or bool tensor that has such a stage, what it is computed from.
 struct expr *opened(struct graph *g, struct expr *x);
 const struct meaning *meaning_of(const struct expr *x, unsigned kind);
 struct index index_of(const struct expr *load);
@@ -151,6 +151,7 @@ struct mask {
 struct attention_step {
     struct shape shape;
     struct strided q, k, v, out;
+    struct strided k_scales, v_scales; // of each channel, for a side that is int8
     struct mask mask;
     struct tensor *rounded;
     double scale;

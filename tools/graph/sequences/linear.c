@@ -73,7 +73,7 @@ static struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape sh
 void recognise_linear(struct graph *g, struct stage *stage) {
     const struct meaning *meaning = stage->target ? stage->target->meaning : NULL;
     if (!meaning || meaning->kind != MEANS_PRODUCT || !meaning->y->is_constant ||
-        !is_row_major(stage->target))
+        meaning->y->quantised || !is_row_major(stage->target))
         return;
     struct shape right = meaning->y->shape;
     int64_t columns = right.size[right.rank - 2], depth = right.size[right.rank - 1];

@@ -23,7 +23,7 @@ struct index index_of(const struct expr *load) {
 
 static struct expr *opened_once(struct graph *g, struct expr *x) {
     struct stage *stage = x->op == OP_LOAD ? elementwise_stage(x->tensor) : NULL;
-    if (!stage || (x->tensor->type != TYPE_F32 && x->tensor->type != TYPE_BOOL))
+    if (!stage)
         return x;
     struct index index = index_of(x);
     return expr_substitute(g, stage->value, VARIABLE_AXIS, &index);
@@ -40,7 +40,10 @@ struct expr *original(struct graph *g, struct expr *x) {
 }
 
 struct expr *opened(struct graph *g, struct expr *x) {
-    return opened_once(g, original(g, x));
+    x = original(g, x);
+    bool is_exact =
+        x->op == OP_LOAD && (x->tensor->type == TYPE_F32 || x->tensor->type == TYPE_BOOL);
+    return is_exact ? opened_once(g, x) : x;
 }
 
 const struct meaning *meaning_of(const struct expr *x, unsigned kind) {

@@ -107,10 +107,12 @@ static void write_heads(struct writer *out, const struct attention_step *step, c
     if (!x.tensor)
         return;
     rows = rows == QUERY && step->shape.size[QUERY] == 1 ? MEMBER : rows;
-    struct operand first = {name, x.tensor, 4 * x.start, 4 * x.steps.size[rows], block_bytes};
+    int64_t bytes = device_bytes(x.tensor->type);
+    struct operand first = {name, x.tensor, bytes * x.start, bytes * x.steps.size[rows],
+                            block_bytes};
     write_line(out, "    .%s = {%s, %" PRId64 ", %" PRId64 ", %" PRId64 "},", name,
-               matrix_text(out, first, buffers), 4 * x.steps.size[BATCH], 4 * x.steps.size[HEAD],
-               4 * x.steps.size[MEMBER]);
+               matrix_text(out, first, buffers), bytes * x.steps.size[BATCH],
+               bytes * x.steps.size[HEAD], bytes * x.steps.size[MEMBER]);
 }
 
 static void write_matrices(struct writer *out, const struct attention_step *step,
@@ -120,6 +122,8 @@ static void write_matrices(struct writer *out, const struct attention_step *step
     write_heads(out, step, "q", step->q, QUERY, in, buffers->in);
     write_heads(out, step, "k", step->k, KEY, in, buffers->in);
     write_heads(out, step, "v", step->v, KEY, in, buffers->in);
+    write_heads(out, step, "k_scales", step->k_scales, KEY, in, buffers->in);
+    write_heads(out, step, "v_scales", step->v_scales, KEY, in, buffers->in);
     write_heads(out, step, "out", step->out, QUERY, take_work(out, used, buffers->out),
                 buffers->out);
     write_heads(out, step, "ranges", step->mask.ranges, QUERY,
@@ -161,8 +165,10 @@ static void write_attention(struct writer *out, const struct call *call) {
 struct call attention_call(struct graph *g, const struct attention_step *step) {
     struct call call = {
         .write = write_attention, .header = "epu/sequence/attention.h", .plan = step};
-    struct tensor *inputs[] = {step->q.tensor, step->k.tensor, step->v.tensor,
-                               step->mask.ranges.tensor, step->mask.biases.tensor};
+    struct tensor *inputs[] = {step->q.tensor,          step->k.tensor,
+                               step->v.tensor,          step->k_scales.tensor,
+                               step->v_scales.tensor,   step->mask.ranges.tensor,
+                               step->mask.biases.tensor};
     for (size_t i = 0; i < ISA_COUNT(inputs); i++)
         isa_push(g->pool, &call.inputs, inputs[i]);
     isa_push(g->pool, &call.outputs, step->out.tensor);

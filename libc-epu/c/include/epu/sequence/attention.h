@@ -37,8 +37,9 @@ struct attention {
     int chunk, batch; // the queries, and the keys, that are taken at once
     struct scale scale;
     struct heads q, k, v, out, ranges, biases; // the last two have a row for each query of a group
-    struct matrix rounded;                     // in DDR: K and then V, for each core
-    struct channel *channels;                  // K's and then V's
+    struct heads k_scales, v_scales; // if it has one, that side is int8 already, and in DDR
+    struct matrix rounded;           // in DDR: K and then V, for each core
+    struct channel *channels;        // K's and then V's
     int *gains, *means;
     int16_t *rounded_queries;
     struct attention_view *views;
@@ -60,7 +61,8 @@ EPU_INLINE int choose_gains(const struct attention *job) {
     top = pe_max(top);
     pe_for (at, job->depth) {
         int step = job->channels[at].step, spare = headroom(step);
-        job->gains[at] = halved(step << (spare + 1), top - job->channels[at].exponent + spare);
+        job->gains[at] =
+            halved(shift_left(step, spare + 1), top - job->channels[at].exponent + spare);
     }
     pe_sync();
     return top;
@@ -158,14 +160,17 @@ EPU_INLINE struct head start_head(const struct attention *job, int number,
     request_block(ranges, all, 0);
     dma_wait();
     int length = keys_seen(job, block_of(ranges, all, 0));
-    struct matrix keys = moved_on(job->rounded, own), values = moved_on(keys, bytes);
     struct batches rows = {length, job->depth, job->batch};
-    round_channels(rows, matrix_of(job, job->k, number, 0), keys, job->channels);
-    round_channels(rows, matrix_of(job, job->v, number, 0), values, job->channels + job->depth);
-    *plain = (struct attention_job){.key_tensor = keys.place.buffer,
-                                    .key_offset = keys.place.at,
-                                    .value_tensor = values.place.buffer,
-                                    .value_offset = values.place.at,
+    struct epu_place keys =
+        as_int8(rows, matrix_of(job, job->k, number, 0), matrix_of(job, job->k_scales, number, 0),
+                moved_on(job->rounded, own), job->channels);
+    struct epu_place values =
+        as_int8(rows, matrix_of(job, job->v, number, 0), matrix_of(job, job->v_scales, number, 0),
+                moved_on(job->rounded, own + bytes), job->channels + job->depth);
+    *plain = (struct attention_job){.key_tensor = keys.buffer,
+                                    .key_offset = keys.at,
+                                    .value_tensor = values.buffer,
+                                    .value_offset = values.at,
                                     .length = length,
                                     .depth = job->depth,
                                     .queries = job->rounded_queries,

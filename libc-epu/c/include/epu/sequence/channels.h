@@ -41,9 +41,9 @@ EPU_INSTRUCTION_(halved, "sra.round %0, %1, %2")      // b times, to nearest
 EPU_INSTRUCTION_(doubled, "shl.sat %0, %1, %2")       // b times, saturating
 EPU_INSTRUCTION_(fraction_of, "fxdiv %0, %1, %2, 30") // a / b, with 30 fraction bits
 
-// How far a positive number can move left and stay below 2^30.
+// How far a number can move left and stay below 2^30.
 EPU_INTRINSIC int headroom(int x) {
-    return __builtin_clz((unsigned)x) - 2;
+    return __builtin_clz((unsigned)int_abs(x) | 1) - 2;
 }
 
 // The integer nearest to a float over 2^exponent.
@@ -66,6 +66,17 @@ GRAPH_STEP choose_steps(struct channel *channels, int depth) {
                                         .step = fraction_of(reach, INT8_MAX << 22),
                                         .inverse = fraction_of(INT8_MAX << 22, reach << rise),
                                         .shift = 30 - rise};
+    }
+    pe_sync();
+}
+
+// For integers that come with a scale for each channel.
+GRAPH_STEP adopt_scales(struct channel *channels, const int *scales, int depth) {
+    pe_for (at, depth) {
+        int field = scales[at] >> 23 & 0xff, exponent = GREATER(field, 32) - 155;
+        epu_assert(exponent <= 88, "attention: the scale of a key or a value is too large, or NaN");
+        channels[at] =
+            (struct channel){.exponent = exponent + 8, .step = under(scales[at], exponent)};
     }
     pe_sync();
 }
@@ -105,6 +116,20 @@ EPU_INLINE void round_channels(struct batches rows, struct matrix x, struct matr
             block_of(x, box, i), block_of(to, narrow, i), box.rows, rows.depth, channels}));
         send_block(to, narrow, i);
     }
+}
+
+// Where `x` is as int8: where it lies if it has scales, and otherwise at `to`.
+EPU_INLINE struct epu_place as_int8(struct batches rows, struct matrix x, struct matrix scales,
+                                    struct matrix to, struct channel *channels) {
+    struct box row = {0, 1, 0, 4 * rows.depth};
+    if (!is_present(scales)) {
+        round_channels(rows, x, to, channels);
+        return to.place;
+    }
+    request_block(scales, row, 0);
+    dma_wait_in(0);
+    adopt_scales(channels, (const int *)block_of(scales, row, 0).at, rows.depth);
+    return x.place;
 }
 
 #endif
