@@ -318,13 +318,13 @@ class Attention(Sequences):
         )
         self.assert_fused()
 
-    def test_keys_with_large_means_and_uneven_channels(self):
+    def test_odd_depths_large_means_and_uneven_channels(self):
         g = Graph()
-        q, k, v = self.reals(3, 40, 8), self.reals(3, 33, 8), self.reals(3, 33, 8)
-        uneven = np.geomspace(0.1, 10, 8, dtype=F)
+        q, k, v = self.reals(3, 40, 5), self.reals(3, 33, 5), self.reals(3, 33, 11)
+        uneven = np.geomspace(0.1, 10, 5, dtype=F)
         q, k, v = q / uneven, (k + 200) * uneven, v * F(1e-12)
         scores = g.MatMul(g.input("q", q), g.input("k", k.transpose(0, 2, 1).copy()))
-        y = g.MatMul(g.Softmax(g.Mul(scores, F(8**-0.5))), g.input("v", v))
+        y = g.MatMul(g.Softmax(g.Mul(scores, F(5**-0.5))), g.input("v", v))
         g.expect("y", y, attend(q, k, v))
         self.run_graph(g, "--target", "ultra", "--check", error=0.02)
         self.assert_fused()

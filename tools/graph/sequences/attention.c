@@ -6,13 +6,14 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_STEPS = 6 };
+enum { MOST_STEPS = 6, MOST_GROUP = 64, DEPTH_GRAIN = 8 };
 static const float least_mask = -1e4f; // a score that is replaced by this or less is hidden
 
 // scores = q . k x scale + bias
 struct match {
     struct shape shape;
     struct expr *q, *k, *v, *bias;
+    int64_t key_depth, value_depth; // the shape has the greater, padded
     double scale;
     bool is_guarded;
 };
@@ -29,11 +30,16 @@ static struct expr *side_at(struct graph *g, struct tensor *x, struct index inde
     return load(g, x, index);
 }
 
+static struct expr *channel_within(struct graph *g, struct shape shape, int64_t depth) {
+    return FORMULA(g, "min(channel, last)", axes_of(g, shape).at[CHANNEL], depth - 1);
+}
+
 static bool match_product(struct graph *g, struct expr *x, struct match *match) {
     const struct meaning *product = meaning_of(x, MEANS_PRODUCT);
-    if (!product || product->x->shape.size[x->count - 1] != match->shape.size[CHANNEL])
+    if (!product)
         return false;
-    struct expr *channel = axes_of(g, match->shape).at[CHANNEL];
+    match->key_depth = product->x->shape.size[x->count - 1];
+    struct expr *channel = channel_within(g, match->shape, match->key_depth);
     match->q = side_at(g, product->x, index_of(x), x->arguments[x->count - 2], channel);
     match->k = side_at(g, product->y, index_of(x), x->arguments[x->count - 1], channel);
     match->bias = expr_real(g, 0);
@@ -148,16 +154,16 @@ static struct index leading_index(struct graph *g, struct shape result, struct s
     return index;
 }
 
-static bool match_with(struct graph *g, const struct tensor *y, int64_t members,
+static bool match_with(struct graph *g, const struct tensor *y, int64_t members, int64_t depth,
                        struct match *match) {
     struct shape result = y->shape;
     int rank = result.rank;
     int64_t heads = rank > 2 ? result.size[rank - 3] : 1;
     int64_t batches =
         shape_elements(result) / heads / result.size[rank - 2] / result.size[rank - 1];
-    *match =
-        (struct match){.shape = SHAPE(batches, heads / members, members, result.size[rank - 2],
-                                      y->meaning->x->shape.size[rank - 1], result.size[rank - 1])};
+    *match = (struct match){.shape = SHAPE(batches, heads / members, members, result.size[rank - 2],
+                                           y->meaning->x->shape.size[rank - 1], depth),
+                            .value_depth = result.size[rank - 1]};
     struct index axes = axes_of(g, match->shape), lead = leading_index(g, result, match->shape);
     struct expr *weights = side_at(g, y->meaning->x, lead, axes.at[QUERY], axes.at[KEY]);
     struct expr *scores = scores_of(g, without_guard(g, weights, &match->is_guarded), match->shape);
@@ -165,23 +171,30 @@ static bool match_with(struct graph *g, const struct tensor *y, int64_t members,
         return false;
     match->q = without_factors(g, match->q, &match->scale);
     match->k = without_factors(g, match->k, &match->scale);
-    match->v = original(g, side_at(g, y->meaning->y, lead, axes.at[CHANNEL], axes.at[KEY]));
+    match->v =
+        original(g, side_at(g, y->meaning->y, lead,
+                            channel_within(g, match->shape, match->value_depth), axes.at[KEY]));
     return !depends_on(match->k, MEMBER) && !depends_on(match->v, MEMBER) &&
            isnormal((float)match->scale);
 }
 
-// Heads that share their keys and values are found by trying each size of group.
+// A first match finds the depth. Heads that share their keys and values are then found by trying
+// each size of group.
 static bool match_attention(struct graph *g, const struct tensor *y, struct match *match) {
-    struct match grouped;
-    if (!match_with(g, y, 1, match))
+    if (!match_with(g, y, 1, DEPTH_GRAIN, match))
         return false;
     int64_t heads = match->shape.size[HEAD];
-    for (int64_t members = least_of(heads, 64); members > 1; members--)
-        if (heads % members == 0 && match_with(g, y, members, &grouped)) {
-            *match = grouped;
-            break;
-        }
-    return true;
+    int64_t depth =
+        divide_up(greatest_of(match->key_depth, match->value_depth), DEPTH_GRAIN) * DEPTH_GRAIN;
+    for (int64_t members = least_of(heads, MOST_GROUP); members > 0; members--)
+        if (heads % members == 0 && match_with(g, y, members, depth, match))
+            return true;
+    return false;
+}
+
+// Zeros past its depth change neither the scores nor the other channels.
+static struct expr *padded(struct graph *g, struct expr *x, struct shape shape, int64_t depth) {
+    return FORMULA(g, "channel < depth ? x : 0", axes_of(g, shape).at[CHANNEL], depth, x);
 }
 
 static struct strided operand(struct graph *g, struct expr *x, struct shape shape,
@@ -245,6 +258,9 @@ void recognise_attention(struct graph *g, struct stage *stage) {
     struct shape shape = match.shape;
     struct attention_step *step = NEW(g, struct attention_step, 1);
     g->layer->type = "Attention";
+    match.q = padded(g, match.q, shape, match.key_depth);
+    match.k = padded(g, match.k, shape, match.key_depth);
+    match.v = padded(g, match.v, shape, match.value_depth);
     *step = (struct attention_step){.shape = shape, .scale = match.scale};
     step->q = operand(g, match.q, shape, 1 << KEY);
     if (!is_rounded(g, match.k, shape, &step->k, &step->k_scales))

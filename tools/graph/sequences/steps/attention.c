@@ -76,7 +76,7 @@ static struct needs most_needs(struct shape shape) {
 // A block of keys is spread over the rows of the array, and LRM holds a block of logits.
 bool can_attend(const struct graph *g, struct shape shape) {
     int64_t side = g->request->machine.n;
-    return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS && shape.size[CHANNEL] % 8 == 0 &&
+    return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS &&
            shape.size[CHANNEL] <= MOST_DEPTH && side >= 8 && side <= 32 &&
            lrm_bytes(g) >= LRM_NEEDED &&
            total_of(buffers_for(g, most_needs(shape), LEAST_CHUNK)) <= usable_ocm(g);
