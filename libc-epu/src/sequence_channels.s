@@ -16,6 +16,9 @@
         .compiled                           ; PEs without a channel compute on what LRM held before
         .include "sequence/runs.inc"
         .sreg   from, from_stride, to, to_stride, rows, left, channels, from_step, to_step
+        .sreg   word, to_size
+        mov     word, 4
+        mov     to_size, size
         load_words sa0, from, from_stride, to, to_stride, rows, left, channels
         deal    rows, %log_n, %row
         shl     from_step, from_stride, %log_n
@@ -49,8 +52,8 @@ again:  cmp.lt  is_on, %col, left
  @is_on ld.tile.i32 first, ocm[from], 0
         load_field least, channel.least
         load_field most, channel.most
-        move    "ld", i32, 0, from, from_stride, from_step
         pad     0, first
+        move    "ld", i32, 0, from, from_stride, word, from_step
         begin_pass
         each    sra, spare, x, 31
         each    shr, spare, spare, 1
@@ -70,7 +73,7 @@ again:  cmp.lt  is_on, %col, left
         load_field middle, channel.middle
         load_field inverse, channel.inverse
         load_field shift, channel.shift
-        move    "ld", i32, 0, from, from_stride, from_step
+        move    "ld", i32, 0, from, from_stride, word, from_step
         begin_pass
         under   x, exponent
         each    sub, x, x, middle
@@ -78,7 +81,7 @@ again:  cmp.lt  is_on, %col, left
         each    sra.round, x, x, 22
         put     0, x
         end_pass
-        move    "st", i8, 0, to, to_stride, to_step
+        move    "st", i8, 0, to, to_stride, to_size, to_step
 .endm
 
 ; From weighted means of the integers, which have 22 fraction bits.
@@ -87,7 +90,7 @@ again:  cmp.lt  is_on, %col, left
         load_field power, channel.exponent
         load_field middle, channel.middle
         load_field step, channel.step
-        move    "ld", i32, 0, from, from_stride, from_step
+        move    "ld", i32, 0, from, from_stride, word, from_step
         shl     power, power, 23
         begin_pass
         each    fxmul, x, x, step, 30
@@ -95,7 +98,7 @@ again:  cmp.lt  is_on, %col, left
         to_floats x, power
         put     0, x
         end_pass
-        move    "st", i32, 0, to, to_stride, to_step
+        move    "st", i32, 0, to, to_stride, to_size, to_step
 .endm
 
         .allow  unused

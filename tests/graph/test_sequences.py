@@ -201,12 +201,17 @@ class Norms(Sequences):
     def test_short_rows(self):
         self.run_graph(self.norms(2, 21, 45), "--cores", "2", "--check", error=3e-4)
         self.assertNotIn("sqrtf(", self.source)
+        self.assertIn("spread = 1", self.source)
+
+    def test_many_short_rows_take_a_pe_each(self):
+        self.run_graph(self.norms(123, 13), "--check", error=3e-4)
+        self.assertIn("spread = 0", self.source)
 
     def test_long_rows_take_the_whole_array(self):
         self.run_graph(
             self.norms(3, 1030), "--target", "perform", "--check", error=1e-3
         )
-        self.assertIn("is_wide = 1", self.source)
+        self.assertIn("spread = 2", self.source)
 
     def test_between_convolutions_channels_stay_innermost(self):
         """As ConvNeXt: the transposes around the layers move nothing."""

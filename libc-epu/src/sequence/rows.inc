@@ -1,5 +1,5 @@
-; The body of the functions of sequence_rows.s. Each row of PEs takes a row of the matrix, so that a
-; sum over it is one reduction, or the whole array takes one. A row becomes integers under one
+; The body of the functions of sequence_rows.s. A row of the matrix is spread over one PE, a row of
+; them or the whole array, so a sum over it takes up to two reductions. It becomes integers under one
 ; exponent as soon as its greatest magnitude is known.
 
         .equ    GAIN, 4                     ; the fields of an element, after its value
@@ -9,24 +9,33 @@
 
         .include "runs.inc"
 
-        .sreg   from, from_stride, rows, length, is_wide, rounded, limit, scales, scale_stride
+        .sreg   from, from_stride, rows, length, spread, rounded, limit, scales, scale_stride
         .sreg   terms, lane_bits
         .vreg   exponent, peak              ; of the row's integers
         .preg   is_finite
 
 .macro  over_row operation, value
+        br.eq   spread, 0, done
         reduce.{operation}.row value, value
-        br.eq   is_wide, 0, done
+        br.eq   spread, 1, done
         reduce.{operation}.col value, value
 done:
 .endm
 
+; The bytes between rows and columns of PEs, for elements of `size` in rows `stride` apart.
+.macro  steps_of row_step, column_step, size, stride
+        .sreg   is_by_rows
+        sel     column_step, spread, size, stride
+        cmp.eq  is_by_rows, spread, 1
+        shl     row_step, column_step, %log_n
+        sel     row_step, is_by_rows, stride, row_step
+.endm
+
 .macro  move_rows direction, type, field, address, stride
-        .sreg   row_step, step
-        mul     row_step, %n, sizeof(type)
+        .sreg   row_step, column_step, step
+        steps_of row_step, column_step, sizeof(type), stride
         shl     step, sizeof(type), lane_bits
-        sel     row_step, is_wide, row_step, stride
-        move    direction, type, field, address, row_step, step
+        move    direction, type, field, address, row_step, column_step, step
 .endm
 
 ; Leaves the values as floats, for the next pass to take under the exponent.
@@ -191,7 +200,7 @@ centred:
 .macro  store_rounded
         .sreg   limit_rise, top, stride
         .vreg   rise, inverse, shift, step
-        .preg   is_first
+        .sreg   row_step, column_step
         headroom limit_rise, limit
         shl     top, limit, limit_rise
         headroom rise, peak
@@ -228,11 +237,10 @@ stored: mad     rounded, stride, group_rows, rounded
         add     exponent, exponent, limit_rise
         sub     exponent, exponent, 29
         sel     exponent, is_finite, exponent, NOT_FINITE
-        cmp.lt  is_first, %row, group_rows
+        steps_of row_step, column_step, 0, scale_stride
         add     at, scales, 4
-        and     is_first, is_first, is_on
-@is_first st.tile.i32 ocm[scales], step, scale_stride, 0
-@is_first st.tile.i32 ocm[at], exponent, scale_stride, 0
+ @is_on st.tile.i32 ocm[scales], step, row_step, column_step
+ @is_on st.tile.i32 ocm[at], exponent, row_step, column_step
         mad     scales, scale_stride, group_rows, scales
 .endm
 
@@ -243,13 +251,18 @@ stored: mad     rounded, stride, group_rows, rounded
 .endm
 
         .sreg   group_rows
-        load_words sa0, from, from_stride, rows, length, is_wide, rounded, limit, scales, \
+        .vreg   own_row
+        load_words sa0, from, from_stride, rows, length, spread, rounded, limit, scales, \
                 scale_stride, terms
-        shl     lane_bits, %log_n, is_wide
-        sel     group_rows, is_wide, 1, %n
-        mul     exponent, %row, %n
-        mad     peak, exponent, is_wide, %col
-        deal    length, lane_bits, peak
+        mul     lane_bits, %log_n, spread
+        shr     own_row, %pe, lane_bits
+        shr     group_rows, %pes, lane_bits
+        .scope
+        .vreg   lane
+        shl     lane, own_row, lane_bits
+        sub     lane, %pe, lane
+        deal    length, lane_bits, lane
+        .endscope
         .if     NORMALISES
         .sreg   floats, centres, epsilon, gain_exponent, offset_exponent
         add     at, sa0, 4 * 10
@@ -265,8 +278,8 @@ stored: mad     rounded, stride, group_rows, rounded
         .endif
         .endif
 
-again:  sel     at, is_wide, %n, rows
-        cmp.lt  is_on, %row, at
+again:  min     at, rows, group_rows
+        cmp.lt  is_on, own_row, at
         load_rows
         .if     NORMALISES
         normalise_rows

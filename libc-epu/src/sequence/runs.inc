@@ -43,18 +43,17 @@ done:
 .endm
 
 ; Moves a field of the runs in (ld) or out (st). In OCM, element k of a PE is at
-; address + its row x row_step + its column x the type's size + k x step.
-.macro  move direction, type, field, address, row_step, step
-        .sreg   size, spacing, one, last
+; address + its row x row_step + its column x column_step + k x step.
+.macro  move direction, type, field, address, row_step, column_step, step
+        .sreg   spacing, one, last
         .preg   has_more
   .macro transfer guard, place, count
         .if     direction == "ld"
- @guard ld.tile.{type} lrm[at], ocm[place], count, row_step, size, step, spacing
+ @guard ld.tile.{type} lrm[at], ocm[place], count, row_step, column_step, step, spacing
         .else
- @guard st.tile.{type} ocm[place], lrm[at], count, row_step, size, step, spacing
+ @guard st.tile.{type} ocm[place], lrm[at], count, row_step, column_step, step, spacing
         .endif
   .endm
-        mov     size, sizeof(type)
         mov     spacing, SPACING
         mov     one, 1
         mad     last, whole, step, address

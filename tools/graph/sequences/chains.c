@@ -56,7 +56,8 @@ struct expr *next_value(struct graph *g, const struct chain *chain) {
 
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage) {
     struct layer *layer = chain->layer, *last = chain->result->stages.items[0]->layer;
-    if (stage->layer != last && stage->layer != layer && strlen(layer->fused) < MOST_FUSED_TEXT)
+    if (stage->value->op != OP_LOAD && stage->layer != last && stage->layer != layer &&
+        strlen(layer->fused) < MOST_FUSED_TEXT)
         layer->fused = graph_text(g, "%s+%s", layer->fused, stage->layer->type);
     chain->result = stage->target;
 }

@@ -59,21 +59,36 @@ static bool fits(int64_t room, struct batching batching) {
     return buffer_bytes(batching.operands, OPERANDS) <= room;
 }
 
-static int64_t turns_with(const struct graph *g, const struct rows_step *step, int64_t group) {
-    const epu_config *machine = &g->request->machine;
-    return divide_up(divide_up(step->count, group), machine->cores) *
-           (divide_up(step->length * group, machine->n * machine->n) + TURNS_TO_START);
+static int64_t rows_at_once(const struct graph *g, int spread) {
+    int64_t side = g->request->machine.n;
+    return spread == 0 ? side * side : spread == 1 ? side : 1;
+}
+
+// How many PEs take a row, as a power of N. All of them do if nothing else fits.
+static int choose_spread(const struct graph *g, const struct rows_step *step, int64_t room) {
+    int64_t pes = rows_at_once(g, 0), least = INT64_MAX;
+    int best = 2;
+    for (int spread = 0; spread <= 2; spread++) {
+        int64_t group = rows_at_once(g, spread), length = divide_up(step->length * group, pes);
+        int64_t groups = divide_up(divide_up(step->count, group), g->request->machine.cores);
+        int64_t loads_of_terms = step->terms ? divide_up(groups, GROUPS_FOR_TERMS) : 0;
+        int64_t turns = groups * (length + TURNS_TO_START) + (loads_of_terms + 1) * length / 2;
+        if (turns < least && fits(room, batching_of(step, group)) &&
+            fits_lrm(g, step->length, pes / group, step->terms)) {
+            least = turns;
+            best = spread;
+        }
+    }
+    return best;
 }
 
 void write_rows(struct writer *out, const struct call *call) {
     struct graph *g = out->g;
     const struct rows_step *step = call->plan;
-    int64_t side = g->request->machine.n, cores = g->request->machine.cores;
+    int64_t cores = g->request->machine.cores;
     int64_t used = start_of_work(g, call), room = room_of(g, call);
-    bool is_wide = !fits(room, batching_of(step, side)) ||
-                   !fits_lrm(g, step->length, side, step->terms) ||
-                   turns_with(g, step, 1) < turns_with(g, step, side);
-    int64_t group = is_wide ? 1 : side;
+    int spread = choose_spread(g, step, room);
+    int64_t group = rows_at_once(g, spread);
     int64_t groups = divide_up(step->count, group);
     if (is_in_ddr(step->x.tensor) || is_in_ddr(step->rounded) || is_in_ddr(step->normalised))
         groups = least_of(greatest_of(BATCH_BYTES / (4 * step->length * group),
@@ -85,8 +100,8 @@ void write_rows(struct writer *out, const struct call *call) {
     write_line(out, "sequence_rows(&(const struct rows){");
     write_line(out,
                "    .count = %" PRId64 ", .length = %" PRId64 ", .batch = %" PRId64
-               ", .is_wide = %d, .cores = %" PRId64 ",",
-               step->count, step->length, batching.batch, is_wide, cores);
+               ", .spread = %d, .cores = %" PRId64 ",",
+               step->count, step->length, batching.batch, spread, cores);
     write_operands(out, batching.operands, OPERANDS, &used);
     if (step->terms)
         write_line(out, "    .centres = %d, .epsilon = %s,", step->centres,

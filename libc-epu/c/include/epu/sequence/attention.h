@@ -104,6 +104,7 @@ EPU_INLINE void round_queries(const struct attention *job, int head, struct segm
                                job->depth,
                                .rounded = (char *)(job->rounded_queries + segment.at * job->depth),
                                .limit = INT16_MAX,
+                               .spread = 2 * segment.box.rows <= pe_count(),
                                .scales = {(char *)(job->views + segment.at), sizeof *job->views},
                                .terms = (const char *)job->gains};
     dma_wait_in(0);

@@ -8,7 +8,7 @@
 struct row_batch {
     struct block x;
     int rows, length;
-    int is_wide;         // 1 if all the PEs take one row, and 0 if each row of them takes its own
+    int spread;          // a row takes N^spread PEs: one, a row of them, or all
     char *rounded;       // int8 for a limit of 127, and int16 above it
     int limit;           // 0 for a norm that does not round
     struct block scales; // a struct scale for each row
@@ -28,7 +28,8 @@ EPU_ROUTINE_(epu_normalise_rows, struct row_batch);
 // It normalises if it has `terms`, and rounds if it has a limit.
 struct rows {
     int count, length, batch;
-    bool is_wide, centres;
+    int spread;
+    bool centres;
     struct matrix x, terms, normalised, rounded, scales;
     float epsilon;
     int limit, cores;
@@ -49,7 +50,7 @@ EPU_INLINE void take_batch(const struct rows *job, int number) {
     batch = (struct row_batch){block_of(job->x, box, number),
                                box.rows,
                                job->length,
-                               job->is_wide,
+                               job->spread,
                                batch_block(job, job->rounded, number).at,
                                job->limit,
                                batch_block(job, job->scales, number),
