@@ -226,6 +226,18 @@ class Running(Session):
         dap.ask("continue", threadId=1)
         self.end()
 
+    def test_a_function_of_the_library_has_its_source(self):
+        dap = self.launch(
+            ROOT / "kernels/matmul/matmul.s", makeUpInputs=True, stopOnEntry=True
+        )
+        self.stop("entry")
+        dap.ask("setFunctionBreakpoints", breakpoints=[{"name": "epu_matmul"}])
+        self.move("continue", "function breakpoint")
+        self.assertEqual(
+            self.frames[0]["source"]["path"], str(ROOT / "libc-epu/src/matmul.s")
+        )
+        dap.finish()
+
     def test_functions_instructions_and_data(self):
         self.write("counting.s", COUNTING)
         dap = self.launch("counting.s", stopOnEntry=True)
@@ -508,6 +520,8 @@ class InC(Session):
         )
         down = self.children(variables["from_centre"])["down"]
         self.assertEqual(self.value(self.children(down)["[63]"]["evaluateName"]), "4")
+        grids = dap.ask("epu/views", frameId=self.frames[1]["id"])["grids"]
+        self.assertLess(grids.index("i"), grids.index("N"))
         outer = self.children(self.scope(depth=1))
         self.assertEqual((outer["N"]["value"], outer["i"]["value"]), ("2", "0 to 63"))
         self.assertEqual(

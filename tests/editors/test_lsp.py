@@ -464,6 +464,17 @@ class Help(Session):
             labels, {line: "stalls " + each for line, each in expected.items()}
         )
 
+    def test_costs_are_those_of_the_machine_in_the_flags(self):
+        self.write("fast.json", '{"base": "perform", "costs": {"divide": 16}}')
+        self.write("epu_flags.txt", "--machine fast.json\n")
+        self.edit(
+            self.main, ".kernel k\ndiv v0, %pe, 3\nadd v0, v0, 1\nhalt\n.endkernel\n"
+        )
+        self.assertEqual(self.hints(self.main)[3]["label"], "stalls 15 divide: v0")
+        self.assertRegex(self.hover("|div"), r"Cycles:.*\b16\b")
+        self.write("epu_flags.txt", "--machine /dev/stdin\n")
+        self.assertIn("only regular files", self.faults(self.main, MAIN)[0][2])
+
 
 class Faults(Session):
     def test_sources_that_would_never_end(self):

@@ -137,8 +137,7 @@ void files_free(struct files *files) {
 
 // ---- For the assembler
 
-// Reading a pipe or a device could take for ever, or take the client's messages.
-static bool can_read(const char *path, epu_error *error) {
+bool path_can_be_read(const char *path, epu_error *error) {
     struct stat status;
     return stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
            isa_fail(error, "%s: the language server reads only regular files", path);
@@ -156,7 +155,7 @@ static bool read_for_assembler(void *files, const char *path, struct isa_buffer 
                                epu_error *error) {
     const struct file *file = files_at(files, path);
     if (!file || (!file->is_open && !file->draft.size))
-        return can_read(path, error) &&
+        return path_can_be_read(path, error) &&
                isa_buffer_read_file(bytes, path, LARGEST_FILE_BYTES, error);
     const struct isa_buffer *text = file->draft.size ? &file->draft : &file->text;
     isa_buffer_append(bytes, text->data, text->size);
@@ -182,7 +181,7 @@ static size_t mark_bytes(const struct file *file) {
 
 uint32_t file_line_count(struct file *file) {
     if (!file->is_open && !file->is_loaded &&
-        !(can_read(file->path, NULL) &&
+        !(path_can_be_read(file->path, NULL) &&
           isa_text_read(&file->text, file->path, LARGEST_FILE_BYTES, NULL)))
         isa_buffer_free(&file->text);
     file->is_loaded = true;

@@ -38,6 +38,8 @@ void files_sweep(struct files *files);
 void files_free(struct files *files);
 
 struct asm_provider files_provider(struct files *files);
+// False for a pipe or a device, which could take for ever, or take the client's messages.
+bool path_can_be_read(const char *path, epu_error *error);
 // NULL unless the URI is a file's. The caller frees it.
 char *path_of_uri(const char *uri);
 

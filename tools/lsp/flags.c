@@ -1,8 +1,7 @@
 // How a source is built: the options in the client's settings, and then those in the nearest
 // epu_flags.txt. Each has an option or a file to a line.
 #include "tools/base/error.h"
-#include "tools/base/options.h"
-#include "tools/base/words.h"
+#include "tools/base/machine.h"
 #include "tools/lsp/server.h"
 
 #include <stdlib.h>
@@ -60,32 +59,30 @@ static void add_pointer(struct isa_buffer *list, const char *pointer) {
 
 static bool sort_words(struct flags *flags, char **argv, epu_error *error) {
     struct words words = {.next = argv, .error = error};
+    struct machine_request request = {0};
     for (const char *value; words_left(&words);) {
         if (words_value(&words, "-I", &value))
             add_pointer(&flags->folders, value);
         else if (words_value(&words, "-D", &value))
             add_pointer(&flags->defines, value);
-        else if ((value = words_operand(&words)))
+        else if (!machine_option(&words, &request) && (value = words_operand(&words)))
             isa_buffer_append(&flags->inputs, &(struct asm_input){.name = value},
                               sizeof(struct asm_input));
     }
-    return !words.failed;
+    if (words.failed || (request.path && !path_can_be_read(request.path, error)) ||
+        !machine_read_file(&request, error))
+        return false;
+    flags->machine = machine_of(&request);
+    return isa_machine_check(&flags->machine, error);
 }
 
 static bool parse(struct flags *flags, epu_error *error) {
-    int count = (int)json_array_size(flags->words) + 1;
-    char **argv = calloc((size_t)count + 1, sizeof *argv);
+    char **argv = calloc(json_array_size(flags->words) + 1, sizeof *argv);
     if (!argv)
         return fail_no_memory(error);
-    argv[0] = "epu lsp";
-    for (int i = 1; i < count; i++)
-        argv[i] = (char *)json_string_value(json_array_get(flags->words, (size_t)i - 1));
-    struct host_options options;
-    bool is_sound =
-        host_options_parse(&options, &count, argv, error) && sort_words(flags, argv + 1, error);
-    if (is_sound)
-        flags->machine = *isa_machine_preset(options.target);
-    host_options_free(&options);
+    for (size_t i = 0; i < json_array_size(flags->words); i++)
+        argv[i] = (char *)json_string_value(json_array_get(flags->words, i));
+    bool is_sound = sort_words(flags, argv, error);
     free(argv);
     return is_sound;
 }
@@ -108,8 +105,10 @@ bool flags_find(struct server *server, const char *root, struct flags *flags, ep
     }
     read_nearest_file(server, root, flags->words);
     bool is_sound = parse(flags, error);
-    if (!is_sound)
+    if (!is_sound) {
         flags->folders.size = flags->defines.size = flags->inputs.size = 0;
+        flags->machine = isa_nano;
+    }
     add_pointer(&flags->folders, NULL);
     add_pointer(&flags->defines, NULL);
     keep_inputs_of(server, root, &flags->inputs);

@@ -5,11 +5,9 @@
 #include "isa/support/text.h"
 #include "tools/base/style.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_SOURCE_BYTES = 256 << 20, MAX_CALL_NOTES = 16 };
 
@@ -21,28 +19,22 @@ struct source_file {
 };
 
 // A binary can name anything, and opening a pipe or a terminal would hang.
-static bool read_regular_file(const char *path, struct isa_buffer *text) {
+static bool is_regular_file(const struct isa_buffer *path) {
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        isa_text_read(text, path, MAX_SOURCE_BYTES, NULL))
-        return true;
-    isa_buffer_free(text);
-    return false;
+    return path->data && stat(path->data, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-// The kernels that are built into programs are named from the checkout's root.
-static bool read_shipped_file(const char *name, struct isa_buffer *text) {
-    static const char *const roots[] = {"../share/epu", "../.."};
-    char program[PATH_MAX] = "", path[2 * PATH_MAX];
-    if (readlink("/proc/self/exe", program, sizeof program - 1) <= 0 || !strrchr(program, '/'))
-        return false;
-    *strrchr(program, '/') = '\0';
-    for (size_t i = 0; i < ISA_COUNT(roots); i++) {
-        snprintf(path, sizeof path, "%s/%s/%s", program, roots[i], name);
-        if (read_regular_file(path, text))
-            return true;
+// libc-epu's functions, and the kernels that are built into programs, are named from the checkout's
+// root.
+bool sources_locate(const char *file, struct isa_buffer *path) {
+    static const char *const roots[] = {"share/epu", ".."};
+    asm_source_path(file, path);
+    for (size_t i = 0; i < ISA_COUNT(roots) && !is_regular_file(path); i++) {
+        path->size = 0;
+        asm_default_prefix(path);
+        isa_buffer_printf(path, "/%s/%s", roots[i], file);
     }
-    return false;
+    return is_regular_file(path);
 }
 
 // As for the assembler, a line ends in LF, CRLF or CR.
@@ -72,9 +64,8 @@ static struct source_file *find_file(struct sources *sources, const char *name) 
     sources->files = file;
 
     struct isa_buffer path = {0};
-    asm_source_path(name, &path);
-    if ((path.data && read_regular_file(path.data, &file->text)) ||
-        read_shipped_file(name, &file->text))
+    if (sources_locate(name, &path) &&
+        isa_text_read(&file->text, path.data, MAX_SOURCE_BYTES, NULL))
         split_lines(file);
     isa_buffer_free(&path);
     return file;

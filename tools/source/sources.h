@@ -3,6 +3,7 @@
 #define TOOLS_SOURCE_SOURCES_H
 
 #include "isa/program.h"
+#include "isa/support/buffer.h"
 
 // Start from {0}.
 struct sources {
@@ -10,6 +11,9 @@ struct sources {
 };
 
 void sources_free(struct sources *sources);
+
+// Fills an empty buffer with the path of a file that a binary names. False if it is missing.
+bool sources_locate(const char *file, struct isa_buffer *path);
 
 // Line 1 is the first. Without its ending; NULL if the file or the line is missing. The text lasts
 // until sources_free.

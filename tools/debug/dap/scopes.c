@@ -238,31 +238,52 @@ bool request_data_breakpoint_info(struct adapter *adapter, const json_t *argumen
 
 // ---- What is worth drawing
 
-static void add_views(struct adapter *adapter, enum node_kind kind, json_t *grids,
-                      json_t *pictures) {
+static bool differs_between_pes(const struct scope *scope, const struct values *values) {
+    uint32_t first = selection_pe(scope->pes, scope->core->n, 0);
+    for (uint32_t i = 1; i < selection_count(scope->pes); i++)
+        if (values->each[selection_pe(scope->pes, scope->core->n, i)] != values->each[first])
+            return true;
+    return false;
+}
+
+// Any variable of C could have a value in each PE, so those that really do come first.
+static json_t *list_grids(struct adapter *adapter) {
     const struct scope *scope = &adapter->debugger->scope;
+    json_t *names =
+        names_in(adapter->debugger, is_in_c(adapter) ? NODE_LOCALS : NODE_NAMED_REGISTERS);
+    json_t *grids = json_array();
+    for (size_t i = 0, leading = 0; i < json_array_size(names); i++) {
+        json_t *name = json_array_get(names, i);
+        struct values values = {0};
+        if (!expression_values(scope, json_string_value(name), &values, adapter->error) ||
+            !values.is_per_pe)
+            continue;
+        bool leads = !is_in_c(adapter) || differs_between_pes(scope, &values);
+        json_array_insert(grids, leads ? leading++ : json_array_size(grids), name);
+    }
+    json_decref(names);
+    return grids;
+}
+
+static void add_pictures(struct adapter *adapter, enum node_kind kind, json_t *pictures) {
     json_t *names = names_in(adapter->debugger, kind);
     for (size_t i = 0; i < json_array_size(names); i++) {
         json_t *name = json_array_get(names, i);
-        const char *text = json_string_value(name);
-        struct values values = {0};
         struct place place;
-        if (pictures && expression_place(scope, text, &place, adapter->error) && place.count > 1 &&
-            (place.kind == PLACE_OCM || place.kind == PLACE_DDR))
+        if (expression_place(&adapter->debugger->scope, json_string_value(name), &place,
+                             adapter->error) &&
+            place.count > 1 && (place.kind == PLACE_OCM || place.kind == PLACE_DDR))
             json_array_append(pictures, name);
-        if (grids && expression_values(scope, text, &values, adapter->error) && values.is_per_pe)
-            json_array_append(grids, name);
     }
     json_decref(names);
 }
 
 bool request_views(struct adapter *adapter, const json_t *arguments, json_t *body) {
     (void)arguments;
-    json_t *grids = json_array(), *pictures = json_array();
-    add_views(adapter, is_in_c(adapter) ? NODE_LOCALS : NODE_NAMED_REGISTERS, grids, NULL);
-    add_views(adapter, NODE_TENSORS, NULL, pictures);
-    add_views(adapter, is_in_c(adapter) ? NODE_GLOBALS : NODE_BUFFERS, NULL, pictures);
-    member_set(body, "grids", grids);
+    json_t *pictures = json_array();
+    add_pictures(adapter, NODE_TENSORS, pictures);
+    add_pictures(adapter, is_in_c(adapter) ? NODE_GLOBALS : NODE_BUFFERS, pictures);
+    member_set(body, "grids", list_grids(adapter));
     member_set(body, "pictures", pictures);
     return true;
 }

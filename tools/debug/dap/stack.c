@@ -1,6 +1,5 @@
 // Threads, frames and source files. Core N is thread N + 1, and a frame's id holds its core and its
 // number, since clients take an id of 0 for none.
-#include "asm/asm.h"
 #include "tools/base/files/claims.h"
 #include "tools/debug/dap/values.h"
 
@@ -18,7 +17,10 @@ enum { MOST_FRAMES = 1 << 16 };
 static json_t *absolute_path(const char *file) {
     struct isa_buffer given = {0}, whole = {0};
     char folder[PATH_MAX], real[PATH_MAX];
-    asm_source_path(file, &given);
+    if (!sources_locate(file, &given)) {
+        given.size = 0;
+        isa_buffer_printf(&given, "%s", file);
+    }
     if (*text_in(&given) != '/' && getcwd(folder, sizeof folder))
         isa_buffer_printf(&whole, "%s/", strcmp(folder, "/") == 0 ? "" : folder);
     isa_buffer_printf(&whole, "%s", text_in(&given));
@@ -31,8 +33,7 @@ static json_t *absolute_path(const char *file) {
 
 static bool lies_at(const char *file, const char *path) {
     struct isa_buffer own = {0};
-    asm_source_path(file, &own);
-    bool is_same = is_same_file(text_in(&own), path);
+    bool is_same = sources_locate(file, &own) && is_same_file(text_in(&own), path);
     isa_buffer_free(&own);
     return is_same;
 }
