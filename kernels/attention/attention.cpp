@@ -68,6 +68,7 @@ EPU_KERNEL void attention(int Hq, int Sq, int D, int Hkv, int S, EPU_IN(int8_t, 
                           EPU_IN(int8_t, k, [Hkv][S][D]), EPU_IN(int8_t, v, [Hkv][S][D]),
                           epu::fixed<31> scale, EPU_PARAM(int, causal, 0),
                           EPU_PARAM(int, window, 0), EPU_OUT(fx16_t, out, [Hq][Sq][D])) {
+    epu_assert(TURNS * pe_count() >= BLOCK, "the array must be 8 x 8 or larger");
     epu_assert(Hq % Hkv == 0 && S <= 32768 && D <= DEEPEST, "the shapes are out of range");
     epu_assert(scale.raw >= 0 && (causal ? Sq <= S && window >= 0 : !window), "bad scale or mask");
     int rate = (unit(1.4426950408889634) * scale).raw, all_rows = Hq / Hkv * Sq;

@@ -5,7 +5,7 @@
 // a PE, so that one batch arrives and one leaves while a third is cast.
 #include "cast.h"
 
-enum { STEPS = 16, MAX_BATCH = 32 * 32 };
+enum { STEPS = 16, MAX_BATCH = 64 * 64 };
 
 EPU_BUFFER int32_t grid[DDA_MAX_SIDE * DDA_MAX_SIDE];
 EPU_BUFFER struct dda_ray ray_batches[2][MAX_BATCH];

@@ -8,7 +8,7 @@
 .include "dda.inc"
 
 .equ RECORD, 16                             ; bytes in a ray, and in a hit
-.equ MAX_BATCH, 32 * 32 * RECORD
+.equ MAX_BATCH, 64 * 64 * RECORD
 
 .kernel dda
         .in     map, i32[H, W]

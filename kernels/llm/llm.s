@@ -117,6 +117,7 @@ done:
         .assert cache == CACHE && constants == CONSTANT_TABLE && bank0 == FIRST_BANK
         .assert mailbox0 + mailbox1 == BOTH_MAILBOXES && digests == DIGESTS
 
+        assert.ge %lrm_size, 4096, "the language model needs 4 KB of LRM in each PE"
         assert.le BATCH, MAX_BATCH, "too many tokens for one launch"
         assert.gt count, 0, "there must be a token"
         assert.le count, BATCH, "count is more than the tokens given"

@@ -1,7 +1,10 @@
 // Loads, launches and checks kernels.
 #include "emu/check/check.h"
+#include "isa/machine.h"
 #include "isa/support/buffer.h"
 #include "tests/support/support.h"
+
+#include <stdlib.h>
 
 const char *const test_targets[TEST_TARGETS] = {"nano", "perform", "ultra"};
 
@@ -17,6 +20,21 @@ const char *printed_text(void) {
     return text;
 }
 
+// EPU_TEST_MACHINE, such as "side=4 macs=4", goes on top of every machine.
+static epu_device *open_changed(const epu_config *config, epu_error *error) {
+    epu_device *device = epu_open(config, error);
+    const char *changes = getenv("EPU_TEST_MACHINE");
+    if (!device || !changes)
+        return device;
+    struct isa_machine machine = *epu_device_machine(device);
+    epu_close(device);
+    char key[32], value[32];
+    for (int used; sscanf(changes, " %31[^=]=%31s%n", key, value, &used) == 2; changes += used)
+        if (!epu_machine_set_text(&machine, key, value, error))
+            return NULL;
+    return epu_open_machine(&machine, config, error);
+}
+
 epu_device *open_variant(const char *target, epu_config changes) {
     epu_error error;
     epu_config config;
@@ -25,7 +43,7 @@ epu_device *open_variant(const char *target, epu_config changes) {
     config.ocm_bytes = changes.ocm_bytes ? changes.ocm_bytes : config.ocm_bytes;
     config.m = changes.m ? changes.m : config.m;
     config.engine = changes.engine;
-    epu_device *device = epu_open(&config, &error);
+    epu_device *device = open_changed(&config, &error);
     cr_assert_not_null(device, "%s", error.message);
     epu_on_print(device, collect, &printed);
     return device;

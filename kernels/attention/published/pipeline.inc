@@ -234,6 +234,8 @@ chunk:  sub     count, S, first
         divide_up tiles, S, %pes
         divide_up chunks, S, CHUNK
         divide_up groups, D, %pes
+        assert.le groups, 4, "D must be at most 4 for each PE"
+        assert.ge %lrm_size, 4096, "the PEs need 4 KB of LRM"
         div     batch, 512, tiles           ; a PE has room for 512 logits
         min     batch, batch, BATCH
         div     head_rows, Hq, Hkv

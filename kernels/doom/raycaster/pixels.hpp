@@ -32,6 +32,8 @@ EPU_INLINE int lesser(int a, int b) {
 }
 
 EPU_INLINE void check_shapes(int width, int height, int block_columns, int block_rows, int slots) {
+    epu_assert(pe_side() >= LEAST_SIDE, "the raycaster needs an array of 8 x 8 to 32 x 32 PEs");
+    epu_assert(pe_side() <= GREATEST_SIDE, "the raycaster needs an array of 8 x 8 to 32 x 32 PEs");
     epu_assert(width <= RAYCASTER_MAX_WIDTH, "the frame is more than 320 pixels wide");
     epu_assert(height <= RAYCASTER_MAX_HEIGHT, "the frame is more than 200 pixels high");
     epu_assert(width % GREATEST_SIDE == 0, "the frame's width is not a multiple of 32");

@@ -125,6 +125,8 @@ every_frame:
         .scope
         .sreg   later
         mul     blocks, BLOCK_ROWS, BLOCK_COLUMNS
+        assert.ge %n, BLOCK, "the raycaster needs an array of 8 x 8 to 32 x 32 PEs"
+        assert.le %n, 32, "the raycaster needs an array of 8 x 8 to 32 x 32 PEs"
         check_shapes
         shr     strips, W, %log_n
         core_share first_strip, strips, strips

@@ -17,7 +17,7 @@
         .equ    OWN_LOGITS, OWN_KEYS + 1024 ; i32[rows][rounds]; the weights replace them
         .equ    OWN_SCALES, OWN_LOGITS + 256        ; i32[rounds][2]: the key's and the value's
         .equ    ROW_DIGITS, OWN_SCALES + 256        ; i16[per_row]
-        .equ    MOST_PER_ROW, 32
+        .equ    MOST_PER_ROW, 64
 
 ; These step through the queries. `home` is the query's row, and `lead` that row's first PE.
 .macro  first_query home, lead
@@ -77,6 +77,7 @@
 .endm
 
 .macro  start_block rounds
+        assert.leu channel_groups, %pes, "attend: an array of 4 x 4 takes few queries only if D is at most 64"
         await_keys
         divide_by_n rounds, per_row
         load_own_keys rounds

@@ -24,6 +24,7 @@
 .macro  open_job
         ld.i32  depth, ocm[job + ATTEND_DEPTH]
         ld.i32  count, ocm[job + ATTEND_COUNT]
+        assert.geu %lrm_size, 4096, "attend: the PEs need 4 KB of LRM"
         load_decay_table
         assert.leu depth, MAX_DEPTH, "attend: D must be at most 256"
         divide_by_n channel_groups, depth
