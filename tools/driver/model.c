@@ -126,6 +126,7 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
     struct graph_request request = {.path = path,
                                     .precision = (enum graph_precision)options->precision,
                                     .machine = *epu_device_config(host->device),
+                                    .lrm_bytes = epu_device_machine(host->device)->lrm_bytes,
                                     .samples_layers = options->samples_layers,
                                     .shapes = (const char **)options->shapes.data,
                                     .dimensions = (const char **)options->dimensions.data,

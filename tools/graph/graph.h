@@ -18,6 +18,7 @@ struct graph_request {
     const char *path;
     enum graph_precision precision;
     epu_config machine;
+    uint32_t lrm_bytes;  // of each PE; 0 for the presets'
     bool samples_layers; // adds a last output that holds some results of each layer with a product
     // Each list ends in NULL, or is NULL.
     const char *const *shapes;     // NAME=1x3x224x224

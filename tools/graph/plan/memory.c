@@ -35,8 +35,7 @@ int64_t usable_ocm(const struct graph *g) {
 }
 
 int64_t lrm_bytes(const struct graph *g) {
-    (void)g;
-    return 4096;
+    return g->request->lrm_bytes ? g->request->lrm_bytes : 4096;
 }
 
 int64_t work_room(const struct graph *g) {
