@@ -14,14 +14,12 @@
 .include "project.inc"
 .include "tree.inc"
 
-; count = the cells of the screen, and a few more, in whole batches.
-.macro  count_cells count
-        mad     count, width, height, CELL_BATCH + 1
-        andn    count, count, CELL_BATCH - 1
-.endm
+; Clearing and shading cover the screen and a few cells more, in whole batches: CELL_BATCH cells, or
+; this many tiles if that is more.
+.equ    TILES, 4
 
 .func   start_frame
-        .sreg   back_to, at, left
+        .sreg   back_to, at, left, batch_mask, rounding
         .preg   live
         mov     back_to, lr
         ld.u32  art, ocm[LEVEL + header.art]
@@ -32,12 +30,17 @@
         mov     occluders, %ocm_size
         mov     at, TABLES + tables.scale_glow
         bcast.u8 lrm[scale_glow], ocm[at], sizeof(scale_glow)
+        shl     batch_mask, %pes, log2(TILES)
+        max     batch_mask, batch_mask, CELL_BATCH
+        add     rounding, batch_mask, 1
+        sub     batch_mask, batch_mask, 1
         mov     at, TABLES + tables.distance_glow
         bcast.u8 lrm[distance_glow], ocm[at], sizeof(distance_glow)
 
         mov     sa0, cells
         mov     sa1, art                    ; where nothing is drawn: the art's first byte, 0
-        count_cells sa2
+        mad     sa2, width, height, rounding
+        andn    sa2, sa2, batch_mask
         call    epu_fill32
         mov     sa0, open_rows
         mul     sa1, height, 0x01000100     ; rows 0 to `height`, for two columns
@@ -61,13 +64,14 @@ again:  cmp.lt  live, %pe, left
 ; Replaces the cells by their colours, a byte each, from the start of the same buffer. Four tiles
 ; go at once, which keeps the queue busy while each waits for its gather.
 .func   shade_cells
-        .equ    TILES, 4
         .sreg   from, to, batches
         .vreg   cell[TILES], color[TILES]
-        count_cells batches
+        mad     batches, width, height, 1
+        mov     from, cells
+        or      batches, batches, CELL_BATCH - 1    ; the last cell
         shr     batches, batches, %log_pes
         shr     batches, batches, log2(TILES)
-        mov     from, cells
+        add     batches, batches, 1
         mov     to, cells
         loop    batches
         .rept   TILES, i

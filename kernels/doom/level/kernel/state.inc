@@ -8,7 +8,7 @@
 .equ    SHADE_BIT, 26
 .equ    PLANE, 0x80000000
 .equ    SKY, 0                              ; in place of a plane
-.equ    CELL_BATCH, 4096                    ; whole batches are cleared and shaded, on any array
+.equ    CELL_BATCH, 4096                    ; at least; whole batches are cleared and shaded
 
 ; What the eye sees along one column of the screen.
 .struct ray
@@ -38,7 +38,7 @@
 
 .assert sizeof(sprite) == 16, "image.c leaves this much room for each thing"
 
-.ocm    cells, 4 * align(MAX_WIDTH * MAX_HEIGHT + 1, CELL_BATCH)
+.ocm    cells, 4 * align(MAX_WIDTH * MAX_HEIGHT + 2, 4 * CELL_BATCH)  ; the largest array's batches
 .ocm    rays, MAX_WIDTH * sizeof(ray)
 .ocm    open_rows, MAX_WIDTH * 2            ; what nearer walls have left: first row, end row
 .lrm    scale_glow, sizeof(tables.scale_glow)
