@@ -53,6 +53,16 @@ static void say_stall(struct advice *advice, const struct limit *limit, enum isa
         category_cell("", isa_stall_names[cause]).text, cure_of(cause));
 }
 
+// Whether no one stall explains the gap, since the parts mostly work one after another.
+static bool takes_turns(const struct limit *limit, uint64_t worst_loss) {
+    const struct usage *usage = limit->usage;
+    const uint64_t *busy = usage->busy;
+    uint64_t all = busy[RESOURCE_ISSUE] + busy[RESOURCE_OCM_QUEUE] + busy[RESOURCE_MAC] +
+                   busy[RESOURCE_DMA_IN] + busy[RESOURCE_DMA_OUT];
+    uint64_t gap = usage->cycles - limit->bound;
+    return worst_loss < gap / 2 && limit->bound < usage->cycles / 2 && all > limit->bound + gap / 2;
+}
+
 static void close_gap(struct advice *advice, const struct limit *limit) {
     static const enum isa_stall own_stalls[RESOURCE_KINDS] = {[RESOURCE_OCM_QUEUE] = ISA_STALL_LOAD,
                                                               [RESOURCE_MAC] = ISA_STALL_MAC,
@@ -68,12 +78,19 @@ static void close_gap(struct advice *advice, const struct limit *limit) {
     size_t cause = heaviest_stall(lost);
     uint64_t gap = usage->cycles - limit->bound;
     bool is_stalled = cause < ISA_STALLS && all_lost >= gap / 2;
-    if (limit->busiest == RESOURCE_ISSUE || is_stalled)
+    // Another unit's real work is no loss if a channel can be kept going beside it.
+    bool starves_dma = is_stalled && limit->busiest >= RESOURCE_DMA_IN && limit->idle[cause] < lost[cause] / 2;
+    if (is_stalled && takes_turns(limit, lost[cause]))
+        SAY(advice,
+            "Issue, the units and DMA mostly take turns: fetch the next piece and store "
+            "the last while working on this one. The longest wait is on %s, with %.0f%%.",
+            category_cell("", isa_stall_names[cause]).text,
+            percent(usage->stall[cause], usage->cycles));
+    else if (limit->busiest == RESOURCE_ISSUE || (is_stalled && !starves_dma))
         say_stall(advice, limit, (enum isa_stall)cause);
     else
         SAY(advice,
-            "For %.0f%% of the cycles the %s had nothing to do, mostly while other "
-            "instructions issued: %s.",
+            "For %.0f%% of the cycles the %s had nothing to do, while other work went on: %s.",
             percent(gap, usage->cycles),
             limit->busiest < RESOURCE_DMA_IN ? resource_labels[limit->busiest] : "channel",
             cure_of(own_stalls[limit->busiest]));

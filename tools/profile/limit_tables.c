@@ -3,6 +3,7 @@
 #include "tools/profile/limit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct cell busy_cell(const struct usage *usage, enum resource resource) {
     uint64_t busy = usage->busy[resource] < usage->cycles ? usage->busy[resource] : usage->cycles;
@@ -45,6 +46,8 @@ struct table limits_table(const struct profile *profile) {
 struct candidate {
     const struct part_total *part;
     struct limit limit;
+    struct advice advice;
+    bool is_told;
 };
 
 static int longest_first(const void *a, const void *b) {
@@ -61,10 +64,36 @@ static void consider(struct isa_buffer *candidates, const struct profile *profil
     uint64_t inside = 0;
     for (; next != items_end(&profile->regions) && next->depth >= depth; next++)
         inside += next->depth == depth ? next->stats.cycles : 0;
-    struct candidate candidate = {part, limit_of(profile, part)};
+    struct candidate candidate = {part, .limit = limit_of(profile, part)};
+    candidate.advice = advice_for(profile, &candidate.limit);
     bool is_explained = inside > (depth ? part : &profile->all)->stats.cycles / 2;
-    if (!is_explained && candidate.limit.usage->cycles >= profile->all.stats.cycles / 100)
+    if (!is_explained && candidate.advice.count)
         isa_buffer_append(candidates, &candidate, sizeof candidate);
+}
+
+// A model repeats its layers, and each kind is told of once.
+static size_t count_alike(struct candidate *first, const struct candidate *end, uint64_t *cycles) {
+    size_t count = 0;
+    *cycles = 0;
+    for (struct candidate *each = first; each < end; each++) {
+        bool is_alike = each->advice.count == first->advice.count &&
+                        each->limit.usage->cycles >= first->limit.usage->cycles / 10 * 9;
+        for (size_t k = 0; is_alike && k < first->advice.count; k++)
+            is_alike = !strcmp(each->advice.sentences[k].text, first->advice.sentences[k].text);
+        each->is_told |= is_alike;
+        count += is_alike;
+        *cycles += is_alike ? each->limit.usage->cycles : 0;
+    }
+    return count;
+}
+
+static void add_advice(struct table *table, const struct candidate *candidate, size_t alike) {
+    for (size_t k = 0; k < candidate->advice.count; k++)
+        table_add_row(table, &(struct row){.cells = {cell_of("%s", k ? "" : candidate->part->name),
+                                                     candidate->advice.sentences[k]}});
+    if (alike > 1)
+        table_add_row(
+            table, &(struct row){.cells[1] = cell_of("The same holds for %zu more.", alike - 1)});
 }
 
 struct table advice_table(const struct profile *profile, size_t most) {
@@ -80,12 +109,14 @@ struct table advice_table(const struct profile *profile, size_t most) {
     size_t count = list.size / sizeof *candidates;
     if (count)
         qsort(candidates, count, sizeof *candidates, longest_first);
-    for (size_t i = 0; i < count && i < most; i++) {
-        struct advice advice = advice_for(profile, &candidates[i].limit);
-        for (size_t k = 0; k < advice.count; k++)
-            table_add_row(&table,
-                          &(struct row){.cells = {cell_of("%s", k ? "" : candidates[i].part->name),
-                                                  advice.sentences[k]}});
+    for (size_t i = 0; i < count && most; i++) {
+        uint64_t cycles = 0;
+        size_t alike =
+            candidates[i].is_told ? 0 : count_alike(&candidates[i], candidates + count, &cycles);
+        if (alike && cycles >= profile->all.stats.cycles / 100) {
+            add_advice(&table, &candidates[i], alike);
+            most--;
+        }
     }
     table.rows.failed |= list.failed;
     isa_buffer_free(&list);

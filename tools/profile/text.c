@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROW_LIMIT = 10, BAR_WIDTH = 24, CODE_WIDTH = 48, PROSE_WIDTH = 76 };
+enum { ROW_LIMIT = 10, BAR_WIDTH = 24, CODE_WIDTH = 48, NAME_WIDTH = 48, PROSE_WIDTH = 76 };
 
 static bool terminal_has_utf8(FILE *stream) {
     static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
@@ -33,6 +33,8 @@ static void print_bar(const struct row *row, FILE *stream) {
 
 static int cell_width(const struct row *row, size_t column, char kind) {
     int length = kind == 'b' ? bar_length(row) : (int)strlen(row->cells[column].text);
+    if (kind == 'l' && column == 0 && length > NAME_WIDTH)
+        return NAME_WIDTH;
     return kind == 'c' && length > CODE_WIDTH ? CODE_WIDTH : length;
 }
 
@@ -49,6 +51,16 @@ static void print_prose(const char *text, int indent, FILE *stream) {
     }
 }
 
+// A layer's name is told from its neighbours' by its start and its end, so the middle gives way.
+static void print_text(const char *text, int width, bool keeps_end, FILE *stream) {
+    struct cell shown = cell_of("%.*s", width, text);
+    int length = (int)strlen(text), start = width / 2 - 1;
+    if (keeps_end && length > width)
+        shown = cell_of("%.*s..%s", start, text, text + length - (width - start - 2));
+    for (const char *c = shown.text; *c; c++)
+        fputc((unsigned char)*c < ' ' ? '?' : *c, stream);
+}
+
 // Padding waits until something follows it, so that no line ends in spaces.
 static void print_row(const struct table *table, const struct row *row, const int *widths,
                       FILE *stream) {
@@ -63,11 +75,11 @@ static void print_row(const struct table *table, const struct row *row, const in
         }
         if (kind == 'b')
             print_bar(row, stream);
-        if (kind == 'w')
+        else if (kind == 'w')
             print_prose(row->cells[column].text, start + 2, stream);
+        else
+            print_text(row->cells[column].text, width, kind == 'l', stream);
         start += 2 + widths[column];
-        for (const char *c = row->cells[column].text; kind != 'w' && *c && width-- > 0; c++)
-            fputc((unsigned char)*c < ' ' ? '?' : *c, stream);
         padding += kind == 'r' ? 0 : spare;
     }
 }

@@ -89,6 +89,21 @@ Test(verdicts, the_advice_follows_the_waste) {
                    "DMA in", 1000, "had nothing to do");
 }
 
+Test(verdicts, layers_that_are_alike_get_their_advice_once) {
+    const char *layer =
+        "dma.in ocm[a], x[0], 16000\ndma.wait\n.rept 60\ngather.u8 v1, ocm[v0 + a]\n.endr\n"
+        "add v1, v1, 1\nloop 900\nnop\nendloop\ndma.out y[0], ocm[a], 14000\ndma.wait\n.endregion";
+    profile_kernel(
+        text_of(".region \"the first layer of a model that gives its layers long names\"\n%s\n"
+                ".region second\n%s",
+                layer, layer),
+        "");
+    const char *text = shell_ok("epu run k.s x=zeros:16000 --profile 2>&1 | tr -s ' \\n' ' '").out;
+    expect_contains(text, "Try next the first layer of a mo..s its layers long names Issue, the "
+                          "units and DMA mostly take turns");
+    expect_contains(text, "The same holds for 1 more. Hottest");
+}
+
 Test(verdicts, work_counts_in_the_region_where_it_is_done) {
     profile_kernel(".region start\ndma.in ocm[a], x[0], 16000\n.endregion\n"
                    ".region beside\nloop 300\nnop\nendloop\ndot.i8.i8 v1, lrm[0], lrm[0], 800\n"
