@@ -1,5 +1,5 @@
 // The checker's life, its hooks and its list of findings.
-#include "emu/check/checker.h"
+#include "emu/check/overflow.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -7,12 +7,16 @@
 const char *emu_finding_name(enum emu_finding_kind kind) {
     static const char *const names[EMU_FINDING_KINDS] = {
         "unwritten-register", "unwritten-lrm",    "unwritten-ocm", "outside-buffer",
-        "scatter-conflict",   "unwritten-output", "ddr-race"};
+        "scatter-conflict",   "unwritten-output", "ddr-race",      "overflow"};
     return names[kind];
 }
 
 const struct emu_finding *emu_checker_finding(const struct emu_checker *checker, size_t index) {
     return index < checker->finding_count ? &checker->findings[index] : NULL;
+}
+
+void emu_checker_find_overflows(struct emu_checker *checker, enum emu_overflows which) {
+    checker->overflows = which;
 }
 
 bool emu_checker_is_complete(const struct emu_checker *checker) {
@@ -63,7 +67,8 @@ static size_t lrm_shadow_bytes(const struct emu_core *core) {
 
 static void start_shadow(struct core_shadow *shadow, const struct emu_core *core,
                          const epu_kernel *kernel) {
-    *shadow = (struct core_shadow){.lrm = shadow->lrm,
+    *shadow = (struct core_shadow){.fixed = shadow->fixed,
+                                   .lrm = shadow->lrm,
                                    .ocm = shadow->ocm,
                                    .unknowns = shadow->unknowns,
                                    .least_sp = UINT32_MAX};
@@ -87,7 +92,13 @@ static void launch_started(void *context, epu_device *device) {
     isa_buffer_free(&checker->ddr_accesses);
     free(checker->reported);
     checker->reported = calloc(program->code.count + 1, 1);
-    checker->is_complete = checker->reported && check_load_origins(checker, program->binary) &&
+    free(checker->excuses);
+    checker->excuses = calloc(program->code.count + 1, 1);
+    free(checker->stack_bindings);
+    checker->stack_bindings = calloc(program->code.count + 1, sizeof *checker->stack_bindings);
+    checker->is_complete = checker->reported && checker->excuses && checker->stack_bindings &&
+                           (!checker->overflows || check_start_fixed(checker)) &&
+                           check_load_origins(checker, program->binary) &&
                            check_start_outputs(checker) &&
                            check_start_unknowns(checker, program->binary);
 }
@@ -101,7 +112,8 @@ static bool changes_nothing(const struct emu_checker *checker, const struct emu_
     origin any = constants[1] | constants[2] | constants[3] | shadow->origins[use->written];
     bool are_written = shadow->wholly_written[use->written];
     for (unsigned i = 0; i < use->read_count; i++) {
-        any |= shadow->origins[use->reads[i]];
+        any |=
+            shadow->origins[use->reads[i]] | (shadow->unknowns && is_stack_pointer(use->reads[i]));
         are_written &= shadow->wholly_written[use->reads[i]];
     }
     if (shadow->unknowns)
@@ -109,11 +121,49 @@ static bool changes_nothing(const struct emu_checker *checker, const struct emu_
     return are_written && any == ORIGIN_NONE;
 }
 
+static void inspect(const struct inspection *at) {
+    const struct isa_form *form = at->op->instruction.form;
+    if (at->is_compiled)
+        check_unknown_uses(at);
+    else
+        check_register_reads(at);
+    if (isa_is_access(form))
+        check_access(at);
+    else if (form->cost == ISA_COST_MAC)
+        check_mac(at);
+    else if (form->action == ISA_ACTION_DMA_IN || form->action == ISA_ACTION_DMA_OUT)
+        check_transfer(at);
+    else if (form->work == ISA_WORK_BRANCH)
+        check_follow_calls(at);
+    if (at->is_compiled)
+        check_pass_unknowns(at);
+    else if (at->shadow->unknowns)
+        at->shadow->unknowns->of_register[at->op->schedule.registers.written] = 0;
+    if (at->op->schedule.registers.written != ISA_ZERO) {
+        check_pass_origin(at);
+        check_register_write(at);
+    }
+}
+
+static void inspect_with_overflows(const struct inspection *at) {
+    struct pe_set wrapped;
+    if (at->is_compiled)
+        check_note_fixed_variables(at);
+    else if (at->shadow->unknowns)
+        check_overflows_handed_on(at);
+    bool has_wrapped = check_find_overflow(at, &wrapped);
+    inspect(at);
+    if (has_wrapped)
+        check_make_unknown(at, &wrapped);
+    check_pass_fixed(at);
+}
+
 static void before(void *context, const struct emu_core *core, const struct emu_op *op) {
     struct emu_checker *checker = context;
     const struct isa_form *form = op->instruction.form;
     if (!form || !checker->is_complete ||
-        (form->action == ISA_ACTION_ARITHMETIC && changes_nothing(checker, core, op)))
+        (form->action == ISA_ACTION_ARITHMETIC && !checker->overflows &&
+         changes_nothing(checker, core, op)))
         return;
     struct pe_set on;
     check_find_active(core, op->instruction.guard, &on);
@@ -121,24 +171,10 @@ static void before(void *context, const struct emu_core *core, const struct emu_
     bool is_compiled = shadow->unknowns && core->code->program->is_compiled[core->state.pc];
     const struct inspection at = {checker,        shadow,           core, op,
                                   core->state.pc, emu_groups(core), &on,  is_compiled};
-    if (is_compiled)
-        check_unknown_uses(&at);
+    if (checker->overflows)
+        inspect_with_overflows(&at);
     else
-        check_register_reads(&at);
-    if (isa_is_access(form))
-        check_access(&at);
-    else if (form->cost == ISA_COST_MAC)
-        check_mac(&at);
-    else if (form->action == ISA_ACTION_DMA_IN || form->action == ISA_ACTION_DMA_OUT)
-        check_transfer(&at);
-    if (is_compiled)
-        check_pass_unknowns(&at);
-    else if (shadow->unknowns)
-        shadow->unknowns->of_register[op->schedule.registers.written] = 0;
-    if (op->schedule.registers.written != ISA_ZERO) {
-        check_pass_origin(&at);
-        check_register_write(&at);
-    }
+        inspect(&at);
 }
 
 static void barrier_passed(void *context, epu_device *device) {
@@ -189,12 +225,15 @@ void emu_checker_free(struct emu_checker *checker) {
         free(checker->shadows[i].lrm);
         free(checker->shadows[i].ocm);
         free(checker->shadows[i].unknowns);
+        check_free_fixed(&checker->shadows[i]);
     }
     for (size_t i = 0; i < ISA_MAX_BUFFERS; i++)
         free(checker->outputs[i]);
     free(checker->op_origins);
-    free(checker->last_reads);
+    free(checker->suspects);
     free(checker->reported);
+    free(checker->excuses);
+    free(checker->stack_bindings);
     isa_buffer_free(&checker->ddr_accesses);
     free(checker);
 }

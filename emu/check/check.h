@@ -15,6 +15,7 @@ enum emu_finding_kind {
     EMU_FINDING_SCATTER_CONFLICT,
     EMU_FINDING_UNWRITTEN_OUTPUT,
     EMU_FINDING_DDR_RACE,
+    EMU_FINDING_OVERFLOW,
     EMU_FINDING_KINDS,
 };
 
@@ -33,6 +34,16 @@ struct emu_checker;
 // NULL when memory runs out. Free it before closing the device.
 struct emu_checker *emu_checker_new(epu_device *device);
 void emu_checker_free(struct emu_checker *checker);
+
+// Which results must fit in a signed word.
+enum emu_overflows {
+    EMU_OVERFLOWS_NONE,
+    EMU_OVERFLOWS_FIXED, // fixed-point numbers and the MAC units' sums
+    EMU_OVERFLOWS_ALL,
+};
+
+// Call it between launches. A new checker looks for none.
+void emu_checker_find_overflows(struct emu_checker *checker, enum emu_overflows which);
 
 // The last launch's findings in the order found, and NULL past the last.
 const struct emu_finding *emu_checker_finding(const struct emu_checker *checker, size_t index);

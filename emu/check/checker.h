@@ -16,7 +16,36 @@ struct pe_set {
 
 // The named buffer that a value points into, as its symbol's index + 1; or one of these.
 enum { ORIGIN_NONE = 0, ORIGIN_MIXED = -1 };
-typedef int32_t origin;
+typedef int64_t origin;
+
+// Or else it points into a stack of compiled code, and is known by the instruction that read the
+// stack pointer, and by what that held.
+static inline origin origin_on_stack(uint32_t index, uint32_t stack_pointer) {
+    return INT64_MIN + ((int64_t)index << 32 | stack_pointer);
+}
+
+static inline bool origin_is_on_stack(origin pointer) {
+    return pointer < ORIGIN_MIXED;
+}
+
+static inline uint32_t origin_index(origin pointer) {
+    return (uint32_t)((pointer - INT64_MIN) >> 32);
+}
+
+static inline uint32_t origin_stack_pointer(origin pointer) {
+    return (uint32_t)pointer;
+}
+
+static inline bool is_stack_pointer(unsigned code) {
+    return code == ISA_SP || code == ISA_STACK_REGISTER;
+}
+
+// The variable on a stack that an instruction has accessed, during one call of its function.
+struct stack_binding {
+    origin pointer;
+    uint64_t call;
+    struct isa_symbol variable; // its size is 0 if there is none
+};
 
 // How far from its start a buffer is known to be written, in every PE.
 struct written_prefix {
@@ -24,7 +53,7 @@ struct written_prefix {
     uint32_t end;
 };
 
-// The load that a value's unknown bits came from, as its instruction's index + 1; or 0.
+// The load or overflow that a value's unknown bits came from, as its instruction's index + 1; or 0.
 typedef uint32_t blame;
 
 // What unknown.c follows through compiled code.
@@ -36,16 +65,28 @@ struct unknowns {
     blame of_ocm[];
 };
 
-// A read of memory that was never written.
-struct unwritten_read {
+// A read of memory that was never written, or a result that overflowed.
+struct suspect {
     const struct isa_symbol *buffer; // may be NULL
     bool in_lrm;
     uint32_t core, address;
     int32_t pe;
     uint32_t lr;
+    int64_t exact; // the result that did not fit; 0 for a read
+    int32_t operands[2];
+};
+
+// What fixed.c follows.
+struct fixed_marks {
+    bool registers[ISA_REGISTER_CODES];
+    uint64_t *in[2]; // bitmaps of LRM and OCM
+    bool is_any_in_memory;
 };
 
 struct core_shadow {
+    struct fixed_marks fixed;
+    uint64_t calls[64]; // a number for each of the innermost calls that are under way
+    uint32_t call_depth;
     struct written_prefix prefixes[32]; // a cache, by symbol
     bool wholly_written[ISA_REGISTER_CODES];
     struct pe_set written_lanes[EMU_LANE_ROWS];
@@ -67,9 +108,13 @@ struct emu_checker {
     epu_device *device;
     struct emu_observer observer;
     struct core_shadow shadows[EMU_MAX_CORES];
-    struct op_origins *op_origins;      // by instruction
-    struct unwritten_read *last_reads;  // by instruction, for the loads that may be blamed
-    uint8_t *reported;                  // by instruction: a bit for each kind of finding
+    struct op_origins *op_origins;        // by instruction
+    struct suspect *suspects;             // by instruction, for those that may be blamed
+    struct stack_binding *stack_bindings; // by instruction
+    uint64_t call_count;
+    enum emu_overflows overflows;
+    uint8_t *excuses;  // by instruction: whether it may wrap, once that has been decided
+    uint8_t *reported; // by instruction: a bit for each kind of finding
     uint64_t *outputs[ISA_MAX_BUFFERS]; // bitmaps of the bytes written, for .out tensors
     struct isa_buffer ddr_accesses;     // since the last barrier
     struct emu_finding findings[EMU_MAX_FINDINGS];
@@ -128,18 +173,25 @@ void check_register_write(const struct inspection *at);
 // origins.c
 bool check_load_origins(struct emu_checker *checker, const struct isa_program *program);
 void check_pass_origin(const struct inspection *at);
+origin check_origin_of(const struct inspection *at, unsigned operand);
 // The named buffer that an address operand was derived from, or NULL.
 const struct isa_symbol *check_buffer_of(const struct inspection *at, unsigned operand);
 
+// stack.c
+void check_follow_calls(const struct inspection *at);
+void check_stack_access(const struct inspection *at);
+
 // memory.c
+void check_bounds(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
+                  uint32_t address, uint64_t bytes, bool writes);
 void check_access(const struct inspection *at);
 void check_mac(const struct inspection *at);
 void check_ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
                    uint32_t address, uint64_t bytes, bool writes);
 
 // `use` ends the message.
-void check_report_read(struct emu_checker *checker, uint32_t index,
-                       const struct unwritten_read *read, const char *use);
+void check_report_read(struct emu_checker *checker, uint32_t index, const struct suspect *read,
+                       const char *use);
 
 // unknown.c
 bool check_start_unknowns(struct emu_checker *checker, const struct isa_program *program);
@@ -147,6 +199,10 @@ bool check_touches_unknowns(const struct unknowns *unknowns, const struct isa_re
 // These are for compiled code. The first comes before check_access, and the second after it.
 void check_unknown_uses(const struct inspection *at);
 void check_pass_unknowns(const struct inspection *at);
+// After both: the result is unknown in those PEs, and the instruction is to blame.
+void check_make_unknown(const struct inspection *at, const struct pe_set *pes);
+// For assembly, which follows no unknown bits: an overflow must not be lost there.
+void check_overflows_handed_on(const struct inspection *at);
 // `use` is such as "decides a branch".
 void check_report_blamed(const struct inspection *at, blame load, const char *use);
 

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static inline void check_bounds(const struct inspection *at, const struct isa_symbol *buffer,
-                                int32_t pe, uint32_t address, uint64_t bytes, bool writes) {
+static inline void bounds(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
+                          uint32_t address, uint64_t bytes, bool writes) {
     if (!buffer ||
         (address >= buffer->address && address - buffer->address + bytes <= buffer->size))
         return;
@@ -17,8 +17,13 @@ static inline void check_bounds(const struct inspection *at, const struct isa_sy
                  (int64_t)outside - buffer->address, buffer->name, buffer->size);
 }
 
-void check_report_read(struct emu_checker *checker, uint32_t index,
-                       const struct unwritten_read *read, const char *use) {
+void check_bounds(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
+                  uint32_t address, uint64_t bytes, bool writes) {
+    bounds(at, buffer, pe, address, bytes, writes);
+}
+
+void check_report_read(struct emu_checker *checker, uint32_t index, const struct suspect *read,
+                       const char *use) {
     enum emu_finding_kind kind =
         read->in_lrm ? EMU_FINDING_UNWRITTEN_LRM : EMU_FINDING_UNWRITTEN_OCM;
     struct culprit culprit = {read->core, index, read->pe, true, read->address, read->lr};
@@ -49,10 +54,21 @@ static void report_unwritten(const struct inspection *at, const struct isa_symbo
                                                                     : "is multiplied");
     else
         check_report_read(at->checker, at->index,
-                          &(struct unwritten_read){buffer, in_lrm, at->core->index,
-                                                   (uint32_t)address, pe,
-                                                   at->core->state.scalars[ISA_LR]},
+                          &(struct suspect){buffer, in_lrm, at->core->index, (uint32_t)address, pe,
+                                            .lr = at->core->state.scalars[ISA_LR]},
                           "");
+}
+
+// One transfer may send out the results of several overflows.
+static void report_other_causes(const struct inspection *at, uint64_t first, uint64_t end) {
+    const blame *blames = at->shadow->unknowns->of_ocm;
+    for (uint64_t byte = first;
+         (byte = bitmap_first_clear(at->shadow->ocm, byte + 1, end)) < end;) {
+        blame cause = blames[byte / 4];
+        if (cause && !(at->checker->reported[cause - 1] >> EMU_FINDING_OVERFLOW & 1) &&
+            at->checker->suspects[cause - 1].exact)
+            check_report_blamed(at, cause, "is sent out");
+    }
 }
 
 static inline void ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
@@ -60,7 +76,7 @@ static inline void ocm_run(const struct inspection *at, const struct isa_symbol 
     uint64_t end = address + bytes;
     if (bytes == 0 || end > at->core->ocm_bytes)
         return;
-    check_bounds(at, buffer, pe, address, bytes, writes);
+    bounds(at, buffer, pe, address, bytes, writes);
     if (writes) {
         bitmap_set(at->shadow->ocm, address, end);
         return;
@@ -68,6 +84,9 @@ static inline void ocm_run(const struct inspection *at, const struct isa_symbol 
     uint64_t unwritten = bitmap_first_clear(at->shadow->ocm, address, end);
     if (unwritten < end)
         report_unwritten(at, buffer, false, pe, unwritten);
+    if (unwritten < end && at->checker->overflows && at->shadow->unknowns &&
+        at->op->schedule.cost == ISA_COST_DMA)
+        report_other_causes(at, unwritten, end);
 }
 
 void check_ocm_run(const struct inspection *at, const struct isa_symbol *buffer, int32_t pe,
@@ -82,7 +101,7 @@ static inline void lrm_run(const struct inspection *at, const struct isa_symbol 
     if (pes == 0 || bytes == 0 || address + bytes > at->core->lrm_bytes)
         return;
     int32_t first_pe = (int32_t)(group * EMU_GROUP);
-    check_bounds(at, buffer, first_pe + __builtin_ctzll(pes), address, bytes, writes);
+    bounds(at, buffer, first_pe + __builtin_ctzll(pes), address, bytes, writes);
     // Arrays of variable length lie above the stack, and outlive the calls that a return ends.
     bool is_stack = address <= at->core->state.scalars[LRM_STACK_POINTER];
     if (writes && is_stack && address + bytes > at->shadow->lrm_end)
@@ -249,6 +268,8 @@ void check_access(const struct inspection *at) {
         check_lrm_side(at, &access);
     if (access.uses_ocm)
         check_ocm_side(at, &access);
+    if (at->is_compiled)
+        check_stack_access(at);
     // C gives a meaning to stores that meet: the last PE wins.
     if (at->op->instruction.form->action == ISA_ACTION_SCATTER && !at->is_compiled)
         check_scatter(at, &access);

@@ -28,11 +28,21 @@ static origin either(origin a, origin b) {
     return a == b ? a : ORIGIN_MIXED;
 }
 
+static inline origin register_origin(const struct inspection *at, unsigned code) {
+    origin known = at->shadow->origins[code];
+    return at->is_compiled && is_stack_pointer(code) && known <= ORIGIN_NONE
+               ? origin_on_stack(at->index, at->core->state.scalars[code])
+               : known;
+}
+
 static inline origin operand_origin(const struct inspection *at, unsigned operand) {
     const struct isa_value *parts = at->op->instruction.operands[operand].part;
-    const origin *origins = at->shadow->origins;
     return sum(at->checker->op_origins[at->index].operands[operand],
-               sum(origins[parts[0].reg], origins[parts[1].reg]));
+               sum(register_origin(at, parts[0].reg), register_origin(at, parts[1].reg)));
+}
+
+origin check_origin_of(const struct inspection *at, unsigned operand) {
+    return operand_origin(at, operand);
 }
 
 static origin result_origin(const struct inspection *at) {
@@ -41,7 +51,7 @@ static origin result_origin(const struct inspection *at) {
     const origin *constants = at->checker->op_origins[at->index].operands;
     origin any = constants[1] | constants[2] | constants[3];
     for (unsigned i = 0; i < use->read_count; i++)
-        any |= at->shadow->origins[use->reads[i]];
+        any |= register_origin(at, use->reads[i]);
     if (any == ORIGIN_NONE || form->action != ISA_ACTION_ARITHMETIC)
         return ORIGIN_NONE;
     origin a = operand_origin(at, 1), b = operand_origin(at, 2), c = operand_origin(at, 3);
@@ -66,6 +76,8 @@ void check_pass_origin(const struct inspection *at) {
     origin *written = &at->shadow->origins[at->op->schedule.registers.written];
     bool is_guarded = at->op->instruction.guard != ISA_ALWAYS;
     *written = is_guarded ? either(*written, result_origin(at)) : result_origin(at);
+    if (is_stack_pointer(at->op->schedule.registers.written) && origin_is_on_stack(*written))
+        *written = ORIGIN_MIXED;
 }
 
 const struct isa_symbol *check_buffer_of(const struct inspection *at, unsigned operand) {

@@ -6,14 +6,15 @@
 // load. Assembly code gets none of this: there the read itself is the finding.
 #include "emu/check/unknown.h"
 
+#include "emu/check/overflow.h"
+
 #include <string.h>
 
 bool check_start_unknowns(struct emu_checker *checker, const struct isa_program *program) {
     const epu_config *config = &checker->device->config;
     bool is_needed = memchr(program->is_compiled, true, program->code_words), has_memory = true;
-    free(checker->last_reads);
-    checker->last_reads =
-        is_needed ? calloc(program->code_words, sizeof *checker->last_reads) : NULL;
+    free(checker->suspects);
+    checker->suspects = is_needed ? calloc(program->code_words, sizeof *checker->suspects) : NULL;
     for (struct core_shadow *shadow = checker->shadows; shadow < checker->shadows + config->cores;
          shadow++) {
         free(shadow->unknowns);
@@ -23,7 +24,7 @@ bool check_start_unknowns(struct emu_checker *checker, const struct isa_program 
                 : NULL;
         has_memory &= shadow->unknowns != NULL;
     }
-    return !is_needed || (has_memory && checker->last_reads);
+    return !is_needed || (has_memory && checker->suspects);
 }
 
 bool check_touches_unknowns(const struct unknowns *unknowns, const struct isa_register_use *use) {
@@ -42,7 +43,36 @@ void check_report_blamed(const struct inspection *at, blame load, const char *us
                  row->line);
     else
         snprintf(text, sizeof text, ", and the value %s", use);
-    check_report_read(at->checker, load - 1, &at->checker->last_reads[load - 1], text);
+    const struct suspect *suspect = &at->checker->suspects[load - 1];
+    (suspect->exact ? check_report_overflow : check_report_read)(at->checker, load - 1, suspect,
+                                                                 text);
+}
+
+void check_make_unknown(const struct inspection *at, const struct pe_set *pes) {
+    struct unknowns *unknowns = at->shadow->unknowns;
+    unsigned code = at->op->schedule.registers.written;
+    uint32_t *masks = masks_of(unknowns, code);
+    bool is_first = false; // to make some PE's value unknown
+    for (uint32_t pe = 0; pe < (isa_is_per_pe(code) ? at->core->pes : 1); pe++) {
+        uint32_t mask = unknown_bits_of(at, code, pe);
+        is_first |= has_pe(pes, pe) && !mask;
+        masks[pe] = has_pe(pes, pe) ? UINT32_MAX : mask;
+    }
+    if (is_first && code != ISA_ZERO)
+        unknowns->of_register[code] = at->index + 1;
+}
+
+void check_overflows_handed_on(const struct inspection *at) {
+    const struct isa_register_use *use = &at->op->schedule.registers;
+    for (unsigned i = 0; i < use->read_count && !isa_is_access(at->op->instruction.form); i++) {
+        blame cause = blame_of(at, use->reads[i]);
+        for (uint32_t pe = 0; cause && at->checker->suspects[cause - 1].exact && pe < at->core->pes;
+             pe++)
+            if (has_pe(at->on, pe) && unknown_bits_of(at, use->reads[i], pe)) {
+                check_report_blamed(at, cause, "is passed to assembly");
+                break;
+            }
+    }
 }
 
 static struct partial operand(const struct inspection *at, unsigned index, uint32_t pe) {

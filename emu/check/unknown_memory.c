@@ -31,13 +31,13 @@ static blame blame_for_load(const struct inspection *at, bool in_lrm, uint32_t p
                             uint32_t address) {
     if (*blame_of_word(at, in_lrm, address))
         return *blame_of_word(at, in_lrm, address);
-    at->checker->last_reads[at->index] =
-        (struct unwritten_read){check_buffer_of(at, 1),
-                                in_lrm,
-                                at->core->index,
-                                address,
-                                at->op->instruction.form->simd ? (int32_t)pe : EMU_SCALAR_UNIT,
-                                at->core->state.scalars[ISA_LR]};
+    at->checker->suspects[at->index] =
+        (struct suspect){check_buffer_of(at, 1),
+                         in_lrm,
+                         at->core->index,
+                         address,
+                         at->op->instruction.form->simd ? (int32_t)pe : EMU_SCALAR_UNIT,
+                         .lr = at->core->state.scalars[ISA_LR]};
     return at->index + 1;
 }
 

@@ -2,8 +2,8 @@
 #include "emu/reference/reference.h"
 #include "isa/floats.h"
 
-static uint32_t element(const struct emu_core *core, const struct isa_mac_run *run, uint32_t pe,
-                        uint32_t k) {
+uint32_t emu_mac_element(const struct emu_core *core, const struct isa_mac_run *run, uint32_t pe,
+                         uint32_t k) {
     uint32_t address = run->address + k * isa_element_bits(run->element) / 8;
     const uint8_t *bytes = run->in_ocm ? core->ocm + address : emu_lrm_byte(core, pe, address);
     if (run->element != ISA_I4)
@@ -15,7 +15,8 @@ static uint32_t element(const struct emu_core *core, const struct isa_mac_run *r
 static uint32_t accumulate(const struct emu_core *core, const struct isa_mac *mac, uint32_t pe,
                            uint32_t sum) {
     for (uint32_t k = 0; k < mac->count; k++) {
-        uint32_t a = element(core, &mac->runs[0], pe, k), b = element(core, &mac->runs[1], pe, k);
+        uint32_t a = emu_mac_element(core, &mac->runs[0], pe, k),
+                 b = emu_mac_element(core, &mac->runs[1], pe, k);
         if (mac->runs[0].element == ISA_F16)
             sum = isa_f32_bits(isa_f32_value(sum) +
                                isa_f16_value((uint16_t)a) * isa_f16_value((uint16_t)b));

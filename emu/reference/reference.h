@@ -18,4 +18,8 @@ bool emu_check_ocm(struct emu_core *core, int32_t pe, uint32_t address, uint64_t
 // Reads an integer element, and extends it to 32 bits.
 uint32_t emu_load_element(const uint8_t *bytes, enum isa_element element);
 
+// Element k of a run, extended by its type. It must lie within its memory.
+uint32_t emu_mac_element(const struct emu_core *core, const struct isa_mac_run *run, uint32_t pe,
+                         uint32_t k);
+
 #endif

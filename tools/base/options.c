@@ -17,6 +17,7 @@ const char *epu_host_options_help(void) {
         "  --max-cycles N        stop a launch that takes longer\n"
         "Checking and profiling:\n"
         "  --check               find unwritten values, overruns and races\n"
+        "  --check-overflow      also fixed-point and MAC sums that overflow; with =all, any sum\n"
         "  --stats OUT.json      write the cycle counts and traffic\n"
         "  --profile             print where the cycles went\n"
         "  --report OUT.html     write the profile as a page, with annotated source\n"
@@ -55,6 +56,8 @@ static bool parse_tool_option(struct words *words, struct host_options *options)
            words_value(words, "--report", &options->report_path) ||
            words_value(words, "--trace", &options->trace_path) ||
            words_value(words, "--profile-json", &options->profile_json_path) ||
+           words_switch(words, "--check-overflow=all", &options->checks_all_overflow) ||
+           words_switch(words, "--check-overflow", &options->checks_overflow) ||
            words_switch(words, "--check", &options->check) ||
            words_switch(words, "--profile", &options->profile) ||
            words_switch(words, "--debug", &options->debug) ||
@@ -98,6 +101,7 @@ bool host_options_parse(struct host_options *options, int *argc, char **argv, ep
     argv[kept] = NULL;
     *argc = kept;
     options->debug |= options->batch;
+    options->check |= options->checks_overflow || options->checks_all_overflow;
     return !words.failed && configure(options, &request, error);
 }
 

@@ -36,7 +36,7 @@ struct host_options {
     const char *target;         // its base
     epu_config config;          // its sizes again, and how to run it
     const char *stats_path, *report_path, *trace_path, *profile_json_path;
-    bool check, profile, debug, batch;
+    bool check, checks_overflow, checks_all_overflow, profile, debug, batch;
     struct debugger_input *debugger_inputs;
     size_t debugger_input_count;
 };

@@ -86,6 +86,9 @@ static bool attach_tools(epu_host *host, epu_error *error) {
     epu_on_print(host->device, print_kernel_text, host);
     if (options->check && !(host->checker = emu_checker_new(host->device)))
         return fail_no_memory(error);
+    if (options->checks_overflow || options->checks_all_overflow)
+        emu_checker_find_overflows(
+            host->checker, options->checks_all_overflow ? EMU_OVERFLOWS_ALL : EMU_OVERFLOWS_FIXED);
     if ((options->profile || options->report_path || options->trace_path ||
          options->profile_json_path) &&
         !(host->profile = profile_new(host->device, options->target)))

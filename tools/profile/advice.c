@@ -79,7 +79,8 @@ static void close_gap(struct advice *advice, const struct limit *limit) {
     uint64_t gap = usage->cycles - limit->bound;
     bool is_stalled = cause < ISA_STALLS && all_lost >= gap / 2;
     // Another unit's real work is no loss if a channel can be kept going beside it.
-    bool starves_dma = is_stalled && limit->busiest >= RESOURCE_DMA_IN && limit->idle[cause] < lost[cause] / 2;
+    bool starves_dma =
+        is_stalled && limit->busiest >= RESOURCE_DMA_IN && limit->idle[cause] < lost[cause] / 2;
     if (is_stalled && takes_turns(limit, lost[cause]))
         SAY(advice,
             "Issue, the units and DMA mostly take turns: fetch the next piece and store "

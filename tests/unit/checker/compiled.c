@@ -76,3 +76,32 @@ Test(compiled, no_rule_calls_a_bit_known_that_can_change) {
                 cr_assert_fail("function %d misses %x", function, missed);
         }
 }
+
+// At -O2, a[n - 1] is addressed from within b, and one register walks both arrays.
+static const char stack_arrays[] =
+    "#include <epu/kernel.h>\n"
+    "__attribute__((noinline)) static void fill(int *p, int n) {\n"
+    "    for (int i = 0; i < n; i++) p[i] = i;\n}\n"
+    "__attribute__((noinline)) static int work(int n, int m) {\n"
+    "    int a[8], b[8], sum = 0;\n"
+    "    fill(b, n), fill(a, 8);\n"
+    "    for (int i = 0; i < 8; i++) fill(&a[i], 1), fill(&b[i], 1);\n"
+    "    for (int i = 8; i > 8 - m; i--) sum += a[i - 1];\n"
+    "    return sum + b[m - 2];\n}\n"
+    "#ifdef SERIAL\nvolatile int n = N, m = M;\nint main(void) { volatile int room[4]; room[n & 3] "
+    "= work(n, m); }\n#else\n"
+    "volatile int n = N, m = M;\n"
+    "EPU_KERNEL void k(EPU_OUT(int, y, [64])) { y[pe_index()] = work(n, m); }\n#endif\n";
+
+Test(compiled, a_loop_that_runs_off_an_array_on_a_stack_is_found, .timeout = 120) {
+    scratch_write("k.c", stack_arrays);
+    const char *const ways[] = {"-O0 -DSERIAL", "-O2"};
+    for (size_t i = 0; i < ISA_COUNT(ways); i++) {
+        cr_expect_str_eq(shell_ok("epu run -q k.c --check %s -DN=8 -DM=8", ways[i]).err, "");
+        const char *found = shell("epu run -q k.c --check %s -DN=9 -DM=8", ways[i]).err;
+        expect_contains(found, "k.c:3: finding: outside-buffer");
+        expect_contains(found, "writes byte 32 of b, which has 32 bytes");
+        expect_contains(shell("epu run -q k.c --check %s -DN=8 -DM=9", ways[i]).err,
+                        "reads byte -4 of a, which has 32 bytes");
+    }
+}

@@ -85,7 +85,8 @@ static const char *complete(const char *line) {
 
 static void expect_completion(void) {
     cr_expect_str_eq(complete("epu d"), "dap debug dis");
-    cr_expect_str_eq(complete("epu run k.s --c"), "--check --clock --compare --cores --cost");
+    cr_expect_str_eq(complete("epu run k.s --c"),
+                     "--check --check-overflow --clock --compare --cores --cost");
     cr_expect_str_eq(complete("epu run --target ''"), "nano perform ultra");
     cr_expect_str_eq(complete("epu test --engine r"), "reference");
     cr_expect_str_eq(complete("epu run --stats ''"), "");
