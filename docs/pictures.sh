@@ -30,7 +30,7 @@ take_debugger() (
 take_report() {
     epu-doom render -o "$scratch/frame.png" --report "$scratch/report.html"
     chromium --headless --no-sandbox --hide-scrollbars --user-data-dir="$scratch" \
-        --window-size=1100,1232 --screenshot="$scratch/report.png" "$scratch/report.html"
+        --window-size=1100,1200 --screenshot="$scratch/report.png" "$scratch/report.html"
     convert "$scratch/report.png" -strip +dither -colors 255 "$images/report.png"
 }
 

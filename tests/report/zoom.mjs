@@ -1,4 +1,4 @@
-// zoom.mjs REPORT.html [FOLDER]: zooms the report's timeline in headless Chromium, as a user would,
+// zoom.mjs REPORT.html [FOLDER]: zooms the raycaster's timeline in headless Chromium, as a user would,
 // and checks what it shows. With a folder, it leaves a picture of each step there.
 import assert from 'node:assert/strict';
 import {spawn} from 'node:child_process';

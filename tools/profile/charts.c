@@ -145,7 +145,7 @@ static void draw_pe(const struct profile *profile, uint32_t pe, double shade,
                       "<rect class='pe' x='%u' y='%u' width='%u' height='%u' opacity='%.2f'>"
                       "<title>PE %u (row %u, column %u): %.1f%%</title></rect>",
                       x, y, size - 1, size - 1, 0.12 + 0.6 * shade, pe, row, column, percent);
-    if (n == 8)
+    if (n <= 8)
         svg_text(html, x + size / 2.0, y + size / 2.0 + 4, "middle", cell_of("%.0f", percent).text);
 }
 
@@ -158,7 +158,7 @@ void chart_pe_map(const struct profile *profile, struct isa_buffer *html) {
     }
     isa_buffer_printf(html, "<svg class='map' viewBox='0 0 %d %d' role='img' aria-label='PEs'>",
                       MAP_MARGIN + MAP_SIZE, MAP_MARGIN + MAP_SIZE);
-    for (uint32_t i = 0; i < n; i += n / 8) {
+    for (uint32_t i = 0; i < n; i += (n + 7) / 8) {
         double middle = (double)MAP_MARGIN + (i + 0.5) * (double)MAP_SIZE / n;
         svg_text(html, middle, MAP_MARGIN - 8, "middle", cell_of("%u", i).text);
         svg_text(html, MAP_MARGIN - 6, middle + 4, "end", cell_of("%u", i).text);

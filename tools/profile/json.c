@@ -1,6 +1,7 @@
 // --profile-json: the profile as data, for editors, scripts and `epu compare`. The counts have the
 // keys of --stats.
 #include "tools/base/counts.h"
+#include "tools/base/machine.h"
 #include "tools/profile/limit.h"
 
 #include <stdlib.h>
@@ -97,6 +98,9 @@ void profile_append_json(const struct profile *profile, struct isa_buffer *text)
                              "target", profile->target, "cores", (int)profile->config.cores,
                              "entries", count_json(profile->all.entries));
     json_t *all = with_totals(head, profile, &profile->all);
+    json_object_set_new(all, "preset",
+                        json_boolean(epu_machine_is_preset(&profile->device->machine)));
+    json_object_set_new(all, "machine", machine_json(&profile->device->machine));
     json_object_set_new(all, "line_cycles", count_json(profile->cost.cycles));
     json_object_set_new(all, "kernels", parts_json(profile, &profile->kernels));
     json_object_set_new(all, "regions", parts_json(profile, &profile->regions));

@@ -53,8 +53,7 @@ static void add_cell(const struct page *page, const struct row *row, size_t colu
     }
 }
 
-static void add_table(const struct page *page, enum table_name name) {
-    const struct table *table = &page->tables[name];
+static void add_any_table(const struct page *page, const struct table *table) {
     struct isa_buffer *html = page->html;
     html->failed |= table->rows.failed;
     if (!table->rows.size)
@@ -73,6 +72,21 @@ static void add_table(const struct page *page, enum table_name name) {
     if (*table->note.text)
         add_element(html, "p", "note", table->note.text);
     isa_buffer_printf(html, "</div>\n");
+}
+
+static void add_table(const struct page *page, enum table_name name) {
+    add_any_table(page, &page->tables[name]);
+}
+
+static void add_machine(const struct page *page) {
+    char text[EPU_MACHINE_TEXT_BYTES];
+    struct table table = machine_table(page->profile);
+    isa_buffer_printf(page->html, "<details class='machine'>");
+    add_element(page->html, "summary", "",
+                epu_machine_text(&page->profile->device->machine, text, sizeof text));
+    add_any_table(page, &table);
+    isa_buffer_printf(page->html, "</details>");
+    isa_buffer_free(&table.rows);
 }
 
 static void add_line_costs(const struct page *page, const struct line_total *line) {
@@ -186,6 +200,7 @@ static void add_head(const struct page *page) {
                       (int)((uintptr_t)report_style_end - (uintptr_t)report_style), report_style);
     add_element(html, "h1", "", title.text);
     add_element(html, "p", "headline", profile_headline(page->profile).text);
+    add_machine(page);
 }
 
 static void add_body(struct page *page) {

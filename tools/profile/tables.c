@@ -85,10 +85,12 @@ struct cell profile_title(const struct profile *profile) {
     size_t count = profile->kernels.size / sizeof *kernels;
     uint64_t launches = profile->all.entries;
     uint32_t cores = profile->config.cores;
-    return cell_of("%s, %s launch%s on %u %s core%s",
+    struct cell where = epu_machine_is_preset(&profile->device->machine)
+                            ? cell_of("%u %s core%s", cores, profile->target, plural(cores))
+                            : cell_of("%u core%s of a custom machine", cores, plural(cores));
+    return cell_of("%s, %s launch%s on %s",
                    count == 1 ? kernels->name : cell_of("%zu kernels", count).text,
-                   grouped_text(launches).text, launches == 1 ? "" : "es", cores, profile->target,
-                   plural(cores));
+                   grouped_text(launches).text, launches == 1 ? "" : "es", where.text);
 }
 
 struct cell profile_headline(const struct profile *profile) {
@@ -350,6 +352,17 @@ static struct table buffers_table(const struct profile *profile, size_t limit) {
     add_buffers(&table, profile, EMU_DDR, limit);
     add_buffers(&table, profile, EMU_OCM, limit);
     add_buffers(&table, profile, EMU_LRM, limit);
+    return table;
+}
+
+struct table machine_table(const struct profile *profile) {
+    struct table table = {.columns = "lr", .headings = {"Machine", profile->target}};
+    const char *key;
+    for (size_t i = 0; (key = epu_machine_key(i)); i++)
+        table_add_row(
+            &table,
+            &(struct row){.cells = {cell_of("%s", key),
+                                    count_cell(epu_machine_get(&profile->device->machine, key))}});
     return table;
 }
 

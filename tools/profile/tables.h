@@ -56,6 +56,8 @@ void table_print(const struct table *table, FILE *stream);
 // What limits each kernel and region, and what to try in the `most` that take longest.
 struct table limits_table(const struct profile *profile);
 struct table advice_table(const struct profile *profile, size_t most);
+// Every figure of the machine, which the report has and --profile does not.
+struct table machine_table(const struct profile *profile);
 // How near each region comes to the time that its products or its transfers alone need.
 struct table rooflines_table(const struct profile *profile);
 

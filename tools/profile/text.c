@@ -2,6 +2,8 @@
 #include "tools/base/style.h"
 #include "tools/profile/tables.h"
 
+#include <epu_host.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +111,10 @@ void table_print(const struct table *table, FILE *stream) {
 void profile_print(const struct profile *profile, FILE *stream) {
     style_print(stream, STYLE_BOLD, "Profile of %s\n", profile_title(profile).text);
     fprintf(stream, "  %s\n", profile_headline(profile).text);
+    char machine[EPU_MACHINE_TEXT_BYTES];
+    if (!epu_machine_is_preset(&profile->device->machine))
+        fprintf(stream, "  %s\n",
+                epu_machine_text(&profile->device->machine, machine, sizeof machine));
     struct sources sources = {0};
     struct table tables[TABLES];
     tables_make(profile, &sources, ROW_LIMIT, tables);

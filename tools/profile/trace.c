@@ -1,6 +1,6 @@
 // --trace: the timeline in the Chrome trace format. Each core is a process, each track a thread,
 // and activity is a counter. Times are those at the target's clock; the arguments give cycles.
-#include "tools/base/json.h"
+#include "tools/base/machine.h"
 #include "tools/profile/tables.h"
 
 #include <math.h>
@@ -99,6 +99,7 @@ void profile_append_trace(const struct profile *profile, struct isa_buffer *json
                               "cycles", (json_int_t)profile->all.stats.cycles, "clock_hz",
                               (json_int_t)profile->config.clock_hz, "resolution_cycles",
                               (json_int_t)profile->timeline.resolution);
+    json_object_set_new(about, "machine", machine_json(&profile->device->machine));
     isa_buffer_printf(json, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":");
     json_append(json, about, JSON_COMPACT);
     isa_buffer_printf(json, "}\n");

@@ -54,3 +54,17 @@ Test(compare, refuses_other_files_by_name) {
         expect_contains(result.err, cases[i][1]);
     }
 }
+
+Test(compare, every_report_records_the_machine) {
+    make_runs();
+    const char *text = shell_ok("epu run old.s --side 4 --cost divide=16 --profile --report r.html "
+                                "--trace t.json --profile-json small.json")
+                           .err;
+    expect_contains(text, "1 launch on 1 core of a custom machine\n");
+    expect_contains(text, "\n  nano with side 4, costs.divide 16\n");
+    expect_contains(scratch_read("r.html", NULL), "costs.ocm_latency</td><td class='r'>20<");
+    expect_contains(scratch_read("t.json", NULL), "\"divide\":16");
+    expect_contains(
+        compared("old.json small.json"),
+        " Machine before after change\n side 8 4 -4 -50.0%\n costs.divide 32 16 -16 -50.0%\n\n");
+}

@@ -167,6 +167,7 @@ Test(profile, several_launches_add_up_to_the_emulators_own_counts) {
     launch_ok(kernel);
     cr_expect_arr_eq(launch_ok(kernel), &plain, sizeof plain);
 
+    cr_assert(profile_finish(profile));
     uint64_t line_cycles = 0, core_cycles = 0, ocm_bytes = 0;
     EACH_ITEM (const struct line_total, line, &profile->lines) {
         line_cycles += line->own.cycles;
