@@ -72,22 +72,30 @@ static bool load_entry(struct emu_core *core, const struct emu_op *op) {
     return true;
 }
 
-// A PE that is off stores to the padding after all of LRM.
-INLINE void store_entries(struct emu_core *core, const struct emu_op *op, uint32_t size) {
-    uint32_t shared[WIDTH], table = scalar_operand(core, op, 0), pes = core->pes;
-    const uint32_t *indices = operand_lanes(core, op, 1);
-    const struct source source = source_of(core, op->instruction.operands[3].part[0], shared);
+// From the start of all LRM. A PE that is off stores to the padding after it.
+INLINE void find_entries(const struct emu_core *core, const struct emu_op *op, uint32_t size,
+                         uint32_t *offsets) {
+    const uint32_t *indices = operand_lanes(core, op, 1), table = scalar_operand(core, op, 0);
+    const uint32_t padding = (uint32_t)emu_all_lrm_bytes(core);
     const struct guard guard = guard_of(core, op);
-    const uint32_t *padding = core->lrm + emu_all_lrm_bytes(core) / 4;
-    for (uint32_t group = 0; group < pes; group += EMU_GROUP) {
-        uint32_t *rows = emu_lrm_row(core, group, 0);
-        for (uint32_t pe = group; pe < group + EMU_GROUP && pe < pes; pe += WIDTH, rows += WIDTH) {
-            vector offsets = offsets_of(table + load(indices + pe) * size);
-            if (guard.is_set)
-                offsets = blend(on_mask(guard, pe), offsets, splat((uint32_t)(padding - rows) * 4));
-            scatter_elements(rows, offsets, read_source(source, pe), size);
+    for (uint32_t group = 0, pes = core->pes; group < pes; group += EMU_GROUP) {
+        uint32_t start = (uint32_t)(emu_lrm_row(core, group, 0) - core->lrm) * 4;
+        for (size_t pe = group; pe < group + EMU_GROUP; pe += WIDTH) {
+            vector own = offsets_of(table + load(indices + pe) * size) +
+                         (start + (uint32_t)(pe - group) * 4);
+            store(offsets + pe,
+                  guard.is_set ? blend(on_mask(guard, pe), own, splat(padding)) : own);
         }
     }
+}
+
+INLINE void store_entries(struct emu_core *core, const struct emu_op *op, uint32_t size) {
+    _Alignas(vector) uint32_t offsets[EMU_MAX_PES], shared[WIDTH];
+    find_entries(core, op, size, offsets);
+    const struct source source = source_of(core, op->instruction.operands[3].part[0], shared);
+    uint32_t *lrm = core->lrm;
+    for (size_t pe = 0, pes = core->pes; pe < pes; pe += WIDTH)
+        scatter_elements_at(lrm, offsets + pe, source.lanes + (pe & source.pe_mask), size);
 }
 
 static bool store_entry(struct emu_core *core, const struct emu_op *op) {

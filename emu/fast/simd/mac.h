@@ -21,11 +21,14 @@
 #define FOR_SUMS(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP_VECTORS; (i)++)
 #define FOR_FIELDS(i, count) _Pragma("GCC unroll 4") for (uint32_t i = 0; (i) < (count); (i)++)
 
+enum { HALF_OF_FIRST_CACHE = 16 << 10 };
+
 // Runs that are known to be sound.
 struct runs {
     enum isa_element elements[2];
     uint32_t addresses[2], count;
-    uint32_t kept; // the bits of the destination that the sum starts from: all, or none
+    bool goes_backwards; // through the groups, and through the words where their order is free
+    uint32_t kept;       // the bits of the destination that the sum starts from: all, or none
 };
 
 INLINE uint64_t run_bytes(enum isa_element element, uint64_t count) {
@@ -47,6 +50,7 @@ INLINE bool run_mac(struct emu_core *core, const struct emu_op *op, enum isa_ele
     struct runs runs = {{first, second},
                         {scalar_operand(core, op, 1), scalar_operand(core, op, 2)},
                         scalar_operand(core, op, 3),
+                        false,
                         op->instruction.form->action == ISA_ACTION_MAC ? UINT32_MAX : 0};
     uint32_t other = runs.addresses[1], size = (uint32_t)run_bytes(second, 1);
     uint64_t bytes = run_bytes(second, runs.count);
@@ -60,6 +64,11 @@ INLINE bool run_mac(struct emu_core *core, const struct emu_op *op, enum isa_ele
     uint64_t active = count_on(core, guard_of(core, op));
     if (active == 0)
         return true;
+    // A kernel takes many products with one run of LRM. If that overflows a cache of the host's,
+    // going back and forth finds the last part still there. The count of MACs says whose turn it
+    // is.
+    if (run_bytes(first, runs.count) * core->pes > HALF_OF_FIRST_CACHE)
+        runs.goes_backwards = core->state.traffic.macs / (active * runs.count) % 2;
     core->state.traffic.macs += active * runs.count;
     core->state.traffic.ocm_read += is_broadcast ? bytes : 0;
     multiply(core, op, runs);
@@ -81,7 +90,8 @@ INLINE void add_to_groups(struct emu_core *core, const struct emu_op *op, struct
                           group_adder *add, const void *job) {
     uint32_t *destination = operand_lanes(core, op, 0);
     struct guard guard = guard_of(core, op);
-    for (uint32_t group = 0, pes = core->pes; group < pes; group += EMU_GROUP) {
+    for (uint32_t done = 0, pes = core->pes; done < pes; done += EMU_GROUP) {
+        uint32_t group = runs.goes_backwards ? (pes - 1 - done) / EMU_GROUP * EMU_GROUP : done;
         if (guard.is_set && pes > EMU_GROUP && !is_group_on(guard, group))
             continue;
         vector sums[GROUP_VECTORS];

@@ -103,8 +103,13 @@ INLINE void add_fields(vector sums[GROUP_VECTORS], const struct emu_core *core, 
                        struct runs runs, const void *job) {
     const enum isa_element held = runs.elements[0];
     const unsigned fields = 16 / isa_element_bits(held);
-    const uint32_t *row = emu_lrm_row(core, group, runs.addresses[0]), *pairs = job;
-    for (size_t k = 0; k < runs.count; k += 2 * fields, row += EMU_GROUP, pairs += fields) {
+    const ptrdiff_t count = (runs.count + 2 * fields - 1) / (2 * fields);
+    const ptrdiff_t step = runs.goes_backwards ? -1 : 1;
+    const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
+    for (ptrdiff_t word = step < 0 ? count - 1 : 0, end = word + step * count; word != end;
+         word += step) {
+        const uint32_t *row = rows + word * EMU_GROUP,
+                       *pairs = (const uint32_t *)job + word * fields;
         FOR_SUMS(i) {
             vector words = load(row + i * WIDTH);
             FOR_FIELDS(index, fields)

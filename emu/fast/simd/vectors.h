@@ -364,12 +364,24 @@ INLINE void copy_element(void *to, const void *from, uint32_t size) {
     WITH_CONSTANT_SIZE(size, memcpy, to, from);
 }
 
-// Stores the low bytes of each lane at its offset, in order.
+// Stores the low bytes of eight values, each at its offset, in order. A load that follows a store
+// to a computed address may have to wait for it, so all are read first, two to a register.
+INLINE void scatter_elements_at(void *base, const uint32_t *offsets, const uint32_t *values,
+                                uint32_t size) {
+    uint64_t at[WIDTH / 2], lanes[WIDTH / 2];
+    for (size_t i = 0; i < WIDTH / 2; i++) {
+        memcpy(&at[i], offsets + 2 * i, sizeof *at);
+        memcpy(&lanes[i], values + 2 * i, sizeof *lanes);
+        __asm__("" : "+r"(at[i]), "+r"(lanes[i]));
+    }
+    for (size_t i = 0; i < WIDTH; i++)
+        copy_element((uint8_t *)base + (uint32_t)(at[i / 2] >> i % 2 * 32),
+                     &(uint32_t){(uint32_t)(lanes[i / 2] >> i % 2 * 32)}, size);
+}
+
 INLINE void scatter_elements(void *base, vector offsets, vector values, uint32_t size) {
     uint32_t room[2][WIDTH];
-    const uint32_t *at = spilled(room[0], offsets), *lanes = spilled(room[1], values);
-    for (size_t i = 0; i < WIDTH; i++)
-        copy_element((uint8_t *)base + at[i], lanes + i, size);
+    scatter_elements_at(base, spilled(room[0], offsets), spilled(room[1], values), size);
 }
 
 // Lane i of the four vectors gets the four words at first + i x stride.

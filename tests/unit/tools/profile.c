@@ -166,6 +166,7 @@ Test(profile, several_launches_add_up_to_the_emulators_own_counts) {
     struct profile *profile = profile_new(device, "nano");
     launch_ok(kernel);
     cr_expect_arr_eq(launch_ok(kernel), &plain, sizeof plain);
+    cr_assert(profile_finish(profile));
 
     cr_assert(profile_finish(profile));
     uint64_t line_cycles = 0, core_cycles = 0, ocm_bytes = 0;
