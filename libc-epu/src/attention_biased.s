@@ -10,7 +10,7 @@
         .equ    ATTEND_BIASES, ATTEND_JOB_BYTES + 8
         .equ    ATTEND_BIAS_STEP, ATTEND_JOB_BYTES + 12
         .equ    ATTEND_STACK, ATTEND_JOB_BYTES + 16
-        .equ    MOST_STACK, 512
+        .equ    ATTEND_STACK_BYTES, ATTEND_JOB_BYTES + 20
         ; In FP32 a mask of -3.4e38 swallows the score, and a query with no other keys weighs those
         ; alike. So it is here, where they all stop at this logit.
         .equ    MASKED, -0x50000000
@@ -44,8 +44,10 @@
         .sreg   back, stack, at, words
         .vreg   word
         mov     back, lr
-        assert.leu s55, MOST_STACK, "attention has too little room for the LRM stack"
         ld.i32  stack, ocm[sa0 + ATTEND_STACK]
+        ld.i32  words, ocm[sa0 + ATTEND_STACK_BYTES]
+        mul     at, s55, %pes
+        assert.leu at, words, "attention has too little room for the LRM stacks; compile for this machine"
         shr     words, s55, 2
         mov     at, 0
         loop    words

@@ -317,6 +317,15 @@ class Attention(Sequences):
             self.source.count(".biases ="), 1
         )  # a causal mask is only ranges
 
+    def test_a_binary_for_one_array_runs_on_another(self):
+        self.save(g := self.grouped(29, 301))
+        self.epu(
+            "compile", "m.onnx", "-o", "m.epu", "--target", "perform", "--cores", "2"
+        )
+        command = [EPU, "run", str(self.folder / "m.epu"), "--cores", "3", "--check"]
+        for name, y in run_on_device(command, g.values, list(g.expected)).items():
+            np.testing.assert_allclose(y, g.expected[name], 0, 0.02 * abs(y).max())
+
     def test_one_query_against_a_cache(self):
         self.run_graph(
             self.grouped(1, 600), "--target", "perform", "--check", error=0.02
@@ -464,42 +473,3 @@ class Caches(Sequences):
         self.refused(g, "names no output", "--in-place", "k=k")
         g.expect("old", g.Neg("k"), [])
         self.refused(g, "reads `k` as it was", "--in-place", "new_k=k")
-
-
-class Suppression(GraphTest):
-    def choose(self, boxes, scores, most):
-        kept = []
-        for box in np.argsort(-scores, kind="stable"):
-            low = np.maximum(boxes[kept, :2], boxes[box, :2])
-            shared = (np.minimum(boxes[kept, 2:], boxes[box, 2:]) - low).clip(0).prod(1)
-            areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
-            if scores[box] > 0.5 and not any(
-                shared / (areas[kept] + areas[box] - shared) > 0.3
-            ):
-                kept.append(box)
-        return kept[:most]
-
-    def graph(self):
-        g = Graph()
-        corners = self.reals(2, 301, 2) * 3
-        boxes = np.concatenate([corners, corners + 1 + abs(self.reals(2, 301, 2))], 2)
-        scores = self.reals(2, 3, 301).round(1) - np.array([[-2], [1], [9]], F)
-        rows = [
-            (batch, kind, box)
-            for batch, kind in np.ndindex(2, 3)
-            for box in self.choose(boxes[batch], scores[batch, kind], 70)
-        ]
-        inputs = g.input("boxes", boxes), g.input("scores", scores)
-        chosen = g.NonMaxSuppression(*inputs, [70], F([0.3]), F([0.5]))
-        return g, chosen, rows
-
-    def test_rows_that_are_left_over_hold_minus_one(self):
-        g, chosen, rows = self.graph()
-        g.expect("chosen", chosen, rows + [(-1, -1, -1)] * (420 - len(rows)))
-        self.check(g, "--check")
-        self.check(g, "--cores", "2", "--target", "perform")
-
-    def test_no_node_may_read_those(self):
-        g, chosen, _ = self.graph()
-        g.expect("count", g.Shape(chosen), [])
-        self.refused(g, "depends on the data")

@@ -130,10 +130,9 @@ static void write_matrices(struct writer *out, const struct attention_step *step
                 take_work(out, used, buffers->ranges), buffers->ranges);
     write_heads(out, step, "biases", step->mask.biases, QUERY,
                 take_work(out, used, buffers->biases), buffers->biases);
-    const char *rounded = take_work(out, used, 2 * buffers->rounded);
-    struct operand both = {"rounded", step->rounded, 0, step->shape.size[CHANNEL],
-                           buffers->rounded};
-    write_line(out, "    .rounded = %s, .stack = %s,", matrix_text(out, both, rounded), rounded);
+    struct operand rounded = {"rounded", step->rounded, 0, step->shape.size[CHANNEL],
+                              buffers->rounded};
+    write_operands(out, &rounded, 1, used);
 }
 
 static void write_attention(struct writer *out, const struct call *call) {

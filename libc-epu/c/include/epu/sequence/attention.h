@@ -16,7 +16,8 @@ struct biased_job {
     int has_biases;
     const void *biases; // int32_t[count][length, rounded up to 4]
     int bias_step;      // in bytes; it may be 0
-    void *stack;        // room for 512 bytes of each PE's LRM
+    void *stack;        // room for every PE's LRM stack
+    int stack_bytes;
 };
 
 void epu_attend_biased(struct biased_job *job, int options) EPU_ASSEMBLY(epu_attend_biased, ":ss");
@@ -43,7 +44,7 @@ struct attention {
     int *gains, *means;
     int16_t *rounded_queries;
     struct attention_view *views;
-    char *stack, *ring;
+    char *ring;
     int ring_bytes, cores;
 };
 
@@ -195,7 +196,8 @@ EPU_INLINE void attend_chunk(const struct attention *job, struct head head, int 
     make_views(job, count, ranges, head.top);
     request_block(biases, box, 0);
     call->plain.count = count;
-    call->stack = job->stack;
+    call->stack = job->rounded.buffers; // idle by now
+    call->stack_bytes = 2 * job->rounded.buffer_bytes;
     call->has_biases = is_present(biases);
     call->biases = block_of(biases, box, 0).at;
     call->bias_step = block_of(biases, box, 0).stride;
