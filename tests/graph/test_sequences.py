@@ -228,6 +228,23 @@ class Norms(Sequences):
         self.run_graph(g, "--check", error=1e-3)
         self.assertIn("(MatMul+Mul+Add", self.source)
 
+    def test_softmax_keeps_small_results(self):
+        g = Graph()
+        short, long = self.reals(70, 9) * 9, self.reals(2, 5001) * 3
+        short[0], short[1, 2:], short[2, ::2] = LOWEST, LOWEST, -np.inf
+        short[3:6] *= np.array([[1e-30], [0], [1e20]], F)
+        short[6] -= 1e6
+        short[7], short[8, 1], short[9, 2] = -np.inf, np.inf, np.nan
+        g.expect("short", g.Softmax(g.input("a", short)), [])
+        g.expect("long", g.Softmax(g.input("b", long)), [])
+        self.save(g)
+        command = [EPU, "run", str(self.path), "--check", "--emit", str(self.folder)]
+        actual = run_on_device(command, g.values, list(g.expected))
+        with np.errstate(all="ignore"):
+            for y, x in zip(actual.values(), (short, long)):
+                np.testing.assert_allclose(y, softmax(x.astype(float)), 1e-5, 1e-37)
+        self.assertNotIn("expf(", (self.folder / "graph.c").read_text())
+
     def test_near_misses(self):
         g = Graph()
         x, other = self.reals(12, 12), self.reals(12, 12)

@@ -1,47 +1,20 @@
-; The body of the functions of sequence_rows.s. A row of the matrix is spread over one PE, a row of
-; them or the whole array, so a sum over it takes up to two reductions. It becomes integers under one
-; exponent as soon as its greatest magnitude is known.
+; The body of the functions that normalise and round. A row becomes integers under one exponent as
+; soon as its greatest magnitude is known.
 
         .equ    GAIN, 4                     ; the fields of an element, after its value
         .equ    OFFSET, 8
         .equ    FLOAT, 12
         .equ    NOT_FINITE, 10000           ; an exponent that makes a NaN of all that it touches
 
-        .include "runs.inc"
+        .include "spread.inc"
 
-        .sreg   from, from_stride, rows, length, spread, rounded, limit, scales, scale_stride
-        .sreg   terms, lane_bits
+        .sreg   rounded, limit, scales, scale_stride, terms
         .vreg   exponent, peak              ; of the row's integers
         .preg   is_finite
 
-.macro  over_row operation, value
-        br.eq   spread, 0, done
-        reduce.{operation}.row value, value
-        br.eq   spread, 1, done
-        reduce.{operation}.col value, value
-done:
-.endm
-
-; The bytes between rows and columns of PEs, for elements of `size` in rows `stride` apart.
-.macro  steps_of row_step, column_step, size, stride
-        .sreg   is_by_rows
-        sel     column_step, spread, size, stride
-        cmp.eq  is_by_rows, spread, 1
-        shl     row_step, column_step, %log_n
-        sel     row_step, is_by_rows, stride, row_step
-.endm
-
-.macro  move_rows direction, type, field, address, stride
-        .sreg   row_step, column_step, step
-        steps_of row_step, column_step, sizeof(type), stride
-        shl     step, sizeof(type), lane_bits
-        move    direction, type, field, address, row_step, column_step, step
-.endm
-
 ; Leaves the values as floats, for the next pass to take under the exponent.
 .macro  load_rows
-        pad     0, 0
-        move_rows "ld", i32, 0, from, from_stride
+        load_group 0
         mov     peak, 0
         begin_pass
         each    and, x, x, 0x7fffffff
@@ -181,7 +154,6 @@ centred:
 .endm
 
 .macro  store_floats
-        .sreg   stride
         .vreg   power
         shl     power, exponent, 23
         begin_pass
@@ -191,9 +163,7 @@ centred:
         .endr
         put     FLOAT, x
         end_pass
-        shl     stride, length, 2
-        move_rows "st", i32, FLOAT, floats, stride
-        mad     floats, stride, group_rows, floats
+        store_group FLOAT, floats
 .endm
 
 ; Scales the row so that its peak is the limit, and stores what each integer then stands for.
@@ -250,19 +220,9 @@ stored: mad     rounded, stride, group_rows, rounded
         mad     terms, length, 4, terms
 .endm
 
-        .sreg   group_rows
-        .vreg   own_row
-        load_words sa0, from, from_stride, rows, length, spread, rounded, limit, scales, \
-                scale_stride, terms
-        mul     lane_bits, %log_n, spread
-        shr     own_row, %pe, lane_bits
-        shr     group_rows, %pes, lane_bits
-        .scope
-        .vreg   lane
-        shl     lane, own_row, lane_bits
-        sub     lane, %pe, lane
-        deal    length, lane_bits, lane
-        .endscope
+        add     at, sa0, 4 * 5
+        load_words at, rounded, limit, scales, scale_stride, terms
+        open_batch
         .if     NORMALISES
         .sreg   floats, centres, epsilon, gain_exponent, offset_exponent
         add     at, sa0, 4 * 10
@@ -278,9 +238,7 @@ stored: mad     rounded, stride, group_rows, rounded
         .endif
         .endif
 
-again:  min     at, rows, group_rows
-        cmp.lt  is_on, own_row, at
-        load_rows
+again:  load_rows
         .if     NORMALISES
         normalise_rows
         br.eq   floats, 0, round
@@ -288,7 +246,5 @@ again:  min     at, rows, group_rows
 round:  br.eq   limit, 0, next
         .endif
         store_rounded
-next:   mad     from, from_stride, group_rows, from
-        sub     rows, rows, group_rows
-        br.gt   rows, 0, again
+next:   next_group again
         ret

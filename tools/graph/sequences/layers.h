@@ -12,6 +12,7 @@
 // that one, and may change that one or a later one. Tensors' `readers` are those before the pass.
 void recognise_attention(struct graph *g, struct stage *stage);
 void recognise_norm(struct graph *g, struct stage *stage);
+void recognise_softmax(struct graph *g, struct stage *stage);
 void recognise_linear(struct graph *g, struct stage *stage);
 void recognise_rotary(struct graph *g, struct stage *stage);
 void recognise_gate(struct graph *g, struct stage *stage);
@@ -40,6 +41,8 @@ struct expr *without_powers(struct graph *g, struct expr *x, double *power);
 struct expr *without_factors(struct graph *g, struct expr *x, double *factor);
 // The element of `x` at a row-major offset.
 struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset);
+// The same at each row and column of `shape`, past any copies.
+struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape shape);
 // The index at an offset in memory, and the reverse. Beside a convolution channels may be
 // innermost.
 struct index index_at(struct graph *g, const struct tensor *x, struct expr *offset);
@@ -94,7 +97,7 @@ const struct gate *follow_gate(struct graph *g, struct chain *chain);
 // stages.
 const struct gate *gate_in_place(struct graph *g, struct tensor *x, struct stage **stages);
 
-// ---- Rows: normalised, rounded for the MAC units, or both
+// ---- Rows: normalised, rounded for the MAC units, or both. With neither, their softmax.
 
 struct rows_step {
     int64_t count, length;

@@ -2,7 +2,10 @@
 // step of their own, which all the layers that read them share, or by the norm that makes them.
 #include "tools/graph/sequences/layers.h"
 
-enum { MOST_DEPTH = 1 << 16 }; // which leaves each row at least 8 bits
+enum {
+    MOST_DEPTH = 1 << 16,  // which leaves each row at least 8 bits
+    LRM_FOR_A_GATE = 1280, // C's stack, the table, and some weights
+};
 
 static void add_rounded_outputs(struct graph *g, struct rows_step *step, tensor_list *outputs) {
     enum type type = g->request->precision == GRAPH_INT8 ? TYPE_I8 : TYPE_I16;
@@ -18,7 +21,7 @@ static struct rows_step *norm_that_rounds(struct graph *g, struct strided x, str
     if (!stage || !stage->call || stage->call->write != write_rows)
         return NULL;
     struct rows_step *step = (struct rows_step *)stage->call->plan;
-    if (step->count != shape.size[0] || step->length != shape.size[1] || x.start ||
+    if (!step->terms || step->count != shape.size[0] || step->length != shape.size[1] || x.start ||
         (step->count > 1 && x.steps.size[0] != step->length))
         return NULL;
     if (step->rounded)
@@ -64,12 +67,6 @@ static void follow_join(struct graph *g, struct chain *chain, struct linear_step
     take_stage(g, chain, chain->result->readers.items[0]);
 }
 
-static struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape shape) {
-    struct index axes = axes_of(g, shape);
-    return original(
-        g, element_at(g, x, FORMULA(g, "row * depth + k", axes.at[0], shape.size[1], axes.at[1])));
-}
-
 void recognise_linear(struct graph *g, struct stage *stage) {
     const struct meaning *meaning = stage->target ? stage->target->meaning : NULL;
     if (!meaning || meaning->kind != MEANS_PRODUCT || !meaning->y->is_constant ||
@@ -91,7 +88,7 @@ void recognise_linear(struct graph *g, struct stage *stage) {
     struct chain chain = follow_affine_stages(g, stage->target, columns);
     struct linear_step *step = NEW(g, struct linear_step, 1);
     *step = (struct linear_step){rows, weights, .columns = describe_columns(g, weights, chain)};
-    step->gate = follow_gate(g, &chain);
+    step->gate = lrm_bytes(g) >= LRM_FOR_A_GATE ? follow_gate(g, &chain) : NULL;
     follow_join(g, &chain, step);
     step->out = chain.result;
     become_call(g, chain.result->stages.items[0], linear_call(g, step));

@@ -112,6 +112,12 @@ struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) 
     return load(g, x, split_offset(g, x->shape, x->shape.rank - 1, offset));
 }
 
+struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape shape) {
+    struct index axes = axes_of(g, shape);
+    return original(
+        g, element_at(g, x, FORMULA(g, "row * depth + k", axes.at[0], shape.size[1], axes.at[1])));
+}
+
 struct index index_at(struct graph *g, const struct tensor *x, struct expr *offset) {
     return split_offset(g, x->shape, x->inner_axis, offset);
 }

@@ -77,6 +77,7 @@ void recognise_sequences(struct graph *g) {
     run_pass(g, recognise_attention);
     run_pass(g, recognise_rotary);
     run_pass(g, recognise_norm);
+    run_pass(g, recognise_softmax);
     run_pass(g, recognise_linear);
 }
 

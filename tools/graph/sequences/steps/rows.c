@@ -22,7 +22,7 @@ static bool fits_lrm(const struct graph *g, int64_t length, int64_t lanes, bool 
 }
 
 static int64_t least_work(int64_t length, bool normalises) {
-    return (normalises ? 36 : 12) * length + 1024;
+    return (normalises ? 36 : 16) * length + 1024;
 }
 
 bool can_take_rows(const struct graph *g, int64_t length, bool normalises) {

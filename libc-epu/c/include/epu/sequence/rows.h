@@ -24,8 +24,9 @@ struct row_batch {
 EPU_ROUTINE_(epu_round_rows, struct row_batch);
 EPU_ROUTINE_(epu_round_rows_with_gains, struct row_batch);
 EPU_ROUTINE_(epu_normalise_rows, struct row_batch);
+EPU_ROUTINE_(epu_softmax_rows, struct row_batch); // from x to `normalised`
 
-// It normalises if it has `terms`, and rounds if it has a limit.
+// It normalises if it has `terms`, and rounds if it has a limit. With neither it is a softmax.
 struct rows {
     int count, length, batch;
     int spread;
@@ -59,7 +60,10 @@ EPU_INLINE void take_batch(const struct rows *job, int number) {
                                job->centres,
                                job->epsilon};
     dma_wait_out(is_in_ddr(job->normalised) + is_in_ddr(job->rounded) + is_in_ddr(job->scales));
-    is_present(job->terms) ? epu_normalise_rows(&batch) : epu_round_rows(&batch);
+    if (is_present(job->terms))
+        epu_normalise_rows(&batch);
+    else
+        job->limit ? epu_round_rows(&batch) : epu_softmax_rows(&batch);
     send_block(job->normalised, batch_box(job, number, job->normalised.stride), number);
     send_block(job->rounded, batch_box(job, number, job->rounded.stride), number);
     send_block(job->scales, batch_box(job, number, job->scales.stride), number);
