@@ -61,13 +61,13 @@ def test_unsigned_and_64_bit_integers():
 
 
 @epu.kernel
-def reals(x: In[np.float32, "N", 2], y: Out[np.float32, "N", 16], gain: float = 0.75):
+def reals(x: In[np.float32, "N", 2], y: Out[np.float32, "N", 16], lr: float = 0.75):
     for i in epu.pe_range(len(x)):
         a, b = x[i, 0], x[i, 1]
         total = 0  # an int until it meets a float
         for weight in (0.25, 0.5, 0.25):
             total += weight * a
-        y[i, 0:4] = a * gain + b, a / b, a // b, a % b
+        y[i, 0:4] = a * lr + b, a / b, a // b, a % b
         y[i, 4:8] = int(a), round(a), math.floor(a), np.ceil(b)
         y[i, 8:12] = math.sqrt(abs(a)), min(a, b), np.clip(a, -1, 2.5), total
         y[i, 12:] = np.float16(a), np.float64(a) * 0.1, a**2, i / 4

@@ -39,6 +39,8 @@ def k(x: epu.In[np.int32, "N"], y: epu.Out[np.int32, "N"], n: int = 3):
         ("a = epu.Fixed[30](n) + 5", "5 does not fit Fixed[30]"),
         ("a = a + 1", "`a` has no value yet"),
         ("a, b = 1, 2, 3", "cannot be unpacked into 2"),
+        ("for i in epu.pe_range(9): y[n] += i", "all PEs would update this element"),
+        ("y[0] = 2 * n\0for i in epu.pe_range(9): n += i", "each PE has its own `n`"),
         ("return n", "through epu.Out"),
         ("epu.dma_in(y, x)", "`to` must be an array from epu.shared"),
         ("y[0] = a" "\0a = x\nif n: a = 1", "`a` may be"),
@@ -76,6 +78,12 @@ def test_a_bad_argument_is_named(define, parameters, message):
     with pytest.raises(epu.Error, match=r"case0.py:5:\d+: error") as mistake:
         define(f"@epu.kernel\ndef k({parameters}): pass").k()
     assert message in str(mistake.value)
+
+
+def test_an_update_that_may_collide_gets_a_warning(define):
+    module = define(HEAD + "    for i in epu.pe_range(len(x)): y[x[i]] += 1")
+    with pytest.warns(UserWarning, match="py:7:36: warning: where PEs update the same element"):
+        assert module.k.c_source
 
 
 def test_an_error_in_a_called_function_shows_the_call(define):

@@ -55,6 +55,9 @@ def test_a_cache_stays_in_one_buffer(tmp_path):
     for place in range(3):
         assert step(cache=cache, place=[[place]], row=[[place + 1] * 3], updated=cache) is cache
     assert cache[:, 1].tolist() == [1, 2, 3, 0]
+    in_place = epu.load(path, in_place={"updated": "cache"})
+    assert in_place(cache, [[3]], [[9] * 3]) is cache and cache[:, 1].tolist() == [1, 2, 3, 9]
+    assert in_place.stats["bytes"]["ddr_write"] < step.stats["bytes"]["ddr_write"]
 
 
 def test_a_missing_operator_is_named_on_loading(tmp_path, command):

@@ -33,7 +33,7 @@ def test_the_tour(tmp_path):
 def test_a_cell_is_quoted_and_a_long_launch_shows_progress(tmp_path):
     cells = [
         "import epu",
-        "\n%time 1\n@epu.kernel\ndef k(n: int):\n    while n > 1:\n        pass\n    assert n, 'zero'",
+        "%time 1\n@epu.kernel\ndef k(n: int):\n    while n > 1:\n        pass\n    assert n, 'zero'",
         "k(0)",
         "import threading, time\n"
         "def stop():\n"
@@ -45,7 +45,7 @@ def test_a_cell_is_quoted_and_a_long_launch_shows_progress(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(each) for each in cells])
     outputs = execute(notebook, tmp_path, allow_errors=True)
     trap, stop = (output for output in outputs if output.output_type == "error")
-    assert trap.evalue.startswith("cell-2:7: trap") and "assert n, 'zero'" in trap.evalue
+    assert trap.evalue.startswith("cell-2:6: trap") and "assert n, 'zero'" in trap.evalue
     assert stop.ename == "Interrupted"
     assert any(
         re.search(r"k: [\d,]+ cycles", each.get("text", "")) for each in notebook.cells[3].outputs

@@ -37,11 +37,13 @@ def test_a_module_is_exported_for_each_shape(tmp_path):
 def test_a_cache_stays_on_the_device():
     torch.manual_seed(0)
     module, expected = Step().eval(), {"updated": torch.zeros(6, 16)}
-    step = epu.load(module, precision="f32", outputs=["mean", "updated"])
+    step = epu.load(
+        module, precision="f32", outputs=["mean", "updated"], in_place={"updated": "cache"}
+    )
     cache = epu.Buffer.zeros((6, 16), np.float32)
     for position in range(4):
         x = torch.randn(1, 16)
-        result = step(x, [position], cache, updated=cache)
+        result = step(x, [position], cache)
         with torch.no_grad():
             expected = module(x, torch.tensor([position]), expected["updated"])
         np.testing.assert_allclose(result["mean"], expected["mean"], atol=1e-5)

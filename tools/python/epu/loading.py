@@ -36,6 +36,7 @@ class BuildOptions(TypedDict, total=False):
     shapes: Mapping[str, Sequence[int]]
     dims: Mapping[str, int]
     operators: Mapping[str, Path]
+    in_place: Mapping[str, str]
     emit: Path
     outputs: Sequence[str]
 
@@ -53,7 +54,7 @@ def split(options: Mapping[str, Any]) -> tuple[BuildOptions, Settings]:
     build: Any = {name: given.pop(name) for name in _BUILD_NAMES if name in given}
     check_names(given, _BUILD_NAMES)
     settings: Any = given
-    for name in ("defines", "shapes", "dims", "operators"):
+    for name in ("defines", "shapes", "dims", "operators", "in_place"):
         if not isinstance(build.get(name, {}), Mapping):
             raise Error(f"`{name}` takes a dict, not {build[name]!r}")
     return build, settings
@@ -107,6 +108,7 @@ def _model_options(options: BuildOptions) -> list[str]:
             f"--shape={name}={shape if isinstance(shape, str) else 'x'.join(map(str, shape))}"
         )
     words += [f"--dim={name}={size}" for name, size in options.get("dims", {}).items()]
+    words += [f"--in-place={new}={old}" for new, old in options.get("in_place", {}).items()]
     operators = options.get("operators", {})
     return words + [f"--op={name}={os.path.abspath(path)}" for name, path in operators.items()]
 

@@ -20,8 +20,17 @@ _STOPS = {
 }
 
 
+# Advice that the C tools give, and what a Python user needs to hear besides.
+_ADVICE = {
+    "run make again": "install epu again",
+    "<epu/stream.h>": "<epu/stream.h>, or in Python with epu.stream_in",
+    "a large array static,": "a large array static, or in Python with epu.shared,",
+}
+
+
 def _for_python(message: str) -> str:
-    message = message.replace("run make again", "install epu again")
+    for theirs, ours in _ADVICE.items():
+        message = message.replace(theirs, ours)
     return scratch.without_folders(message).rstrip("\n")
 
 

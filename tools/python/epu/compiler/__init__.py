@@ -7,6 +7,7 @@ knows at the loop's head has settled. `epu cc` does the rest, and decides what i
     scalars, values          what an expression is: C code, and what is known of its value
     polynomials, conditions  what is known of integers
     bounds, guards           the proof that an index is in range, or its check
+    races                    mistakes in sharing work among the PEs
     code, frame, variables   the C being written, and the names that hold values
     arithmetic, arrays       operators
     calls                    the functions that a kernel may call, which are in library,

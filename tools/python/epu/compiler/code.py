@@ -28,6 +28,7 @@ _HEADERS = """NULL FX FX_BITS main offsetof printf memset memcpy memmove requant
 _RESERVED = re.compile(
     "|".join((_KEYWORDS + " " + _HEADERS).split())
     + r"|(_[_A-Z]|(pe|py|epu|fx|dma|core|stream|stream2d|attention|EPU|PY|STREAM2D)_).*"
+    + r"|(?i:[svp]a?\d+|sp|lr|ocm|lrm)"  # the assembler's registers
     + r"|(row|col)_(sum|minu?|maxu?|and|x?or|spread)|tile_(load|store).*|.*_(t|job_for)|(add|sub|shl)u?_sat|s(ra|hr)_round"
     + r"|(U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC).*_(MIN|MAX|C|WIDTH)"
 )

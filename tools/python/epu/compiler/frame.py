@@ -54,6 +54,7 @@ class Scope:
     watched: dict[Hashable, str] = field(default_factory=dict)  # see guards.py
     region: str | None = None
     is_loop: bool = False
+    is_dealt: bool = False  # to the PEs
     breaks: list[Edge] = field(default_factory=list)
     continues: list[Edge] = field(default_factory=list)
     break_lines: list[Line] = field(default_factory=list)
@@ -86,6 +87,7 @@ class Frame:
         self.is_kernel = False
         self.meeting: str | None = None  # the scratch tensor in which cores combine values
         self.counters: dict[str, str] = {}  # the C names of loops' own variables
+        self.parts: set[str] = set()  # names in which each PE has built up its own value
         self.queries: dict[str, Scalar] = {}
         self._temporaries: list[str] = []
         self._own_names: dict[tuple[ast.AST, str], str] = {}

@@ -168,6 +168,7 @@ class _Counting:
         last = self._last(first, limit, bounds)
         exact = (first, last)[:: self.direction]
         symbol = Symbol(self.value.low, self.value.high, ends=(exact[0], exact[1]))
+        symbol.varies = self.sequence.is_dealt
         self.value = replace(self.value, polynomial=Polynomial.of(symbol))
         self.pinned[symbol] = self.name
         self.counter = Counter(symbol, (exact[0], exact[1]), bounds[1] - bounds[0])
@@ -205,7 +206,7 @@ class _Counting:
     def scope(self, is_whole: bool) -> Scope:
         facts = [self.counter.has_turns] if self.counter else []
         counter = self.counter if is_whole else None
-        return Scope(facts, counter, self.pinned, self.before)
+        return Scope(facts, counter, self.pinned, self.before, is_dealt=self.sequence.is_dealt)
 
 
 def _counter_name(frame: Frame, node: ast.For, sequence: Sequence) -> tuple[str, bool]:
@@ -227,6 +228,17 @@ def _counter_name(frame: Frame, node: ast.For, sequence: Sequence) -> tuple[str,
     return name, is_own
 
 
+def _built_up(loop: ast.For) -> set[str]:
+    """The names that it works out from their own last values."""
+    return {
+        name
+        for node in ast.walk(loop)
+        if isinstance(node, (ast.Assign, ast.AugAssign))
+        for name in assigned_in(node)
+        if isinstance(node, ast.AugAssign) or name in read_in(node)
+    }
+
+
 def for_loop(frame: Frame, node: ast.For) -> None:
     sequence = sequence_of(frame, node.iter, assigned_in(node))
     if isinstance(sequence, Stream):
@@ -244,3 +256,5 @@ def for_loop(frame: Frame, node: ast.For) -> None:
         return _Start(counting.opening(), runs_out_at_head=True)
 
     _run(frame, node, lambda: counting.scope(is_whole), begin)
+    if sequence.is_dealt:
+        frame.parts |= _built_up(node)

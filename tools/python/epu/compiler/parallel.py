@@ -39,7 +39,7 @@ def query(frame: Frame, name: str) -> Scalar:
         limit = {"pe_index": "pe_count", "core_index": "core_count"}.get(name, "pe_side")
         count = None if is_count else query(frame, limit).polynomial
         if count:
-            symbol = Symbol(0, _MOST, value.code, (Polynomial.of(0), count - 1))
+            symbol = Symbol(0, _MOST, value.code, (Polynomial.of(0), count - 1), name[0] == "p")
             value = replace(value, polynomial=Polynomial.of(symbol))
         frame.queries[name] = value
     return frame.queries[name]

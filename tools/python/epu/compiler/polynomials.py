@@ -16,6 +16,7 @@ class Symbol:
     high: int
     code: str | None = None  # if it can be named anywhere in its function
     ends: tuple["Polynomial", "Polynomial"] | None = None  # between which it lies
+    varies: bool = False  # it is a PE's place, or a counter that is dealt to them
     age: int = field(default_factory=lambda: next(_ages))
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from .. import language
-from . import arithmetic, arrays, library, loops, values, variables
+from . import arithmetic, arrays, library, loops, races, values, variables
 from .arrays import Element
 from .code import Line, for_assembly
 from .conditions import Knowledge
@@ -48,13 +48,14 @@ def _store(frame: Frame, place: Element | Array, value: Value) -> None:
         arrays.fill(frame, place, number(value))
 
 
-def assign(frame: Frame, target: ast.expr, value: Value) -> None:
+def assign(frame: Frame, target: ast.expr, value: Value, source: ast.expr | None = None) -> None:
     with blaming(frame, target):
         match target:
             case ast.Name(name):
                 if name in frame.declared_types and isinstance(value, Scalar):
                     value = library.converted(frame, value, frame.declared_types[name])
                 variables.assign(frame, name, value)
+                frame.parts.discard(name)
             case ast.Tuple(parts) | ast.List(parts):
                 for part in parts:
                     if isinstance(part, ast.Starred):
@@ -62,7 +63,10 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
                 for part, item in zip(parts, _unpacked(frame, value, len(parts))):
                     assign(frame, part, item)
             case ast.Subscript():
-                _store(frame, _target(frame, target), value)
+                place = _target(frame, target)
+                if source and isinstance(place, Element):
+                    races.check_store(frame, place, source)
+                _store(frame, place, value)
             case _:
                 raise unsupported(target)
 
@@ -85,7 +89,7 @@ def _assignment(frame: Frame, targets: list[ast.expr], source: ast.expr) -> None
     if (is_in_steps and may_change) or _has_call(first):
         value = frame.frozen(value)
     for target in targets:
-        assign(frame, target, value)
+        assign(frame, target, value, source)
 
 
 def _update(frame: Frame, node: ast.AugAssign) -> None:
@@ -99,6 +103,8 @@ def _update(frame: Frame, node: ast.AugAssign) -> None:
     place = _target(frame, node.target)
     if not isinstance(place, Element):
         raise Refusal("a whole array cannot be updated at once; loop over its elements")
+    races.check_store(frame, place, node.value)
+    races.check_update(frame, place, node)
     place = Element(place.array, tuple(map(frame.simple, place.positions)))
     old = frame.copied(place.read()) if _has_call(node.value) else place.read()
     place.write(frame, arithmetic.binary(frame, old, sign, number(evaluate(frame, node.value))))

@@ -74,15 +74,10 @@ class Text:
         )
 
     def _module(self) -> ast.AST:
-        source = "".join(self.lines)
-        shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
         try:
-            return ast.parse(source)
-        except SyntaxError:
-            if not shell:
-                return ast.parse("")
-        blank = len(source) - len(source.lstrip("\n"))  # lines that IPython would drop
-        return ast.parse("\n" * blank + shell.transform_cell(source))  # it has %magics
+            return ast.parse("".join(self.lines))
+        except SyntaxError:  # the file was edited after it was imported
+            return ast.parse("")
 
     def around(self) -> dict[str, Any]:
         """The builtins, globals and closure, as they are now."""
