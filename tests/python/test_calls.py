@@ -202,6 +202,7 @@ def test_a_device_counts_and_profiles_all_its_kernels(program, tmp_path):
         add([1], [1])
     assert device.cycles == gray.stats["cycles"] + add.stats["cycles"]
     assert f"{device.cycles:,} cycles" in str(profile) and "grayscale.s" in profile.html
+    assert profile.data["cycles"] == device.cycles
     assert profile._repr_html_().startswith("<iframe")
     profile.save(tmp_path / "trace.json")
     assert json.loads((tmp_path / "trace.json").read_text())["traceEvents"]

@@ -48,7 +48,9 @@ def test_a_cache_stays_on_the_device():
             expected = module(x, torch.tensor([position]), expected["updated"])
         np.testing.assert_allclose(result["mean"], expected["mean"], atol=1e-5)
     np.testing.assert_allclose(cache, expected["updated"], atol=1e-5)
-    by_name = epu.load(module, precision="f32")(cache=cache, x=x, position=[3])
+    step = epu.load(module, precision="f32")
+    by_name = step(cache=cache, x=x, position=[3])
+    assert (step(x, [3], cache)["mean"] == by_name["mean"]).all()
     assert list(by_name) == ["mean", "updated"]
     np.testing.assert_allclose(by_name["mean"], expected["mean"], atol=1e-5)
 

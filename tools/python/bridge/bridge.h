@@ -42,7 +42,7 @@ bool epu_session_launch(epu_session *session, epu_kernel *kernel, epu_error *err
 // The JSON of --stats for the kernel's last launch, which must be the device's last too.
 char *epu_session_stats(const epu_session *session, const epu_kernel *kernel);
 
-enum epu_profile_form { EPU_PROFILE_TEXT, EPU_PROFILE_REPORT, EPU_PROFILE_TRACE };
+enum epu_profile_form { EPU_PROFILE_TEXT, EPU_PROFILE_REPORT, EPU_PROFILE_TRACE, EPU_PROFILE_DATA };
 
 bool epu_session_start_profile(epu_session *session);
 uint64_t epu_session_profiled_launches(const epu_session *session);

@@ -53,7 +53,12 @@ char *epu_session_profile(const epu_session *session, enum epu_profile_form form
     if (form == EPU_PROFILE_TEXT)
         return printed(profile);
     struct isa_buffer text = {0};
-    (form == EPU_PROFILE_REPORT ? profile_append_report : profile_append_trace)(profile, &text);
+    if (form == EPU_PROFILE_REPORT)
+        profile_append_report(profile, &text);
+    else if (form == EPU_PROFILE_TRACE)
+        profile_append_trace(profile, &text);
+    else
+        profile_append_json(profile, &text);
     return finished(&text);
 }
 

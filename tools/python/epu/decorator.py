@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, overload
@@ -28,29 +27,23 @@ class _Function(Source):
     def __init__(self, text: Text, checks_bounds: bool, optimise: bool) -> None:
         self.name = text.function.__name__
         self._text, self._checks_bounds, self._optimise = text, checks_bounds, optimise
-        self._lock = threading.Lock()
-        self._built: Built | None = None
 
     @functools.cached_property
     def translation(self) -> Translation:
         return translate(self._text, self._checks_bounds)
 
-    def built(self, session: Session) -> Built:
-        with self._lock:
-            if self._built is None:
-                made = self.translation
-                path = scratch.file(f"{made.name}.c", made.c)
-                options = [] if self._optimise else ["-O0"]
-                built = Built(path, options, made.name, made.arguments, made.positional)
-                built.binary(session)
-                self._built = built
-            return self._built
+    @functools.cached_property
+    def _built(self) -> Built:
+        made = self.translation
+        path = scratch.file(f"{made.name}.c", made.c)
+        options = [] if self._optimise else ["-O0"]
+        return Built(path, options, made.name, made.arguments, made.positional)
 
     def place(self, session: Session) -> Placement:
-        return self.built(session).place(session)
+        return self._built.place(session)
 
     def portable(self, session: Session, call: Call | None) -> Source:
-        return self.built(session)
+        return self._built.portable(session, call)
 
 
 class PythonKernel(Kernel, Compilable):

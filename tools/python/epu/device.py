@@ -75,10 +75,14 @@ class Device:
     def _fill_in(self, profile: Profile) -> None:
         session = self.session.pointer
         if lib.epu_session_profiled_launches(session):
-            profile.text, profile.html, profile.trace = (
-                scratch.without_folders(taken(lib.epu_session_profile(session, form)))
-                for form in (lib.EPU_PROFILE_TEXT, lib.EPU_PROFILE_REPORT, lib.EPU_PROFILE_TRACE)
+            forms = (
+                getattr(lib, f"EPU_PROFILE_{each}") for each in ("TEXT", "REPORT", "TRACE", "DATA")
             )
+            profile.text, profile.html, profile.trace, data = (
+                scratch.without_folders(taken(lib.epu_session_profile(session, form)))
+                for form in forms
+            )
+            profile.data = json.loads(data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.settings,)

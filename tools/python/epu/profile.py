@@ -21,6 +21,8 @@ class Profile:
     html: str = ""
     trace: str = ""
     """The JSON of `--trace`, which Perfetto opens."""
+    data: dict[str, Any] = field(default_factory=dict)
+    """Every figure, under the keys of `--profile-json`."""
     result: Any = field(default=None, compare=False)
     """What the kernel gave, if this came from `Kernel.profile`."""
 

@@ -71,13 +71,13 @@ class Module(Source):
         return name in self.outputs if self.outputs else name.partition("_")[0] == "output"
 
     def _inputs(self, call: Call) -> dict[str, Any]:
-        """By name, with those that `call` gives by position first."""
+        """By name, in the order of `forward`, so that a later call may give them by position."""
         names = [each.name for each in self._parameters if each.kind < each.VAR_POSITIONAL]
         names += [f"input_{place}" for place in range(len(names), len(call.values))]
         inputs = dict(zip(names, call.values))
-        for name, value in call.named.items():
-            if value is not None and not self._is_output(name):
-                inputs[name] = value
+        for name in [*(each.name for each in self._parameters), *call.named]:
+            if call.named.get(name) is not None and not self._is_output(name):
+                inputs[name] = call.named[name]
         return inputs
 
     def model_for(self, call: Call) -> Model:

@@ -13,6 +13,7 @@ from .native import NULL, Callbacks, Pointer, Words, c_string, ffi, lib, new_err
 InputSource = Callable[[Pointer, Pointer, Pointer], bool]
 """Takes an epu_argument, and fills in its layout and perhaps its data. False ends the build."""
 
+_PRESET_LRM_BYTES = 4096
 _STOPS = {
     lib.EPU_TRAPPED: "",
     lib.EPU_CYCLE_LIMIT: "cycle-limit",
@@ -51,6 +52,8 @@ class Session:
             raise Error(_for_python(text(self.error.message)))
         self.pointer = ffi.gc(opened, lib.epu_session_close)
         self.device = lib.epu_session_device(opened)
+        machine = lib.epu_device_machine(self.device)
+        self.lrm_limit: int = max(lib.epu_machine_get(machine, b"lrm_size"), _PRESET_LRM_BYTES)
         self.cycles = 0
         self.pending_stats: Callable[[], None] | None = None
         self.retired: list[Pointer] = []  # programs to unload

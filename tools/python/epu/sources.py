@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .arguments import Argument
@@ -62,26 +62,27 @@ class Fixture(Placement):
 
 @dataclass
 class Built(Source):
-    """Assembly, C, C++ or a binary. It is built once, since a binary runs on every machine."""
+    """Assembly, C, C++ or a binary. Only an LRM larger than the presets' makes it be built again."""
 
     path: str
     options: Sequence[str] = ()
     kernel: str | None = None
     known_as: Mapping[str, Argument] = field(default_factory=dict)
     positional: Sequence[str] | None = None
-    kept: bytes | None = None
+    kept: dict[int, bytes] = field(default_factory=dict)  # by the LRM that each may fill
+    folder: str = field(default_factory=os.getcwd)
 
     def __post_init__(self) -> None:
         self.name = self.kernel or os.path.basename(self.path)
 
     def binary(self, session: Session) -> Any:
-        if self.kept:
-            return self.kept
-        binary = session.build(self.path, self.options)
-        if len(binary) <= _KEPT_BYTES:
-            self.kept = bytes(binary)
-        else:  # a model's weights are better read again than held twice
-            self.path = os.path.abspath(self.path)
+        if session.lrm_limit in self.kept:
+            return self.kept[session.lrm_limit]
+        has_moved = os.getcwd() != self.folder
+        path = os.path.join(self.folder, self.path) if has_moved else self.path
+        binary = session.build(path, self.options)
+        if len(binary) <= _KEPT_BYTES:  # a model's weights are better read again than held twice
+            self.kept[session.lrm_limit] = bytes(binary)
         return binary
 
     def place_in(self, program: Program) -> Fixture:
@@ -95,4 +96,4 @@ class Built(Source):
 
     def portable(self, session: Session, call: Call | None) -> "Built":
         self.binary(session)
-        return self
+        return replace(self, kept=dict(self.kept))  # an executor may pickle it on another thread

@@ -20,6 +20,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from . import progress, settings
+from .arguments import writable
+from .buffer import Buffer
 from .device import Device
 from .errors import Error, Interrupted, suggestion
 from .files import write_file
@@ -61,10 +63,18 @@ def _counts(stats: Mapping[str, Any]) -> Row:
     return {column: known[column] for column in _count_columns()}
 
 
+def _private(value: object) -> object:
+    """So that a point cannot change what the others, or the caller, have."""
+    if isinstance(value, Buffer):
+        return Buffer.around(value.held.copy(), value.element)
+    array = writable(value)
+    return value if array is None else np.broadcast_to(array, array.shape)  # which is read-only
+
+
 def _measure(source: Source, chosen: Settings, arguments: Mapping[str, object]) -> Row:
     try:
         kernel = Kernel(source, chosen)
-        kernel.launch(**arguments)
+        kernel.launch(**{name: _private(value) for name, value in arguments.items()})
     except Interrupted:
         raise
     except Error as mistake:
@@ -131,7 +141,8 @@ class Sweep(Sequence[Row]):
         table = io.StringIO()
         writer = csv.DictWriter(table, list(self.rows[0]), lineterminator="\n")
         writer.writeheader()
-        writer.writerows(self.rows)
+        for row in self.rows:
+            writer.writerow({**row, "seconds": row["seconds"] and f"{row['seconds']:.9g}"})
         return table.getvalue()
 
     def save(self, path: Path) -> None:
@@ -183,6 +194,16 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def _argument_names(kernel: Kernel) -> Iterable[str] | None:
+    """None for a model, which has none until each point compiles it for its own machine."""
+    if kernel.source.is_model:
+        return None
+    try:
+        return kernel.arguments
+    except Error:  # unless it fails here too, it only needs more room, which a point may have
+        return kernel.on(target="nano", side=4, cores=1, lrm_size="64K", ocm_size="256M").arguments
+
+
 class _Study:
     """Turns each combination into the arguments of `_measure`."""
 
@@ -190,30 +211,31 @@ class _Study:
         self, kernel: Kernel, arguments: Mapping[str, object], keys: Iterable[str]
     ) -> None:
         self.kernel, self.arguments = kernel, arguments
-        machine_keys = _names(lib.epu_machine_key)
-        self.setting_keys = {*machine_keys, *settings.NAMES} - set(_RUN_SETTINGS)
-        # A model has no arguments until it is compiled, which each point does for its own machine.
-        names = None if kernel.source.is_model else kernel.arguments
-        for key in keys:
-            if key not in self.setting_keys and key not in (arguments if names is None else names):
+        self.setting_keys = {*_names(lib.epu_machine_key), *settings.NAMES} - set(_RUN_SETTINGS)
+        names = _argument_names(kernel)
+        for key in set(keys) - self.setting_keys:
+            if key.removeprefix("arg.") not in (arguments if names is None else names):
                 hint = suggestion(key, [*self.setting_keys, *(names or arguments)])
                 if names is not None or hint:
                     raise Error(f"`{key}` is not a key of a machine, nor an argument{hint}")
 
     def job(self, point: Mapping[str, Any]) -> tuple[Source, Settings, dict[str, object]]:
-        arguments, changed = dict(self.arguments), dict[str, Any](progress=False)
+        arguments = dict(self.arguments)
+        changed: Any = {"progress": False}
         for key, value in point.items():
-            if key.startswith("costs.") and key in self.setting_keys:
+            if key not in self.setting_keys:
+                arguments[key.removeprefix("arg.")] = value
+            elif key.startswith("costs."):
                 changed.setdefault("costs", {})[key.removeprefix("costs.")] = value
             else:
-                (changed if key in self.setting_keys else arguments)[key] = value
-        new: Any = changed
-        chosen = settings.combined(self.kernel.settings, new)
-        if isinstance(machine := chosen.get("machine"), (str, os.PathLike)):
-            chosen["machine"] = Device(machine=machine).machine  # a worker may not see the file
-        session = self.kernel.device.session
-        with session.lock:
-            return self.kernel.source.portable(session, Call((), arguments)), chosen, arguments
+                changed[key] = value
+        chosen = settings.combined(self.kernel.settings, changed)
+        machine = chosen.get("machine") or {}
+        if not isinstance(machine, Mapping):  # a worker may not see the file
+            machine = chosen["machine"] = Device(machine=machine).machine
+        # Nor the source, so it is built here. Of the machine, only the size of LRM bears on that.
+        builder = Device(lrm_size=chosen.get("lrm_size") or machine.get("lrm_size") or "4K")
+        return self.kernel.source.portable(builder.session, Call((), arguments)), chosen, arguments
 
 
 def _run(study: _Study, points: list[Row], executor: concurrent.futures.Executor) -> list[Row]:
@@ -253,8 +275,8 @@ def sweep(
 ) -> Sweep:
     """Runs a kernel, or anything that `epu.load` takes, for each combination of `vary`.
 
-    A key is one of a machine file ("costs.divide" too), "target", or an argument. A point that
-    fails gets its message under "error", and the rest go on. Without an executor, a thread runs on
+    A key is one of a machine file ("costs.divide" too), "target", or an argument, as "arg.NAME"
+    if need be. A point that fails gets its message under "error", and the rest go on. Without an executor, a thread runs on
     each of the host's processors.
     """
     if not isinstance(vary, Mapping) or not vary:
@@ -265,7 +287,7 @@ def sweep(
     elif build:
         raise Error(f"`{next(iter(build))}` would have no effect on a kernel that is built already")
     else:
-        kernel = program.on(**chosen) if chosen else program
+        kernel = Kernel(program.source, settings.combined(program.settings, chosen))
     lists = {key: _values(key, given) for key, given in vary.items()}
     points = [dict(zip(lists, each)) for each in itertools.product(*lists.values())]
     study = _Study(kernel, arguments or {}, lists)

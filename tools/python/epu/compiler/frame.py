@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import contextlib
 import inspect
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import values
 from .code import Block, Line, Names, lines_of
@@ -161,14 +161,22 @@ class Frame:
         self.block.append(edge.block)
         return [edge]
 
-    def checkpoint(self) -> tuple[int, int]:
-        return len(self.returns), len(self._temporaries)
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives a function that forgets what has been translated since, so it can be done again."""
+        lists: list[list[Any]] = [self.returns]
+        lists += [each for scope in self.scopes for each in (scope.before, scope.after)]
+        lengths, names = [len(each) for each in lists], len(self._temporaries)
+        watched = [(scope, dict(scope.watched)) for scope in self.scopes]
 
-    def return_to(self, checkpoint: tuple[int, int]) -> None:
-        """Forgets a translation that is to be done again."""
-        del self.returns[checkpoint[0] :]
-        while len(self._temporaries) > checkpoint[1]:
-            self.names.release(self._temporaries.pop())
+        def forget() -> None:
+            for each, length in zip(lists, lengths):
+                del each[length:]
+            for scope, before in watched:
+                scope.watched = before
+            while len(self._temporaries) > names:
+                self.names.release(self._temporaries.pop())
+
+        return forget
 
     def facts(self) -> list[Polynomial]:
         return [fact for scope in self.scopes for fact in scope.facts]

@@ -37,7 +37,7 @@ def _run(
         name: variables.changing(held) if name in changed else held for name, held in head.items()
     }
     while True:
-        marks = frame.checkpoint()
+        forget = frame.checkpoint()
         frame.environment, frame.is_reachable, frame.line = dict(head), True, node.lineno
         scope = replace(new_scope(), is_loop=True)
         with frame.inside(scope) as body:
@@ -48,7 +48,7 @@ def _run(
         if wider is head:
             break
         head = wider
-        frame.return_to(marks)
+        forget()
     variables.arrive(frame, entry + scope.continues, head)
     frame.line = node.lineno
     frame.block += [
