@@ -78,7 +78,7 @@
 
 .macro  add_each sums, addends
         .rept   len(sums), i
-        add     sums[i], sums[i], addends[i]
+        add.sat sums[i], sums[i], addends[i]
         .endr
 .endm
 
@@ -150,7 +150,7 @@
         .irp    x, sums
         fxmul   x, x, multiplier, shift
         .endr
-        on_each "add", sums, bias
+        on_each "add.sat", sums, bias
         loop    has_residual
         loop    residual_is_short
         on_each "shl", addends, 16

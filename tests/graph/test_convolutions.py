@@ -159,6 +159,9 @@ class Shapes(ConvolutionTest):
             )
             y = g.Conv(g.input(f"x{i}", scaled), weights, bias)
             g.expect(f"y{i}", y, convolve(scaled, weights) + by_channel(bias))
+        off = np.float32([0, -1e30, 0, 5, -1e9, 0])
+        y = g.Relu(g.Conv(g.input("x", x.copy()), weights, off))
+        g.expect("off", y, np.maximum(convolve(x, weights) + by_channel(off), 0))
         x[0, 0, 0, 0] = np.inf
         y = g.IsNaN(g.Conv(g.input("infinite", x), weights))
         g.expect("lost", y, np.ones((1, 6, 3, 3), bool))

@@ -61,7 +61,9 @@ static struct rounded_filters round_filters(struct graph *g, struct convolution 
         all.trailers[filter] = (struct trailer){magnitudes ? (float)scale : 0, (float)bias};
         conv->limit = least_of(conv->limit, INT32_MAX / greatest_of(magnitudes, 1));
         conv->gain = greater(conv->gain, fabs(scale) * (double)magnitudes);
-        conv->offset = greater(conv->offset, fabs(bias));
+        // The additions saturate, so a bias that turns a filter off need not cost the others range.
+        bool is_harmless = bias < 0 && epilogue->least >= 0 && !epilogue->gate;
+        conv->offset = greater(conv->offset, is_harmless ? 0 : fabs(bias));
     }
     conv->offset += fmaxf(epilogue->least, 0) + fmaxf(-epilogue->greatest, 0);
     forget_data(g, conv->weights);
