@@ -361,6 +361,14 @@ class Speed(ConvolutionTest):
 
 
 class Machines(ConvolutionTest):
+    def test_any_side_and_lrm(self):
+        g = Shapes.graph(self, [Shapes.CASES[i] for i in (1, 2, 7)])
+        for options in [
+            ("--side", "4", "--lrm-size", "1K"),
+            ("--side", "64", "--lrm-size", "8K"),
+        ]:
+            self.check(g, *options, "--check", error=3e-4)
+
     def test_a_binary_runs_on_fewer_cores_and_more_pes(self):
         g, x = Graph(), self.image(1, 70, 9, 9, least=-255)
         first, second = self.filters(200, 70, 3, 3), self.filters(130, 200, 1, 1)
