@@ -37,7 +37,7 @@ def test_a_cell_is_quoted_and_a_long_launch_shows_progress(tmp_path):
         "k(0)",
         "import threading, time\n"
         "def stop():\n"
-        "    while not any(job._width for job in epu.progress._jobs): time.sleep(0.1)\n"
+        "    while not any(job._line for job in epu.progress._jobs): time.sleep(0.1)\n"
         "    k.device.interrupt()\n"
         "threading.Thread(target=stop).start()\n"
         "k(2)",

@@ -83,6 +83,20 @@ Test(api, wrong_arguments_are_named) {
     expect_refusal(epu_launch(kernel, &error), "needs its argument 'a'");
 }
 
+Test(api, a_buffer_may_be_the_callers_memory_and_arguments_may_be_unset) {
+    epu_kernel *kernel = load_source(device, shaped);
+    uint8_t own[3][5];
+    epu_buffer *a = epu_wrap(device, &(epu_layout){EPU_U8, 0, 2, {3, 5}}, own, NULL);
+    cr_assert(epu_set_buffer(kernel, "a", a, NULL) && epu_buffer_data(a) == own);
+    epu_layout layout;
+    cr_assert(epu_argument_layout(kernel, "c", &layout, NULL));
+    cr_expect(layout.shape[0] == 3 && layout.shape[1] == 2);
+    set_scalar(kernel, "R", 3);
+    epu_unset_arguments(kernel);
+    expect_refusal(epu_argument_layout(kernel, "c", &layout, &error), "needs a value for R");
+    epu_free(a);
+}
+
 Test(api, limits_are_refused) {
     epu_config config;
     expect_refusal(epu_config_preset(&config, "mega", &error), "nano, perform and ultra");

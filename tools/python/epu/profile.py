@@ -42,12 +42,10 @@ class Profile:
         return self.text
 
     def _repr_html_(self) -> str | None:
-        # A frame keeps the report's styles and the notebook's apart.
-        return (
-            self.html
-            and (
-                f'<iframe title="EPU profile" srcdoc="{html.escape(self.html)}" '
-                'style="width:100%;height:720px;border:0;resize:vertical"></iframe>'
-            )
-            or None
-        )
+        if not self.html:
+            return None
+        # A frame keeps the report's styles and the notebook's apart. Without a base, a link to one
+        # of its lines would lead to the notebook's own address.
+        page = self.html.replace("<head>", "<head><base href='about:srcdoc'>", 1)
+        style = "width:100%;height:720px;border:0;resize:vertical"
+        return f'<iframe title="EPU profile" srcdoc="{html.escape(page)}" style="{style}"></iframe>'

@@ -40,7 +40,7 @@ class Job:
         self._describe = describe
         self._is_shown = is_shown
         self._started = 0.0
-        self._width = 0
+        self._line = ""
 
     def __enter__(self) -> None:
         if self._is_shown:
@@ -55,11 +55,11 @@ class Job:
                 self._show("")
 
     def _show(self, line: str) -> None:
-        if line or self._width:
+        if line != self._line:
             stream = _stream()
-            stream.write(f"\r{line:{self._width}}" + ("" if line else "\r"))
+            stream.write(f"\r{line:{len(self._line)}}" + ("" if line else "\r"))
             stream.flush()
-            self._width = len(line)
+            self._line = line
 
     def _draw(self) -> None:
         seconds = time.monotonic() - self._started

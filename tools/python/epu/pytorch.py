@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import scratch
+from . import progress, scratch
 from .elements import as_array
 from .entry import Entry
 from .errors import Error
@@ -159,7 +159,9 @@ class _Exports(Placement):
 
     def entry(self, call: Call | None) -> Entry:
         if call is not None:
-            model = self._module.model_for(call)
+            name, is_shown = self._module.name, self._session.shows_progress
+            with progress.Job(lambda: f"exporting {name}", is_shown):
+                model = self._module.model_for(call)
             if model.path not in self._placed:
                 while len(self._placed) >= KEPT_VARIANTS:
                     self._placed.popitem(last=False)
