@@ -359,6 +359,15 @@ class Speed(ConvolutionTest):
         self.assertEqual(middle["macs"], 49 * weights.size)
         self.assertLess(middle["cycles"], 1.2 * middle["macs"] / 512)
 
+    def test_few_filters_still_fill_a_large_array(self):
+        g, x, weights = Graph(), self.image(1, 64, 26, 34), self.filters(32, 64, 3, 3)
+        y = g.Conv(g.Relu(g.input("x", x)), weights, name="narrow")
+        g.expect("y", y, convolve(x, weights))
+        regions = self.regions(g, "--target", "perform", error=3e-4)
+        a_pixel_at_a_time = 24 * 32 * weights[0].size / 16
+        busy = regions["narrow (Conv)"]["limit"]["busy"]["mac"]
+        self.assertLess(busy, 0.7 * a_pixel_at_a_time)
+
 
 class Machines(ConvolutionTest):
     def test_any_side_and_lrm(self):

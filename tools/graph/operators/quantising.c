@@ -54,7 +54,8 @@ static const struct expr *only_value(const struct tensor *x) {
 }
 
 // In a QDQ model a residual is added between a dequantising and a quantising. Integers do that in a
-// tenth of the time, and differ only within 1/256 of a tie. This gives the sum in steps, or NULL.
+// fraction of the time, and differ only within 1/256 of a tie. This gives the sum in steps, or
+// NULL.
 static struct expr *sum_of_integers(struct graph *g, const struct tensor *x, double step) {
     const struct expr *sum = only_value(x);
     bool has_relu = sum && sum->op == OP_MAX && sum->arguments[1] == expr_real(g, 0);
