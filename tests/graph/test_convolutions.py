@@ -361,11 +361,12 @@ class Speed(ConvolutionTest):
 
     def test_few_filters_still_fill_a_large_array(self):
         g, x, weights = Graph(), self.image(1, 64, 26, 34), self.filters(32, 64, 3, 3)
-        y = g.Conv(g.Relu(g.input("x", x)), weights, name="narrow")
+        y = g.Conv(g.Relu(g.input("x", x)), weights)
         g.expect("y", y, convolve(x, weights))
-        regions = self.regions(g, "--target", "perform", error=3e-4)
+        profile = self.folder / "profile.json"
+        self.check(g, "--target", "perform", "--profile-json", str(profile), error=3e-4)
         a_pixel_at_a_time = 24 * 32 * weights[0].size / 16
-        busy = regions["narrow (Conv)"]["limit"]["busy"]["mac"]
+        busy = json.loads(profile.read_text())["limit"]["busy"]["mac"]
         self.assertLess(busy, 0.7 * a_pixel_at_a_time)
 
 
