@@ -52,6 +52,8 @@ END
 epu cc halves.c
 expect "[0.5, 1.5, 2.5]" epu run halves.epu 'x=[1,9,25]' y=- --check
 expect "sqrtf(x[i])" epu run halves.c 'x=[4]' --profile
+expect "i[2] = 2" epu debug halves.c -O0 'x=[1,9,25]' --batch -ex continue -ex 'break halves.c:6' \
+    -ex reverse-continue -ex 'print i[2]'
 
 kernels=$prefix/share/epu/kernels
 expect "[[32]]" epu run "$kernels/matmul/matmul.s" 'a=[[1,2,3]]' 'b=[[4,5,6]]' c=-
