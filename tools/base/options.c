@@ -1,6 +1,7 @@
 #include "tools/base/options.h"
 
 #include "tools/base/error.h"
+#include "tools/base/files/contents.h"
 #include "tools/base/words.h"
 
 #include <stdlib.h>
@@ -9,24 +10,30 @@
 const char *const target_names[] = {"nano", "perform", "ultra", NULL};
 const char *const engine_names[] = {"fast", "reference", "interpreter", "portable", NULL};
 
+#define OTHER_OPTIONS_HELP                                                                         \
+    "Emulator:\n"                                                                                  \
+    "  --engine NAME         fast (the default), reference, interpreter or portable\n"             \
+    "  --threads N           host threads for the cores\n"                                         \
+    "  --max-cycles N        stop a launch that takes longer\n"                                    \
+    "Checking and profiling:\n"                                                                    \
+    "  --check               find unwritten values, overruns and races\n"                          \
+    "  --check-overflow      also fixed-point and MAC sums that overflow; with =all, any sum\n"    \
+    "  --stats OUT.json      write the cycle counts and traffic\n"                                 \
+    "  --profile             print where the cycles went\n"                                        \
+    "  --report OUT.html     write the profile as a page, with annotated source\n"                 \
+    "  --trace OUT.json      write a timeline that Perfetto opens; .json.gz compresses it\n"       \
+    "  --profile-json FILE   write the profile as data, for editors and `epu compare`\n"           \
+    "Debugging:\n"                                                                                 \
+    "  --debug               stop in the debugger at the first instruction\n"                      \
+    "  -ex COMMAND, -x FILE  run a debugger command, or a file of them\n"                          \
+    "  --batch               leave the debugger after those\n"
+
 const char *epu_host_options_help(void) {
-    return MACHINE_OPTIONS_HELP
-        "Emulator:\n"
-        "  --engine NAME         fast (the default), reference, interpreter or portable\n"
-        "  --threads N           host threads for the cores\n"
-        "  --max-cycles N        stop a launch that takes longer\n"
-        "Checking and profiling:\n"
-        "  --check               find unwritten values, overruns and races\n"
-        "  --check-overflow      also fixed-point and MAC sums that overflow; with =all, any sum\n"
-        "  --stats OUT.json      write the cycle counts and traffic\n"
-        "  --profile             print where the cycles went\n"
-        "  --report OUT.html     write the profile as a page, with annotated source\n"
-        "  --trace OUT.json      write a timeline that Perfetto opens; .json.gz compresses it\n"
-        "  --profile-json FILE   write the profile as data, for editors and `epu compare`\n"
-        "Debugging:\n"
-        "  --debug               stop in the debugger at the first instruction\n"
-        "  -ex COMMAND, -x FILE  run a debugger command, or a file of them\n"
-        "  --batch               leave the debugger after those\n";
+    return SHARED_MACHINE_OPTIONS_HELP OTHER_OPTIONS_HELP;
+}
+
+const char *host_all_options_help(void) {
+    return MACHINE_OPTIONS_HELP OTHER_OPTIONS_HELP;
 }
 
 static const struct unit count_units[] = {{"M", 1e6}, {"K", 1e3}, {"G", 1e9}, {NULL, 0}};
@@ -83,7 +90,18 @@ static bool configure(struct host_options *options, const struct emulator_reques
     return true;
 }
 
-bool host_options_parse(struct host_options *options, int *argc, char **argv, epu_error *error) {
+// Looks ahead, on a copy of the words.
+static bool may_be_programs_own(struct words words) {
+    const char *value;
+    words.error = NULL;
+    if (words_text(&words, "--machine", &value))
+        return !path_ends_with(value, ".json");
+    return words_text(&words, "--side", &value) || words_text(&words, "--lrm-size", &value) ||
+           words_text(&words, "--dma-port", &value) || words_text(&words, "--cost", &value);
+}
+
+bool host_options_parse(struct host_options *options, bool takes_all, int *argc, char **argv,
+                        epu_error *error) {
     *options = (struct host_options){0};
     options->debugger_inputs = calloc((size_t)*argc + 1, sizeof *options->debugger_inputs);
     if (!options->debugger_inputs)
@@ -94,8 +112,9 @@ bool host_options_parse(struct host_options *options, int *argc, char **argv, ep
     struct words words = {.next = argv + kept, .error = error};
     while (words_left(&words)) {
         words.options_ended |= strcmp(*words.next, "--") == 0;
-        if (!machine_option(&words, &options->request) &&
-            !parse_emulator_option(&words, &request) && !parse_tool_option(&words, options))
+        if ((!takes_all && may_be_programs_own(words)) ||
+            (!machine_option(&words, &options->request) &&
+             !parse_emulator_option(&words, &request) && !parse_tool_option(&words, options)))
             argv[kept++] = *words.next++;
     }
     argv[kept] = NULL;

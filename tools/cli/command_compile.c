@@ -3,6 +3,8 @@
 #include "tools/driver/model.h"
 #include "tools/host/host.h"
 
+#include <epu_cli.h>
+
 static const char help[] =
     "Usage: epu compile MODEL.onnx -o OUT.epu [OPTION]...\n"
     "Compiles an ONNX model to one kernel, in a binary that holds its weights.\n\n"
@@ -73,7 +75,7 @@ static bool compile(epu_host *host, const struct compile_request *request, epu_e
 int command_compile(int argc, char **argv) {
     epu_error error;
     struct compile_request request = {0};
-    epu_host *host = epu_host_new("epu compile", &argc, argv, &error);
+    epu_host *host = epu_cli_host_new("epu compile", &argc, argv, &error);
     int status = EPU_EXIT_OK;
     if (!host || !parse_request(argv, &host->options, &request, &error))
         status = command_line_error(argv[0], &error);

@@ -9,6 +9,8 @@
 #include "tools/host/arguments.h"
 #include "tools/host/host.h"
 
+#include <epu_cli.h>
+
 static const char run_help[] =
     "Usage: epu run PROGRAM [NAME=VALUE]... [OPTION]...\n"
     "Runs a kernel. PROGRAM is a binary, or a .s, .c, .cpp or .onnx file that is built first.\n\n"
@@ -143,12 +145,12 @@ int run_kernel_command(int argc, char **argv, bool debug, const char *help,
     const char *name = debug ? "epu debug" : "epu run";
     epu_error error;
     struct run_command command = {.hook = hook};
-    epu_host *host = epu_host_new(name, &argc, argv, &error);
+    epu_host *host = epu_cli_host_new(name, &argc, argv, &error);
     int status = EPU_EXIT_OK;
     if (!host || !run_request_parse(&command.request, argc, argv, parse_option, &command, &error)) {
         status = command_line_error(argv[0], &error);
     } else if (command.request.wants_help) {
-        printf("%s\n%s%s", help, arguments_help, epu_host_options_help());
+        printf("%s\n%s%s", help, arguments_help, host_all_options_help());
     } else {
         host->options.debug |= debug;
         host->launches_once = true;

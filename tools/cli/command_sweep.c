@@ -5,6 +5,8 @@
 #include "tools/cli/sweep/sweep.h"
 #include "tools/host/host.h"
 
+#include <epu_cli.h>
+
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,6 +149,15 @@ static bool write_results(const struct sweep_command *command, const epu_host *h
     return is_written;
 }
 
+// Then the fault is not the points', but such as a missing input.
+static bool all_fail_alike(const struct sweep *sweep) {
+    for (const struct sweep_point *point = sweep->points;
+         point < sweep->points + sweep->point_count; point++)
+        if (!point->failure || strcmp(point->failure, sweep->points->failure) != 0)
+            return false;
+    return sweep->point_count > 1;
+}
+
 static bool sweep(struct sweep_command *command, epu_host *host, epu_error *error) {
     struct sweep *sweep = &command->sweep;
     if (!claim_files(command, host, error) || !sweep_prepare(sweep, error))
@@ -165,6 +176,8 @@ static bool sweep(struct sweep_command *command, epu_host *host, epu_error *erro
                       done, sweep->point_count);
         return fail_as(EPU_INTERRUPTED, error);
     }
+    if (is_whole && all_fail_alike(sweep))
+        return epu_fail(error, "%s", sweep->points->failure);
     if (!is_whole || !write_results(command, host, true, error))
         return false;
     if (failed == done)
@@ -179,7 +192,7 @@ int command_sweep(int argc, char **argv) {
     struct sweep_command command = {
         .jobs = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint64_t)CPU_COUNT(&allowed)};
     epu_error error;
-    epu_host *host = epu_host_new("epu sweep", &argc, argv, &error);
+    epu_host *host = epu_cli_host_new("epu sweep", &argc, argv, &error);
     int status = EPU_EXIT_OK;
     if (!host || !run_request_parse(&command.request, argc, argv, parse_option, &command, &error))
         status = command_line_error(argv[0], &error);

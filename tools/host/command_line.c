@@ -133,7 +133,7 @@ static bool answer(const struct parser *parser) {
     if (parser->wants_version)
         printf("%s %s\n", syntax->program, epu_version());
     else if (parser->wants_help || (parser->operand_count && !strcmp(*parser->operands, "help")))
-        printf("%s\n%s\nExamples:\n%s", syntax->help, epu_host_options_help(), syntax->examples);
+        printf("%s\n%s\nExamples:\n%s", syntax->help, host_all_options_help(), syntax->examples);
     else
         return false;
     return true;

@@ -11,12 +11,15 @@
 #include "tools/host/stats.h"
 #include "tools/profile/profile.h"
 
+#include <epu_cli.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_error *error) {
+static epu_host *new_host(const char *program_name, bool takes_all, int *argc, char **argv,
+                          epu_error *error) {
     ISA_USE_C_LOCALE;
     // A closed pipe or a file size limit then fails the write, which is reported.
     signal(SIGPIPE, SIG_IGN);
@@ -28,10 +31,18 @@ epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_err
     }
     host->name = program_name;
     host->messages = stderr;
-    if (host_options_parse(&host->options, argc, argv, error))
+    if (host_options_parse(&host->options, takes_all, argc, argv, error))
         return host;
     epu_host_free(host);
     return NULL;
+}
+
+epu_host *epu_host_new(const char *program_name, int *argc, char **argv, epu_error *error) {
+    return new_host(program_name, false, argc, argv, error);
+}
+
+epu_host *epu_cli_host_new(const char *program_name, int *argc, char **argv, epu_error *error) {
+    return new_host(program_name, true, argc, argv, error);
 }
 
 void epu_host_free(epu_host *host) {

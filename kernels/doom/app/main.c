@@ -54,7 +54,7 @@ static bool run(const struct options *options, epu_host *host, epu_error *error)
 int main(int argc, char **argv) {
     epu_error error = {0};
     struct options options;
-    epu_host *host = epu_host_new("epu-doom", &argc, argv, &error);
+    epu_host *host = epu_cli_host_new("epu-doom", &argc, argv, &error);
     bool done = host && options_parse(&options, argv, &error) &&
                 (options.line.is_answered || run(&options, host, &error));
     return epu_cli_finish("epu-doom", host, done, &error);

@@ -25,7 +25,7 @@ static bool run(epu_host *host, const struct llm_options *options, epu_error *er
 int main(int argc, char **argv) {
     epu_error error = {0};
     struct llm_options options;
-    epu_host *host = epu_host_new("epu-llm", &argc, argv, &error);
+    epu_host *host = epu_cli_host_new("epu-llm", &argc, argv, &error);
     bool ok = host && llm_options_parse(&options, argv, &error) &&
               (options.line.is_answered || run(host, &options, &error));
     return epu_cli_finish("epu-llm", host, ok, &error);

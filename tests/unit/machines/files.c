@@ -31,6 +31,27 @@ Test(files, a_host_reads_changes_and_opens_one) {
     epu_close(device);
 }
 
+Test(files, a_host_program_keeps_options_of_its_own) {
+    char *argv[] = {"mine",
+                    "--side",
+                    "left",
+                    "--machine=lathe",
+                    "--cores=3",
+                    "--machine",
+                    (char *)scratch_write("m.json", example),
+                    "--cost",
+                    NULL};
+    int argc = ISA_COUNT(argv) - 1;
+    epu_host *host = epu_host_new("mine", &argc, argv, NULL);
+    cr_assert_not_null(host);
+    cr_expect_eq(argc, 5);
+    cr_expect_str_eq(text_of("%s %s %s %s", argv[1], argv[2], argv[3], argv[4]),
+                     "--side left --machine=lathe --cost");
+    const epu_config *config = epu_device_config(epu_host_open(host, NULL));
+    cr_expect(config->n == 16 && config->cores == 3);
+    epu_host_free(host);
+}
+
 Test(files, what_is_printed_reads_back_the_same) {
     scratch_write("m.json", example);
     const char *whole = shell_ok("epu machine m.json | tee whole.json").out;

@@ -89,6 +89,8 @@ Test(sweep, wrong_usage_changes_no_file) {
         cr_expect_eq(result.status, EPU_EXIT_USAGE, "%s", cases[i][0]);
         expect_contains(result.err, cases[i][1]);
     }
+    cr_expect_eq(shell("epu sweep spin.s turns=many --vary cores=1,2 -o out.csv").status,
+                 EPU_EXIT_BAD_INPUT);
     cr_expect_neq(shell("epu sweep spin.s --vary turns=1 -o spin.s").status, 0);
     cr_expect_str_eq(scratch_read("out.csv", NULL), "old");
     cr_expect_str_eq(scratch_read("spin.s", NULL), spins);

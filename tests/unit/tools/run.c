@@ -64,7 +64,7 @@ Test(run, wrong_usage_has_status_2) {
     expect_failure("scale.s x=ramp:1 x=ramp:2", EPU_EXIT_USAGE, "given twice");
     expect_failure("scale.s x.npy", EPU_EXIT_USAGE, "not NAME=VALUE");
     expect_failure("scale.s --target huge", EPU_EXIT_USAGE, "nano, perform or ultra");
-    expect_failure("scale.s --cores 17", EPU_EXIT_USAGE, "from 1 to 16");
+    expect_failure("scale.s --cores 65", EPU_EXIT_USAGE, "from 1 to 64");
     expect_failure("scale.s --macs 12", EPU_EXIT_USAGE, "power of two");
     expect_failure("scale.s --clock 1.7", EPU_EXIT_USAGE, "GHz");
     expect_failure("scale.s --stats", EPU_EXIT_USAGE, "needs a value");

@@ -1,5 +1,5 @@
-// epu_cli.h: a host program's own command line, and its progress. Once epu_host_new has taken out
-// the common options, the line is:
+// epu_cli.h: a host program's own command line, and its progress. Once epu_cli_host_new has taken
+// out the common options, the line is:
 //
 //     PROGRAM COMMAND [OPERAND] [OPTION]...
 //
@@ -14,6 +14,10 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
+
+// As epu_host_new, and also takes --side, --lrm-size, --dma-port and --cost, and --machine with a
+// file of any name. That function leaves those to the program, which may have its own.
+epu_host *epu_cli_host_new(const char *program_name, int *argc, char **argv, epu_error *error);
 
 enum { EPU_CLI_MAX_OPTIONS = 32 };
 

@@ -6,6 +6,8 @@
 #include "tools/base/error.h"
 #include "tools/driver/driver.h"
 
+#include <epu_cli.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +18,7 @@ struct epu_binary {
 static bool open_host(epu_session *session, int argc, char **argv, epu_error *error) {
     if (!(session->messages = open_memstream(&session->text, &session->size)))
         return fail_no_memory(error);
-    if (!(session->host = epu_host_new("epu", &argc, argv, error)))
+    if (!(session->host = epu_cli_host_new("epu", &argc, argv, error)))
         return false;
     session->host->messages = session->messages;
     return epu_host_open(session->host, error);
