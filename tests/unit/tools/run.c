@@ -165,7 +165,8 @@ static json_int_t sum_of(json_t *object) {
     json_int_t sum = 0;
     const char *key;
     json_t *value;
-    json_object_foreach(object, key, value) sum += json_integer_value(value);
+    json_object_foreach (object, key, value)
+        sum += json_integer_value(value);
     return sum;
 }
 

@@ -11,12 +11,13 @@
 #include <string.h>
 
 // In pixels, at a font size of 12.
+static const double LETTER = 7; // a generous width
+static const double LINE = 18;
+static const double Y_LABELS = 70; // to the left of a frame
+static const double INSET = 16;    // between a frame and the points at its ends
+static const double GAP = 26;      // between panels
+
 enum {
-    LETTER = 7, // a generous width
-    LINE = 18,
-    LEFT = 70,
-    INSET = 16, // between a frame and the points at its ends
-    GAP = 26,   // between panels
     LONGEST_LABEL = 40,
     FEW_LEVELS = 12, // each of which gets its label along x, if need be at a slant
 };
@@ -25,6 +26,7 @@ struct drawing {
     struct plot plot;
     struct isa_buffer svg;
     double width, height, row_height; // of a panel, and from one to that below
+    double left;                      // of the first panel
     double top, below;                // above the first panel, and under each
     size_t columns;
     bool slants; // the labels along x
@@ -117,8 +119,8 @@ static void draw_y_axis(struct drawing *drawing, struct frame frame, bool is_lab
     put_line(drawing, frame.left, frame.top, 0, drawing->height, "#333");
     const char *name = plot->table->quantity ? plot->table->quantity : "cycles";
     if (is_labelled && *name)
-        put_text(drawing, frame.left - LEFT + LINE, frame.top + drawing->height / 2, "middle", -90,
-                 "",
+        put_text(drawing, frame.left - Y_LABELS + LINE, frame.top + drawing->height / 2, "middle",
+                 -90, "",
                  plot_format(plot->pool, "%c%s%s",
                              strpbrk(name, "._") ? *name : toupper((unsigned char)*name), name + 1,
                              plot->is_log_y ? " (log scale)" : ""));
@@ -200,7 +202,7 @@ static void draw_panels(struct drawing *drawing) {
     const struct plot_point *point = plot->points, *end = point + plot->table->point_count;
     for (size_t panel = 0; panel < plot->panels.count; panel++) {
         size_t row = panel / drawing->columns, column = panel % drawing->columns;
-        struct frame frame = {.left = LEFT + (double)column * (drawing->width + GAP),
+        struct frame frame = {.left = drawing->left + (double)column * (drawing->width + GAP),
                               .top = drawing->top + (double)row * drawing->row_height};
         frame.bottom = frame.top + drawing->height;
         if (*plot->panels.items[panel])
@@ -276,7 +278,9 @@ static void measure_panels(struct drawing *drawing) {
     double widest = widest_label(drawing, plot->x);
     drawing->slants =
         (plot->has_bars || plot->x->levels.count <= FEW_LEVELS) && labels_collide(drawing);
-    drawing->below = 50 + (drawing->slants ? 0.55 * widest : 0);
+    drawing->below = 50 + (drawing->slants ? 0.6 * widest : 0);
+    double overhang = drawing->slants ? 0.8 * widest - x_of(drawing, (struct frame){0}, 0) : 0;
+    drawing->left = fmax(Y_LABELS, overhang);
     double caption = *plot->panels.items[0] ? LINE : 0;
     drawing->top = (plot->table->title ? 38 : 14) + caption;
     drawing->row_height = drawing->height + drawing->below + caption + 10;
@@ -289,9 +293,9 @@ static void draw(void *context) {
     plot_lay_out(&drawing->plot);
     measure_panels(drawing);
     size_t further_rows = (plot->panels.count - 1) / drawing->columns;
-    double right = LEFT + (double)drawing->columns * (drawing->width + GAP);
+    double right = drawing->left + (double)drawing->columns * (drawing->width + GAP);
     double width = fmax(right + legend_width(drawing) + 4,
-                        table->title ? LEFT + 1.05 * width_of(table->title) : 0);
+                        table->title ? drawing->left + 1.05 * width_of(table->title) : 0);
     double height = drawing->top + fmax((double)further_rows * drawing->row_height +
                                             drawing->height + drawing->below,
                                         (double)(series_count(plot) + 2) * LINE);
@@ -307,7 +311,7 @@ static void draw(void *context) {
     }
     PUT(drawing, "</desc>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n");
     if (table->title)
-        put_text(drawing, LEFT, 21, "start", 0, " font-size=\"13\" font-weight=\"bold\"",
+        put_text(drawing, drawing->left, 21, "start", 0, " font-size=\"13\" font-weight=\"bold\"",
                  table->title);
     draw_panels(drawing);
     draw_legend(drawing, right - 6);
