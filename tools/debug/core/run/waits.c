@@ -58,7 +58,7 @@ static void wait_for_dma(const struct emu_core *core, struct isa_wait *wait) {
         const struct isa_timing *before = &core->state.timing, *after = &trial.core.state.timing;
         for (enum isa_stall cause = ISA_STALL_DMA_IN; cause <= ISA_STALL_DMA_OUT; cause++)
             if (after->stall[cause] > before->stall[cause])
-                *wait = (struct isa_wait){after->cycle - 1 - before->cycle, cause, ISA_SLOTS};
+                *wait = (struct isa_wait){after->cycle - 1 - before->cycle, cause, ISA_SLOTS_USED};
     }
     end_trial(&trial);
 }
