@@ -27,6 +27,7 @@ SETTINGS = """{
   "editor.minimap.enabled": false, "editor.stickyScroll.enabled": false, "editor.fontSize": 13,
   "editor.fontFamily": "DejaVu Sans Mono", "editor.cursorBlinking": "solid", "breadcrumbs.enabled": false,
   "debug.internalConsoleOptions": "neverOpen", "debug.toolBarLocation": "docked",
+  "editor.scrollBeyondLastLine": false,
   "files.autoSave": "off", "git.enabled": false, "extensions.ignoreRecommendations": true
 }"""
 
@@ -354,9 +355,8 @@ class VSCode(Workbench):
         self.see(".debug-call-stack", "ring_of")
         self.see_variable("from_centre")
         with self.machine_view():
-            field = self.find("#grid-choice")
-            field.send_keys(Keys.CONTROL, "a")
-            field.send_keys("ring * 3", Keys.ENTER)
+            self.see_grid(RINGS)
+            self.find("#grid-choice").send_keys(Keys.END, " * 3", Keys.ENTER)
             self.see_grid([3 * each for each in RINGS])
         rows = self.all(".debug-variables .monaco-list-row")
         ActionChains(self.browser).context_click(
