@@ -14,5 +14,7 @@ bench-debug: $(BUILD)/bin/bench-debug
 
 .PHONY: test-debug-values
 test-all: test-debug-values
+# In the last three, LLVM shifts a phi, drops a term and changes a shift, and keeps their notes.
 test-debug-values: all
 	python3 -B tests/debug/values.py $(EPU)
+	for seed in 1110 1171 1195; do python3 -B tests/debug/values.py $(EPU) 1 $$seed || exit; done

@@ -47,7 +47,7 @@ void blank_note(struct compiler *compiler, LLVMValueRef note);
 
 // Comes between SROA and the passes that delete blocks.
 void guard_notes(struct compiler *compiler);
-// These stand around passes that include InstCombine.
+// These stand around passes that include InstCombine, and blank the notes that it may falsify.
 void tag_phis(struct compiler *compiler);
 void distrust_new_phis(struct compiler *compiler);
 
