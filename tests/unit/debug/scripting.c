@@ -15,6 +15,7 @@ Test(scripting, mistakes_are_named) {
         {"print ocm[0..3]", "write ELEMENT@COUNT"},
         {"set $x = table[*]", "is a slice"},
         {"print $unset", "`set` gives it a value"},
+        {"set $x = %pe\nwatch $x[1]", "no place in the machine"},
         {"set $cycle = 1", "$cycle"},
         {"dprintf leaf, \"%d %d\", 1", "the format needs more values"},
         {"dprintf leaf", "usage: dprintf"},
@@ -36,6 +37,11 @@ Test(scripting, a_choice_in_an_index_is_no_range) {
     cr_expect_str_eq(
         debug_ok(SAMPLE, "print table[0 ? 1 : 2, 3]\nprint sum(table[1 ? 1 : 2:3, 0])"),
         "table[0 ? 1 : 2, 3] = 14\nsum(table[1 ? 1 : 2:3, 0]) = 14\n");
+}
+
+Test(scripting, a_variable_may_index_a_place) {
+    expect_contains(debug_ok(SAMPLE, "set $x = %pe\nset table[$x[2], 1] = 77\nprint table[2, 1]"),
+                    "= 77\n");
 }
 
 Test(scripting, a_slice_is_saved_in_its_own_shape) {

@@ -75,7 +75,7 @@ static bool read_place(void *context, const char *name, const int64_t *indices, 
     struct place *place = &evaluation->last_place;
     if (evaluation->is_dry && count <= ISA_COUNT(zeros))
         indices = zeros;
-    if (count && !evaluation->wants_place && convenience_is_name(name))
+    if (count && convenience_is_name(name))
         return pick_convenience(evaluation, name, indices, count, value, error);
     if (!place_find(evaluation->scope, name, indices, count, place, error))
         return false;

@@ -96,6 +96,10 @@ bool expression_scalar(const struct scope *scope, const char *text, int64_t *val
 // The indices, if any, are evaluated in the given PE.
 static bool find_place_in(struct evaluation *evaluation, uint32_t pe, char *text,
                           epu_error *error) {
+    char name[256];
+    snprintf(name, sizeof name, "%.*s", (int)text_name_length(text), text);
+    if (convenience_is_name(name))
+        return isa_fail(error, "`%s` is your own variable, and no place in the machine", name);
     if (!strchr(text, '['))
         return place_find(evaluation->scope, text_trim(text), NULL, 0, &evaluation->last_place,
                           error);
