@@ -343,6 +343,14 @@ class Attention(Sequences):
         for name, y in run_on_device(command, g.values, list(g.expected)).items():
             np.testing.assert_allclose(y, g.expected[name], 0, 0.02 * abs(y).max())
 
+    def test_unusual_machines(self):
+        g = self.grouped(7, 270)
+        for options in "--side 4", "--side 64 --ocm-size 8M":
+            self.run_graph(g, *options.split(), error=0.02)
+            self.assert_fused()
+        self.run_graph(g, "--lrm-size", "1K", error=0.02)
+        self.assertNotIn("sequence_attention", self.source)
+
     def test_one_query_against_a_cache(self):
         self.run_graph(
             self.grouped(1, 600), "--target", "perform", "--check", error=0.02

@@ -73,11 +73,11 @@ static struct needs most_needs(struct shape shape) {
     return (struct needs){shape, true, shape.size[MEMBER] * shape.size[QUERY]};
 }
 
-// A block of keys is spread over the rows of the array, and LRM holds a block of logits.
+// LRM holds a block of logits, and for few queries a PE's share of a block of keys.
 bool can_attend(const struct graph *g, struct shape shape) {
     int64_t side = g->request->machine.n;
     return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS &&
-           shape.size[CHANNEL] <= MOST_DEPTH && side >= 8 && side <= 32 &&
+           shape.size[CHANNEL] <= least_of(MOST_DEPTH, side * side * side) &&
            lrm_bytes(g) >= LRM_NEEDED &&
            total_of(buffers_for(g, most_needs(shape), LEAST_CHUNK)) <= usable_ocm(g);
 }
