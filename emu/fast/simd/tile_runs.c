@@ -167,7 +167,8 @@ static void store_pe_by_pe(const struct tile *tile, uint32_t first) {
 }
 
 static uint64_t magnitude(uint32_t stride) {
-    return (int32_t)stride < 0 ? -stride : stride;
+    int64_t distance = (int32_t)stride;
+    return (uint64_t)(distance < 0 ? -distance : distance);
 }
 
 void VARIANT(store_runs)(const struct tile *tile) {

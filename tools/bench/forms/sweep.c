@@ -14,10 +14,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { TARGETS = 3, ROUNDS = 3, WARMING_TURNS = 3, CLIFF = 5 };
+enum { TARGETS = 3, ROUNDS = 3, WARMING_TURNS = 3 };
 
 static const char *const targets[TARGETS] = {"nano", "perform", "ultra"};
-static const double ROUND_SECONDS = 4e-4;
+static const double ROUND_SECONDS = 4e-4, CLIFF = 5;
 
 // A form belongs to the first family that `family_of` finds for it.
 enum family_name {
@@ -222,8 +222,11 @@ static void show_families(void) {
         "| Family | Plain form | ns an element: `nano`, `perform`, `ultra` | Slowest other form | "
         "Slowest when guarded or unaligned |\n| --- | --- | --- | --- | --- |\n");
     for (const struct family *family = families; family < families + FAMILIES; family++) {
-        printf("| %s | `%s` | %.2g, %.2g, %.2g |", family->title, family->plain,
-               family->nanoseconds[0], family->nanoseconds[1], family->nanoseconds[2]);
+        printf("| %s | `%s` |", family->title, family->plain);
+        for (size_t i = 0; i < TARGETS; i++) {
+            double time = family->nanoseconds[i];
+            printf(" %.*f%s", time < 1 ? 3 : time < 10, time, i + 1 < TARGETS ? "," : " |");
+        }
         show_worst(&family->unvaried);
         show_worst(&family->varied);
         printf("\n");

@@ -153,7 +153,8 @@ static void add_instruction(struct trial trial, unsigned copy, struct isa_buffer
 static void add_copy(struct trial trial, unsigned copy, struct isa_buffer *source) {
     enum isa_action action = trial.form->action;
     if (action == ISA_ACTION_RETURN || trial.form->operands[0] == ISA_OPERAND_S)
-        isa_buffer_printf(source, "mov s%d, 1f\n", action == ISA_ACTION_RETURN ? ISA_LR : TARGET);
+        isa_buffer_printf(source, "mov s%d, 1f\n",
+                          action == ISA_ACTION_RETURN ? (int)ISA_LR : (int)TARGET);
     isa_buffer_printf(source, action == ISA_ACTION_END_LOOP     ? "loop 1\n"
                               : action == ISA_ACTION_END_REGION ? "region \"text\"\n"
                                                                 : "\n");
