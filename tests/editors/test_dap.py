@@ -406,6 +406,15 @@ class Looking(Session):
         row = self.children(image)["[2]"]
         self.assertEqual(self.values(row)["[5]"], "37")
         self.assertEqual(self.value(row["evaluateName"]), row["value"])
+        rows = self.children(self.evaluate("image[2..3, 4:9:2]"))
+        self.assertEqual(
+            self.values(rows["[1]"]), {"[0]": "52", "[1]": "54", "[2]": "56"}
+        )
+        crop = dap.ask("epu/picture", expression="image[2..3, 4:9:2]")
+        self.assertEqual((crop["width"], crop["height"]), (3, 2))
+        self.assertEqual(
+            base64.b64decode(crop["data"]), struct.pack("<6f", 36, 38, 40, 52, 54, 56)
+        )
 
         read = dap.ask(
             "readMemory", memoryReference=image["memoryReference"], offset=251, count=9
@@ -526,6 +535,10 @@ class InC(Session):
         self.assertEqual((outer["N"]["value"], outer["i"]["value"]), ("2", "0 to 63"))
         self.assertEqual(
             self.values(self.children(outer["image"])["[1]"])["[63]"], "200"
+        )
+        rows = self.children(self.evaluate("image[0..1, 3..5]", depth=1))
+        self.assertEqual(
+            self.values(rows["[1]"]), {"[0]": "200", "[1]": "200", "[2]": "200"}
         )
         gains = self.children(self.children(self.scope(1))["table"])["gains"]
         read = dap.ask("readMemory", memoryReference=gains["memoryReference"], count=2)

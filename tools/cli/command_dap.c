@@ -141,5 +141,6 @@ int command_dap(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     epu_error error;
     bool is_sound = dap_serve(input, output, &(struct dap_host){run, on_desertion}, &error);
+    alarm(0);
     return is_sound ? EPU_EXIT_OK : input_error("dap", error.message);
 }

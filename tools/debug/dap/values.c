@@ -2,6 +2,7 @@
 
 #include "tools/debug/core/c/evaluate.h"
 #include "tools/debug/core/text.h"
+#include "tools/debug/core/values/slices.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -156,6 +157,10 @@ static bool list_pes(struct adapter *adapter, const struct node *node, struct pa
 
 epu_layout value_shape(const struct scope *scope, const struct place *place, uint32_t axis) {
     epu_layout shape = {place->element.type, place->element.fraction_bits, .rank = 0};
+    for (; shape.rank < place->rank; shape.rank++)
+        shape.shape[shape.rank] = place->axes[shape.rank].count;
+    if (shape.rank)
+        return shape;
     const epu_layout *whole = place->kind == PLACE_DDR
                                   ? &scope->core->device->bindings[place->slot].buffer->layout
                                   : NULL;
@@ -200,26 +205,39 @@ static void describe_run(struct adapter *adapter, struct node node, json_t *vari
     member_set(variable, "memoryReference", memory_reference(scope, &node.place));
 }
 
+// One of a node's children, which has `shape` less its first dimension.
+static struct node row_of(const struct scope *scope, const struct node *node,
+                          const epu_layout *shape, uint64_t index) {
+    struct node row = *node;
+    uint64_t count = node->place.count / shape->shape[0];
+    row.place = place_element(&node->place, index * count, PLACE_ANY_PE);
+    row.place.count = count;
+    if (node->place.rank) {
+        row.place.rank = node->place.rank - 1;
+        memcpy(row.place.axes, node->place.axes + 1, row.place.rank * sizeof *row.place.axes);
+    } else if (shape->rank > 1) {
+        row.axis =
+            scope->core->device->bindings[row.place.slot].buffer->layout.rank - shape->rank + 1;
+    }
+    return row;
+}
+
 static void list_elements(struct adapter *adapter, const struct node *node, struct page page,
                           json_t *variables) {
     const struct scope *scope = &adapter->debugger->scope;
     epu_layout shape = value_shape(scope, &node->place, node->axis);
     for (uint64_t i = page.first; i < page.end && i < shape.shape[0]; i++) {
-        struct node row = *node;
-        uint64_t count = node->place.count / shape.shape[0];
-        row.place = place_element(&node->place, i * count, PLACE_ANY_PE);
-        row.place.count = count;
+        struct node row = row_of(scope, node, &shape, i);
         json_t *first = name_of_place(scope, &row.place);
         if (shape.rank == 1) {
             value_list(adapter, json_format("[%" PRIu64 "]", i), json_string_value(first),
                        node->format, variables);
         } else {
             json_t *child = new_child(i, variables);
-            row.axis =
-                scope->core->device->bindings[row.place.slot].buffer->layout.rank - shape.rank + 1;
             describe_run(adapter, row, child);
-            member_set(child, "evaluateName",
-                       json_format("%s@%" PRIu64, json_string_value(first), count));
+            if (!row.place.rank)
+                member_set(child, "evaluateName",
+                           json_format("%s@%" PRIu64, json_string_value(first), row.place.count));
         }
         json_decref(first);
     }
@@ -248,6 +266,10 @@ static void list_registers(struct adapter *adapter, const struct node *node, str
 
 // ---- Any expression
 
+static bool is_c(const struct scope *scope, const char *text) {
+    return c_applies(scope, text) && !slice_is_all_of(text);
+}
+
 // A format in the text wins over the one given.
 static bool take_format(char **text, struct format *format, epu_error *error) {
     *text = text_trim(*text);
@@ -261,7 +283,7 @@ static bool describe(struct adapter *adapter, const char *text, struct format fo
     struct isa_buffer line = {0};
     uint32_t length;
     bool is_per_pe;
-    if (c_applies(scope, text))
+    if (is_c(scope, text))
         return c_value_describe(adapter, text, format, variable);
     if (names_a_run(scope, text, &node.place)) {
         describe_run(adapter, node, variable);
@@ -317,7 +339,7 @@ bool value_spell(const struct scope *scope, char *text, struct isa_buffer *line,
     struct place place;
     if (!take_format(&text, &format, error))
         return false;
-    if (c_applies(scope, text))
+    if (is_c(scope, text))
         return c_value_spell(scope, text, format, line, error);
     if (!names_a_run(scope, text, &place))
         return spell_number(scope, text, format, line, &(bool){false}, error);

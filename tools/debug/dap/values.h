@@ -62,7 +62,8 @@ void value_summarise(const struct scope *scope, const struct values *values,
 void value_offer_pes(struct adapter *adapter, const char *text, struct format format,
                      json_t *variable);
 
-// A run's shape. A tensor, or a row of one, has the tensor's dimensions from `axis` or later on.
+// A run's shape. A slice has its own, and a tensor or a row of one has the tensor's dimensions from
+// `axis` or later on.
 epu_layout value_shape(const struct scope *scope, const struct place *place, uint32_t axis);
 
 // The format that a request's `format` asks for.
