@@ -63,7 +63,8 @@ static bool open_way(struct way *way, const struct scene_art *art, epu_error *er
         return false;
     if (way->checks && !(way->checker = emu_checker_new(device)))
         return epu_fail(error, "out of memory");
-    return raycaster_open(&way->raycaster, device, &art->world, WIDTH, HEIGHT, error) &&
+    return raycaster_open(&way->raycaster, device, RAYCASTER_ASSEMBLY, &art->world, WIDTH, HEIGHT,
+                          error) &&
            raycaster_draw(&way->raycaster, NULL, &view, drawn, error) &&
            (!way->breakpoint || open_debugger(way, error));
 }
@@ -114,7 +115,7 @@ int main(void) {
     if (!out || !freopen("/dev/null", "w", stdout))
         return EPU_EXIT_BAD_INPUT;
     epu_error error;
-    struct wad *wad = wad_open(NULL, 0, NULL, &error);
+    struct wad *wad = wad_open(NULL, 0, NULL, NULL, &error);
     struct scene_art *art = wad ? scene_art_load(wad, &error) : NULL;
     int status = art && measure(art, &error) ? EPU_EXIT_OK : epu_host_report(NULL, &error);
     if (status == EPU_EXIT_OK)
