@@ -8,7 +8,6 @@
 .include "dda.inc"
 
 .equ RECORD, 16                             ; bytes in a ray, and in a hit
-.equ MAX_BATCH, 64 * 64 * RECORD
 
 .kernel dda
         .in     map, i32[H, W]
@@ -16,10 +15,8 @@
         .out    hits, i32[R, 4]             ; x, y, side, t
 
         .ocm    grid, DDA_MAX_SIDE * DDA_MAX_SIDE * 4
-        .ocm    ray_buffers, 2 * MAX_BATCH
-        .ocm    hit_buffers, 2 * MAX_BATCH
 
-        .sreg   grid_at, offset, bytes, batch_bytes, row_bytes, at
+        .sreg   grid_at, offset, bytes, batch_bytes, row_bytes, at, hit_buffers, spare
         .vreg   x, y, dx, dy, cell_x, cell_y, side, t, own_offset
         .preg   has_ray
 
@@ -36,7 +33,13 @@
         mul     batch_bytes, %pes, RECORD
         mul     row_bytes, %n, RECORD
         mul     own_offset, %pe, RECORD
-        stream_in source, rays, offset, bytes, ray_buffers, batch_bytes
+
+        ; Two batches of rays and two of hits follow the grid, as their size depends on the machine.
+        stream_in source, rays, offset, bytes, __ocm_end, batch_bytes
+        shl     hit_buffers, batch_bytes, 1
+        sub     spare, %ocm_size, hit_buffers
+        add     hit_buffers, hit_buffers, __ocm_end
+        assert.leu hit_buffers, spare, "OCM must hold the grid and 64 bytes for each PE"
         stream_out sink, hits, offset, hit_buffers, batch_bytes
 
 batch:  stream_read source, at, bytes
