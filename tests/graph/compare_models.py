@@ -4,6 +4,7 @@ Usage: compare_models.py EPU FOLDER [MODEL...] [-- OPTIONS OF EPU RUN]
 """
 
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ LEAST_COSINE = 0.995
 # This file rounds its activations at run time, and each flip spreads. onnxruntime's own result has
 # a cosine of about 0.99 to itself once the LayerNorm weights move by a millionth.
 LEAST_COSINES = {"minilm-quantised": 0.98}
+
+# With no options: 1.33, 1.5 and 1.5 times what the MAC units of `nano` alone need.
+MOST_CYCLES = {"resnet18": 4_700_000, "vit": 102_900_000, "whisper": 108_200_000}
 
 
 def cosine(actual: NDArray[Any], expected: NDArray[Any]) -> float:
@@ -50,12 +54,15 @@ def compare(epu: str, folder: Path, options: list[str]) -> bool:
     has_classes = expected[first].shape[-1] in (92, 1000)  # COCO's and ImageNet's
     agrees = not has_classes or top_classes_agree(actual[first], expected[first])
     counts = json.loads(stats.read_text())
+    is_slow = not options and counts["cycles"] > MOST_CYCLES.get(folder.name, math.inf)
     print(
         f"{folder.name:18}cosine {worst:.5f}{counts['cycles']:14,} cycles{counts['macs']:17,} MACs",
         "" if agrees else "and another top class",
+        "and too many cycles" if is_slow else "",
         flush=True,
     )
-    return worst >= LEAST_COSINES.get(folder.name, LEAST_COSINE) and agrees
+    is_close = worst >= LEAST_COSINES.get(folder.name, LEAST_COSINE)
+    return is_close and agrees and not is_slow
 
 
 def main(words: list[str]) -> int:
