@@ -46,7 +46,7 @@ static json_t *add_count(json_t *table, const char *name, enum side side, const 
 static void add_counts(json_t *table, const char *prefix, enum side side, json_t *counts) {
     const char *key;
     const json_t *count;
-    json_object_foreach(counts, key, count) {
+    json_object_foreach (counts, key, count) {
         add_count(table, category_cell(prefix, key).text, side, count);
     }
 }
@@ -79,7 +79,7 @@ static void add_lines(json_t *table, enum side side, const json_t *file) {
 static void add_settings(json_t *table, const char *prefix, enum side side, json_t *settings) {
     const char *key;
     const json_t *value;
-    json_object_foreach(settings, key, value) {
+    json_object_foreach (settings, key, value) {
         if (json_is_number(value))
             json_object_set(entry_of(table, cell_of("%s%s", prefix, key).text, side), "count",
                             (json_t *)value);
@@ -169,7 +169,7 @@ static bool print_rows(json_t *pairs, const char *title, const char *last_headin
                           .headings = {title, "before", "after", "change", "", ""}};
     const char *name;
     const json_t *pair;
-    json_object_foreach(pairs, name, pair) {
+    json_object_foreach (pairs, name, pair) {
         struct row row = row_of(name, pair);
         bool is_used = count_of(json_array_get(pair, BEFORE)) > 0;
         if (*row.cells[5].text)

@@ -139,7 +139,7 @@ static bool check_whole_rotation(const struct reader *reader, const json_t *obje
 static bool has_inner_object(json_t *object) {
     const char *key;
     json_t *value;
-    json_object_foreach(object, key, value) {
+    json_object_foreach (object, key, value) {
         if (json_is_object(value))
             return true;
     }

@@ -91,7 +91,7 @@ static bool add_indexed_shards(struct llm_checkpoint *checkpoint, const char *fo
     if (!json_object_size(map))
         return epu_fail(error, "%s: \"weight_map\" is missing or empty", checkpoint->path);
     const char *tensor;
-    json_object_foreach(map, tensor, file) {
+    json_object_foreach (map, tensor, file) {
         const char *name = json_string_value(file);
         if (!name || strchr(name, '/'))
             return epu_fail(error, "%s: the shard of %s must be a file name in the same folder",

@@ -99,7 +99,7 @@ static bool check_model(json_t *model, const char *path, epu_error *error) {
     json_t *vocabulary = json_object_get(model, "vocab"), *id;
     if (!json_object_size(vocabulary) || !json_is_array(json_object_get(model, "merges")))
         return epu_fail(error, "%s: the model needs a \"vocab\" and \"merges\"", path);
-    json_object_foreach(vocabulary, token, id) {
+    json_object_foreach (vocabulary, token, id) {
         if (!json_is_integer(id) || (uint64_t)json_integer_value(id) > LLM_MAX_TOKEN_ID)
             return epu_fail(error, "%s: the id of \"%s\" must be from 0 to %d", path, token,
                             LLM_MAX_TOKEN_ID);

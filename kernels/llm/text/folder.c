@@ -45,7 +45,7 @@ static enum tokenizer_class class_named(const char *name) {
 static bool has_byte_level(json_t *part) {
     const char *key;
     json_t *inner;
-    json_object_foreach(part, key, inner) {
+    json_object_foreach (part, key, inner) {
         if (strcmp(key, "model") != 0 && has_byte_level(inner))
             return true;
     }
@@ -206,7 +206,7 @@ static void add_code_tokens(struct llm_tokenizer_folder *files) {
 static void merge_special_tokens_map(json_t *settings, json_t *map) {
     const char *key;
     json_t *value;
-    json_object_foreach(map, key, value) {
+    json_object_foreach (map, key, value) {
         if (strcmp(key, EXTRA) != 0 ||
             json_array_extend(json_object_get(settings, key), value) != 0)
             json_object_set(settings, key, value);
@@ -227,11 +227,11 @@ static json_t *find_named_tokens(json_t *settings) {
     for (size_t i = 0; i < LLM_COUNT(usual_names); i++)
         name_token(named, usual_names[i], json_object_get(settings, usual_names[i]));
     const char *key;
-    json_object_foreach(settings, key, token) {
+    json_object_foreach (settings, key, token) {
         if (is_own_name(key))
             name_token(named, key, token);
     }
-    json_object_foreach(own, key, token) {
+    json_object_foreach (own, key, token) {
         name_token(named, key, token);
     }
     return named;
@@ -241,7 +241,7 @@ static json_t *find_named_tokens(json_t *settings) {
 static json_t *list_special_tokens(json_t *named, const json_t *settings) {
     json_t *all = json_array(), *token;
     const char *name;
-    json_object_foreach(named, name, token) {
+    json_object_foreach (named, name, token) {
         json_array_append(all, token);
     }
     json_t *extra = json_object_get(settings, EXTRA);
@@ -254,7 +254,7 @@ static json_t *number_older_tokens(json_t *older, const json_t *listed, const js
     json_t *numbered = json_object(), *id;
     char key[32];
     const char *text;
-    json_object_foreach(older, text, id) {
+    json_object_foreach (older, text, id) {
         snprintf(key, sizeof key, "%lld", (long long)json_integer_value(id));
         json_object_set_new(numbered, key,
                             json_pack("{s:s,s:b}", "content", text, "special",
@@ -286,7 +286,7 @@ static bool add_in_order(json_t *added, json_t *numbered, epu_error *error) {
     size_t count = 0;
     const char *key;
     json_t *token;
-    json_object_foreach(numbered, key, token) {
+    json_object_foreach (numbered, key, token) {
         sorted[count++] = (struct numbered_token){strtoll(key, NULL, 10), token};
     }
     qsort(sorted, count, sizeof *sorted, by_id);
@@ -320,7 +320,7 @@ static void add_special_tokens(json_t *added, const json_t *special) {
 static void mark_named_tokens(json_t *added, size_t first, json_t *named) {
     const char *name;
     json_t *token;
-    json_object_foreach(named, name, token) {
+    json_object_foreach (named, name, token) {
         for (size_t i = first; i < json_array_size(added); i++)
             if (strcmp(text_of(json_array_get(added, i)), text_of(token)) == 0)
                 json_object_set_new(json_array_get(added, i), "special", json_true());

@@ -225,7 +225,7 @@ static bool index_spellings(const struct reader *reader) {
     const char *text;
     json_t *id;
     size_t greatest = 0;
-    json_object_foreach(tokenizer->bpe.vocabulary, text, id) {
+    json_object_foreach (tokenizer->bpe.vocabulary, text, id) {
         greatest = LLM_MAX(greatest, (size_t)json_integer_value(id));
     }
     for (size_t i = 0; i < tokenizer->added_count; i++)
@@ -234,7 +234,7 @@ static bool index_spellings(const struct reader *reader) {
     tokenizer->spellings = llm_allocate(greatest + 1, sizeof(struct llm_spelling), reader->error);
     if (!tokenizer->spellings)
         return false;
-    json_object_foreach(tokenizer->bpe.vocabulary, text, id) {
+    json_object_foreach (tokenizer->bpe.vocabulary, text, id) {
         tokenizer->spellings[json_integer_value(id)].text = text;
     }
     for (size_t i = 0; i < tokenizer->added_count; i++)
