@@ -452,6 +452,10 @@ class Help(Session):
         halt
 .endkernel
 """
+        self.edit(self.main, MAIN)
+        self.assertIn(9, self.hints(self.main))
+        self.edit(self.main, text + "oops")
+        self.assertEqual(self.hints(self.main), {})
         self.edit(self.main, text)
         labels = {line: each["label"] for line, each in self.hints(self.main).items()}
         expected = {

@@ -57,7 +57,7 @@ static int compare(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-// Each edit leaves the source sound, so that it is linked and timed too.
+// Each edit leaves the source sound, so that it is linked too.
 static void measure_edits(struct server *server, const char *uri, const char *text, double *wall,
                           double *cpu) {
     for (int i = 0; i < EDITS; i++) {

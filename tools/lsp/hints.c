@@ -14,7 +14,7 @@ struct line_stalls {
 // Fills in one for each line from `first` on.
 static void find_stalls(const struct query *query, uint32_t first, uint32_t count,
                         struct line_stalls *lines) {
-    const struct asm_output *output = &query->unit->output;
+    const struct asm_output *output = unit_timed(query->server, query->unit);
     for (size_t i = 0; i < output->stall_count; i++) {
         const struct asm_stall *stall = &output->stalls[i];
         if (stall->span.line - first >= count ||

@@ -11,9 +11,9 @@
 struct source_unit {
     struct source_unit *next;
     char *root;
-    bool is_stale;
-    struct asm_output output;
-    json_t *reads; // has the key of each file that it came from
+    bool is_stale, is_timed;
+    struct asm_output output, timed; // the second has the stalls
+    json_t *reads;                   // has the key of each file that it came from
     struct isa_machine machine;
     epu_error fault; // in its flags, if the message is not empty
 };
@@ -66,6 +66,8 @@ struct source_unit *unit_of_root(struct server *server, const char *root);
 struct source_unit *unit_of_file(struct server *server, struct file *file);
 // Assembles the unit's root as it is now. Free the output.
 void unit_assemble(struct server *server, struct source_unit *unit, struct asm_output *output);
+// Timing takes nearly as long as all the rest, so diagnostics do not wait for it.
+const struct asm_output *unit_timed(struct server *server, struct source_unit *unit);
 bool unit_reads(const struct source_unit *unit, const struct file *file);
 // Marks those that a change to the file may affect, or with NULL all.
 void units_spoil(struct server *server, const struct file *file);

@@ -40,7 +40,8 @@ static bool is_only_a_part(struct server *server, const struct asm_output *outpu
     return !has_own_errors;
 }
 
-void unit_assemble(struct server *server, struct source_unit *unit, struct asm_output *output) {
+static void build(struct server *server, struct source_unit *unit, bool for_stalls,
+                  struct asm_output *output) {
     struct flags flags;
     if (flags_find(server, unit->root, &flags, &unit->fault))
         unit->fault.message[0] = '\0';
@@ -51,7 +52,7 @@ void unit_assemble(struct server *server, struct source_unit *unit, struct asm_o
                                   .prefix = server->prefix,
                                   .provider = &provider,
                                   .want_index = true,
-                                  .want_stalls = true,
+                                  .want_stalls = for_stalls,
                                   .machine = &unit->machine};
     size_t count = flags.inputs.size / sizeof(struct asm_input);
     struct asm_input alone = {.name = unit->root};
@@ -65,11 +66,23 @@ void unit_assemble(struct server *server, struct source_unit *unit, struct asm_o
     flags_free(&flags);
 }
 
+void unit_assemble(struct server *server, struct source_unit *unit, struct asm_output *output) {
+    build(server, unit, false, output);
+}
+
+const struct asm_output *unit_timed(struct server *server, struct source_unit *unit) {
+    if (!unit->is_timed && !unit->output.errors)
+        build(server, unit, true, &unit->timed);
+    unit->is_timed = true;
+    return &unit->timed;
+}
+
 static void refresh(struct server *server, struct source_unit *unit) {
     const struct isa_buffer *paths = &unit->output.dependencies;
     asm_output_free(&unit->output);
+    asm_output_free(&unit->timed);
     unit_assemble(server, unit, &unit->output);
-    unit->is_stale = false;
+    unit->is_stale = unit->is_timed = false;
     json_object_clear(unit->reads);
     for (size_t at = 0; at < paths->size; at += strlen(paths->data + at) + 1) {
         const struct file *file = files_at(&server->files, paths->data + at);
@@ -82,6 +95,7 @@ static void refresh(struct server *server, struct source_unit *unit) {
 
 static void free_unit(struct source_unit *unit) {
     asm_output_free(&unit->output);
+    asm_output_free(&unit->timed);
     json_decref(unit->reads);
     free(unit->root);
     free(unit);

@@ -10,7 +10,7 @@ const { epuPath, reportMissing, workspacePath } = require("./program");
 
 /**
  * @param {string} folder
- * @returns {Promise<string[]>} the paths from there of the files that include a header of the device
+ * @returns {Promise<string[]>} the paths from there of those that include a header of the device
  */
 async function findKernels(folder) {
   const pattern = new vscode.RelativePattern(folder, "**/*.{c,h,cc,cpp,cxx,hpp}");
@@ -31,7 +31,8 @@ async function configureClangd() {
     return;
   }
   const file = path.join(folder, ".clangd");
-  const result = await promisify(execFile)(epuPath(), ["lsp", "--clangd", ...kernels]).catch(reportMissing);
+  const words = ["lsp", "--clangd", ...kernels];
+  const result = await promisify(execFile)(epuPath(), words).catch(reportMissing);
   if (!result) return;
   const [heading] = result.stdout.split("\n");
   const isOurs = !fs.existsSync(file) || fs.readFileSync(file, "utf8").startsWith(heading);

@@ -28,7 +28,7 @@ class Connection {
     this.#listener = listener;
     this.#process = spawn(program, ["lsp"], { cwd: folder });
     this.#process.stdout.on("data", (/** @type {Uint8Array} */ bytes) => this.#read(bytes));
-    this.#process.stderr.on("data", (/** @type {Uint8Array} */ bytes) => listener.onLog(`${bytes}`));
+    this.#process.stderr.on("data", (/** @type {Uint8Array} */ text) => listener.onLog(`${text}`));
     this.#process.stdin.on("error", () => {}); // its end is reported below
     this.#process.on("error", (/** @type {Error} */ error) => this.#end(error));
     this.#process.on("close", () => this.#end());

@@ -48,7 +48,8 @@ function toHover({ contents, range }) {
 /** @param {Json} item */
 function toCompletion({ label, kind, detail, documentation, textEdit }) {
   const range = toRange(textEdit.range);
-  return Object.assign(new vscode.CompletionItem(label, kind - 1), { detail, documentation, range });
+  const item = new vscode.CompletionItem(label, kind - 1);
+  return Object.assign(item, { detail, documentation, range });
 }
 
 /**
@@ -71,7 +72,8 @@ function toHint({ position, label, paddingLeft }) {
 function toWorkspaceEdit({ changes }) {
   const edit = new vscode.WorkspaceEdit();
   for (const [uri, edits] of Object.entries(changes))
-    for (const { range, newText } of edits) edit.replace(vscode.Uri.parse(uri), toRange(range), newText);
+    for (const { range, newText } of edits)
+      edit.replace(vscode.Uri.parse(uri), toRange(range), newText);
   return edit;
 }
 

@@ -114,7 +114,7 @@ class LanguageClient {
   #noteEnd(error) {
     if (error) reportMissing(error);
     else if (this.#restarts++ < MOST_RESTARTS) this.#reset();
-    else vscode.window.showErrorMessage("epu lsp keeps ending. The output channel EPU may say why.");
+    else vscode.window.showErrorMessage("epu lsp keeps ending. See the output channel EPU.");
   }
 
   /**
@@ -123,7 +123,10 @@ class LanguageClient {
    */
   #receive(method, parameters) {
     if (method === "textDocument/publishDiagnostics")
-      this.#diagnostics.set(vscode.Uri.parse(parameters.uri), parameters.diagnostics.map(toDiagnostic));
+      this.#diagnostics.set(
+        vscode.Uri.parse(parameters.uri),
+        parameters.diagnostics.map(toDiagnostic),
+      );
     else if (method === "workspace/inlayHint/refresh") this.hintsChanged.fire();
   }
 

@@ -7,7 +7,7 @@ const vscode = require("vscode");
 
 const NO_NAMES = { grids: [], pictures: [] };
 const NO_CHOICE = { grid: "", picture: "", width: 0 };
-const LAYOUT = { orientation: 0, groups: [{ size: 0.68 }, { size: 0.32 }] }; // the source needs more
+const LAYOUT = { orientation: 0, groups: [{ size: 0.68 }, { size: 0.32 }] };
 
 class MachineView {
   #folder;
@@ -64,7 +64,8 @@ class MachineView {
     const grid = await this.#ask("epu/grid", { expression });
     const picture = await this.#ask("epu/picture", { expression });
     const isMemory =
-      typeof picture !== "string" && (typeof grid === "string" || picture.width * picture.height > 1);
+      typeof picture !== "string" &&
+      (typeof grid === "string" || picture.width * picture.height > 1);
     this.open();
     this.#choose(isMemory ? { picture: expression, width: 0 } : { grid: expression });
   }
@@ -109,8 +110,9 @@ class MachineView {
    */
   async #ask(command, more) {
     if (!this.#stop) return "No kernel is stopped. Press F5 in one.";
+    const { session, frameId } = this.#stop;
     try {
-      return await this.#stop.session.customRequest(command, { frameId: this.#stop.frameId, ...more });
+      return await session.customRequest(command, { frameId, ...more });
     } catch (error) {
       return error instanceof Error ? error.message : `${error}`;
     }

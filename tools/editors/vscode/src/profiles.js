@@ -115,8 +115,10 @@ class Profiles {
     const file = path.join(this.#storage, "last.json");
     fs.mkdirSync(this.#storage, { recursive: true });
     fs.rmSync(file, { force: true });
-    const args = [`${OPTION}=${file}`, "--profile", ...(launch.args ?? []).filter((word) => word !== "-O0")];
-    await vscode.debug.startDebugging(folder, { ...launch, args, noDebug: true }, { noDebug: true });
+    const optimised = (launch.args ?? []).filter((word) => word !== "-O0");
+    const args = [`${OPTION}=${file}`, "--profile", ...optimised];
+    const mode = { noDebug: true };
+    await vscode.debug.startDebugging(folder, { ...launch, args, ...mode }, mode);
   }
 
   async pick() {
@@ -146,7 +148,8 @@ class Profiles {
       const sources = profile.files.filter((each) => isCurrent(each.path));
       const limit = profile.limit ? `, limited by ${profile.limit.label}` : "";
       this.#status.text = `$(flame) ${profile.cycles.toLocaleString()} cycles${limit}`;
-      this.#status.tooltip = [...(profile.limit?.advice ?? []), "Click to hide the profile."].join("\n");
+      const advice = profile.limit?.advice ?? [];
+      this.#status.tooltip = [...advice, "Click to hide the profile."].join("\n");
       this.#total = profile.line_cycles;
       this.#files = new Map(sources.map((each) => [realPath(each.path ?? ""), each.lines]));
     } catch {
@@ -161,7 +164,8 @@ class Profiles {
     for (const editor of vscode.window.visibleTextEditors) {
       const lines = this.#files.get(realPath(editor.document.fileName));
       const byNumber = new Map(lines?.map((each) => [each.line, each]));
-      const decorations = Array.from({ length: lines ? editor.document.lineCount : 0 }, (_, index) =>
+      const length = lines ? editor.document.lineCount : 0;
+      const decorations = Array.from({ length }, (_, index) =>
         decorateLine(index, byNumber.get(index + 1), this.#total),
       );
       editor.setDecorations(this.#column, decorations);
@@ -173,7 +177,9 @@ class Profiles {
    * @param {{document: Code.Document, contentChanges: Code.Value[]}} event
    */
   #noteChange({ document, contentChanges }) {
-    const movesLines = contentChanges.some(({ range, text }) => !range.isSingleLine || text.includes("\n"));
+    const movesLines = contentChanges.some(
+      ({ range, text }) => !range.isSingleLine || text.includes("\n"),
+    );
     if (movesLines && this.#files.delete(realPath(document.fileName))) this.#show();
   }
 }

@@ -25,7 +25,7 @@ function registerProviders(client) {
    * @param {string} method
    * @param {Converter} convertResult
    * @param {(place: Code.Value, more: Code.Value) => Json} parameters
-   * @returns {(document: Code.Document, place: Code.Value, more: Code.Value) => Promise<Code.Value>}
+   * @returns {(document: Code.Document, place: Code.Value, more: Code.Value) => Code.Value}
    */
   const relay =
     (method, convertResult, parameters = at) =>
@@ -35,13 +35,17 @@ function registerProviders(client) {
     };
   const at = (/** @type {Code.Position} */ place) => ({ position: convert.fromPosition(place) });
   const locations = listOf(convert.toLocation);
+  const completions = listOf(convert.toCompletion);
 
   return [
     languages.registerDefinitionProvider(SELECTOR, {
       provideDefinition: relay("definition", locations),
     }),
     languages.registerReferenceProvider(SELECTOR, {
-      provideReferences: relay("references", locations, (place, context) => ({ ...at(place), context })),
+      provideReferences: relay("references", locations, (place, context) => ({
+        ...at(place),
+        context,
+      })),
     }),
     languages.registerDocumentHighlightProvider(SELECTOR, {
       provideDocumentHighlights: relay("documentHighlight", listOf(convert.toHighlight)),
@@ -56,7 +60,7 @@ function registerProviders(client) {
     languages.registerHoverProvider(SELECTOR, { provideHover: relay("hover", convert.toHover) }),
     languages.registerCompletionItemProvider(
       SELECTOR,
-      { provideCompletionItems: relay("completion", ({ items }) => items.map(convert.toCompletion)) },
+      { provideCompletionItems: relay("completion", ({ items }) => completions(items)) },
       ...'.%"',
     ),
     languages.registerDocumentSymbolProvider(SELECTOR, {

@@ -84,9 +84,10 @@ function drawGrid(grid) {
   const counted = on.length ? on : cells;
   const [least, greatest] = extremes(counted.map((cell) => cell.value));
   const elements = cells.map(({ value, text, on }, pe) => {
+    const place = `PE ${pe} (row ${Math.floor(pe / side)}, column ${pe % side})`;
     const element = make("div", {
       textContent: side <= LARGEST_NUMBERED_SIDE ? text : "",
-      title: `PE ${pe} (row ${Math.floor(pe / side)}, column ${pe % side}): ${text}${on ? "" : ", off"}`,
+      title: `${place}: ${text}${on ? "" : ", off"}`,
       className: on ? "" : "off",
     });
     if (value === null) return element;
@@ -176,7 +177,8 @@ function drawPicture(picture) {
   canvas.onmousemove = (event) => (pointed.textContent = describePixel(picture, values, event));
   const isThinned = picture.steps.some((step) => step > 1);
   const note = makeText(`· ${picture.type}${isThinned ? ", thinned out" : ""}`);
-  byId("picture-legend").replaceChildren(least, makeRamp(["black", "white"]), greatest, note, pointed);
+  const ramp = makeRamp(["black", "white"]);
+  byId("picture-legend").replaceChildren(least, ramp, greatest, note, pointed);
 }
 
 // ---- Choices
@@ -187,7 +189,8 @@ function drawPicture(picture) {
  * @param {string[]} names
  */
 function drawChoice(part, chosen, names) {
-  if (document.activeElement !== inputOf(part) || !document.hasFocus()) inputOf(part).value = chosen;
+  if (document.activeElement !== inputOf(part) || !document.hasFocus())
+    inputOf(part).value = chosen;
   const buttons = names.map((name) =>
     make("button", {
       textContent: name,
@@ -200,7 +203,8 @@ function drawChoice(part, chosen, names) {
 
 for (const part of ["grid", "picture"])
   inputOf(part).onchange = () => extension.postMessage({ [part]: inputOf(part).value.trim() });
-inputOf("width").onchange = () => extension.postMessage({ width: Math.round(Number(inputOf("width").value)) });
+inputOf("width").onchange = () =>
+  extension.postMessage({ width: Math.round(Number(inputOf("width").value)) });
 
 window.addEventListener("message", (/** @type {MessageEvent<Scene>} */ { data: scene }) => {
   drawChoice("grid", scene.choice.grid, scene.names.grids);
