@@ -1,8 +1,7 @@
 #!/bin/sh
-# Takes the manual's pictures of the debugger, VS Code and the report. Run it from the checkout's
-# root, after `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
-# Takes the manual's pictures of the debugger, the report and a sweep. Run it from the checkout's root, after
-# `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and fonts-dejavu-core.
+# Takes the manual's pictures of the debugger, VS Code, the report and a sweep. Run it from the
+# checkout's root, after `make`. It needs chromium, xterm, xvfb, xdotool, imagemagick and
+# fonts-dejavu-core.
 set -eu
 [ -n "${IN_XVFB:-}" ] || IN_XVFB=1 exec xvfb-run -a -s '-screen 0 1000x1000x24' "$0"
 

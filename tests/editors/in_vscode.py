@@ -153,6 +153,13 @@ class Workbench(Case):
             actions.key_up(key)
         actions.perform()
 
+    def await_focus(self, selector):
+        script = "return document.activeElement.closest(arguments[0]) !== null"
+        self.wait(
+            f"the focus in {selector}",
+            lambda: self.browser.execute_script(script, selector),
+        )
+
     def pick(self, typed, offered):
         """Through the box that Ctrl-P opens."""
         self.press("p", holding=[Keys.CONTROL])
@@ -280,7 +287,7 @@ class VSCode(Workbench):
         self.go_to(29, 18)
         self.find(".wordHighlightText")
         self.press(Keys.F2)
-        self.find(".rename-input")
+        self.await_focus(".rename-input")
         self.press("size", Keys.ENTER)
         self.see(".view-lines", "image[0], size")
         self.go_to(33)
@@ -333,6 +340,7 @@ class VSCode(Workbench):
 
     def the_console_takes_commands(self):
         self.command("Focus on Debug Console View")
+        self.await_focus(".repl")
         self.press("goto end", Keys.ENTER)
         self.see(".repl", "finished in 375 cycles")
         self.see(".debug-call-stack", "46:1")
