@@ -54,7 +54,7 @@ static void expect_libraries(void) {
 static void expect_manuals(void) {
     const char *page = scratch_read("prefix/share/man/man1/epu-run.1", NULL);
     expect_contains(page, ".SH NAME\nepu-run \\- run, check or profile a kernel\n");
-    expect_contains(page, ".TP\n.B \\&\\-\\-cores N\n\\&1 to 16\n");
+    expect_contains(page, ".TP\n.B \\&\\-\\-cores N\n\\&1 to 64\n");
     cr_expect_str_eq(shell("cd prefix/share/man/man1 && grep -L '^\\\\&epu' *").out, "");
     const char *broken =
         shell_ok("grep -ro --include '*.md' ']([^)#]*' prefix/share/doc/epu | "
