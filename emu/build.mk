@@ -12,7 +12,8 @@ AVX2_OBJECTS := $(if $(IS_X86_64),$(SIMD_SOURCES:%.c=$(BUILD)/obj/%.avx2.o))
 EMU_OBJECTS := $(call objects,$(EMU_SOURCES)) $(AVX2_OBJECTS)
 
 # Vectors never cross these files' interfaces, so the warning about passing them does not apply.
-$(AVX2_OBJECTS) $(call objects,$(SIMD_SOURCES)): FILE_FLAGS += -Wno-psabi -fno-trapping-math
+$(AVX2_OBJECTS) $(call objects,$(SIMD_SOURCES)): FILE_FLAGS += -Wno-psabi -fno-trapping-math \
+    $(if $(SANITIZE),-DEMU_SANITIZED)
 $(AVX2_OBJECTS): FILE_FLAGS += -DEMU_FOR_AVX2 -mavx2 -mfma -mf16c -mbmi2 -mpopcnt $(if $(SANITIZE),,-O3)
 
 $(BUILD)/obj/%.avx2.o: %.c

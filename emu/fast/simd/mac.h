@@ -18,8 +18,8 @@
     X(I16, I8) X(I16, U8) X(I16, I16) X(I16, I4) X(I4, I8) X(I4, U8) X(I4, I16)
 // clang-format on
 
-#define FOR_SUMS(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < GROUP_VECTORS; (i)++)
-#define FOR_FIELDS(i, count) _Pragma("GCC unroll 4") for (uint32_t i = 0; (i) < (count); (i)++)
+#define FOR_SUMS(i) UNROLL(8) for (size_t i = 0; (i) < GROUP_VECTORS; (i)++)
+#define FOR_FIELDS(i, count) UNROLL(4) for (uint32_t i = 0; (i) < (count); (i)++)
 
 enum { HALF_OF_FIRST_CACHE = 16 << 10 };
 

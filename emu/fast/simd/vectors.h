@@ -9,7 +9,16 @@
 #include <immintrin.h>
 #endif
 
+// With a sanitizer's checks in every copy, the inlined and unrolled handlers take minutes to
+// compile.
+#ifdef EMU_SANITIZED
+#define INLINE static inline
+#define UNROLL(times)
+#else
 #define INLINE static inline __attribute__((always_inline))
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(times) PRAGMA(GCC unroll times) // NOLINT(bugprone-macro-parentheses)
+#endif
 
 enum { WIDTH = 8, GROUP_VECTORS = EMU_GROUP / WIDTH };
 
