@@ -130,6 +130,7 @@ static inline struct emu_block *block_at_pc(struct emu_fast *fast, const struct 
 
 void emu_count_through(const struct emu_core *core, const struct emu_op *op, uint32_t first) {
     const struct emu_observer *observer = core->device->observers;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an observer gives a block stops
     observer->blocks->count(observer->context, core, first, (uint32_t)(op - core->code->ops) + 1);
 }
 
