@@ -82,9 +82,13 @@ Test(binaries, disassemble_to_the_same_program) {
                                   *b = &after->kernels->arguments[i];
         cr_expect(!strcmp(a->name, b->name) && a->kind == b->kind && a->slot == b->slot &&
                       a->element == b->element && a->fraction_bits == b->fraction_bits &&
-                      a->default_value == b->default_value &&
-                      !memcmp(a->shape, b->shape, sizeof a->shape),
+                      a->default_value == b->default_value,
                   "%s", a->name);
+        for (size_t axis = 0; axis < sizeof a->shape / sizeof *a->shape; axis++) {
+            struct isa_dimension x = a->shape[axis], y = b->shape[axis];
+            cr_expect(x.argument == y.argument && x.size == y.size && x.special == y.special, "%s",
+                      a->name);
+        }
     }
     cr_expect_eq(symbol_named(after, "own")->address, 256);
     cr_expect_eq(symbol_named(after, "table")->address, 44);

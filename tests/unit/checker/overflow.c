@@ -60,9 +60,8 @@ Test(overflow, what_is_meant_to_wrap_or_saturate_is_sound) {
         "carry s10, gain, gain\nadd s9, gain, gain\nmul s9, gain, gain\nmulh s10, gain, gain",
         "mov p0, 0\nmov v0, gain\n@p0 add v0, v0, v0",
         "mov v0, gain\nfx_sin v1, v0",
-        "st.i32 ocm[buffer], gain\nmov s9, 1 << 30\nst.i32 ocm[buffer], s9\nld.i32 s9, "
-        "ocm[buffer]\n"
-        "add s9, s9, s9",
+        ("st.i32 ocm[buffer], gain\nmov s9, 1 << 30\nst.i32 ocm[buffer], s9\n"
+         "ld.i32 s9, ocm[buffer]\nadd s9, s9, s9"),
     };
     for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++)
         cr_expect_str_eq(in_assembly(bodies[i], "--check-overflow"), "", "%s", bodies[i]);
