@@ -181,12 +181,11 @@ static bool has_machine_option(const struct run *run) {
 
 // A machine file's base and cores stand unless the test names others.
 static void add_machine(const struct run *run, struct isa_buffer *line) {
-    const char *file = run->options->machine          ? run->options->machine
-                       : is_machine_file(run->target) ? run->target
-                                                      : NULL;
-    bool has_file = file || has_machine_option(run);
-    if (file)
-        add_option(line, "--machine", file);
+    const char *given = run->options->machine;
+    bool names_file = given || is_machine_file(run->target);
+    bool has_file = names_file || has_machine_option(run);
+    if (names_file)
+        add_option(line, "--machine", given ? given : run->target);
     else if (!has_file || run_find(run, DIRECTIVE_TARGETS))
         add_option(line, "--target", run->target);
     if (run->cores > 1 || (has_file && run_find(run, DIRECTIVE_CORES)))

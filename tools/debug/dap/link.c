@@ -182,10 +182,10 @@ static void heed_time(struct link *link) {
         send_event(link, "continued",
                    json_pack("{si sb}", "threadId", 1, "allThreadsContinued", true));
     }
-    if (link->is_winding_up && seconds > GRACE_FOR_OTHERS_SECONDS)
+    if (link->is_winding_up && seconds > (double)GRACE_FOR_OTHERS_SECONDS)
         desert(link);
     else if (link->is_winding_up && link->activity != ACTIVITY_ANSWERING &&
-             seconds > GRACE_FOR_A_MOVE_SECONDS)
+             seconds > (double)GRACE_FOR_A_MOVE_SECONDS)
         epu_interrupt(link->device);
 }
 

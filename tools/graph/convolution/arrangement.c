@@ -165,7 +165,7 @@ static void share_out(const struct graph *g, struct convolution *conv, struct ar
 // Sizes past these would overflow the routine's addresses, or the limit on weights.
 static bool is_of_modest_size(const struct convolution *conv, const struct arrangement *way) {
     return (double)way->blocks * (double)(way->spans * way->cuts) * (double)way->chunk_bytes <
-               MAX_ELEMENTS &&
+               (double)MAX_ELEMENTS &&
            conv->x.stride <= MAX_ELEMENTS / conv->channels / way->pixels;
 }
 
@@ -173,7 +173,7 @@ static bool has_modest_window(const struct convolution *conv) {
     double line = (double)(conv->x.before + conv->x.input + window_reach(&conv->x) +
                            conv->x.output * conv->x.stride) *
                   (double)conv->channels;
-    return 4 * line * (double)(window_reach(&conv->y) + conv->y.stride) < MAX_ELEMENTS;
+    return 4 * line * (double)(window_reach(&conv->y) + conv->y.stride) < (double)MAX_ELEMENTS;
 }
 
 bool arrange(const struct graph *g, struct convolution *conv) {

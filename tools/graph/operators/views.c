@@ -149,6 +149,7 @@ struct tensor *along_axis(struct graph *g, struct tensor *vector, struct shape s
 }
 
 struct tensor *concatenated(struct graph *g, tensor_list parts, int axis) {
+    REQUIRE(g, parts.count > 0, "there is nothing to join");
     struct tensor *first = parts.items[0];
     int64_t total = 0, start = 0;
     ISA_EACH (part, &parts) {

@@ -40,7 +40,7 @@ static float sample_at(int number) {
         return far == FAR_SAMPLES ? 0
                                   : (far & 1 ? -1.0f : 1.0f) * exp2f((float)(far >> 1) / 2 - 28);
     double place = segment % GATE_ENTRIES + sample_places[number % SAMPLES_IN_A_SEGMENT];
-    return (float)ldexp(2 * place / GATE_ENTRIES - 1, segment / GATE_ENTRIES);
+    return (float)ldexp(2 * place / (double)GATE_ENTRIES - 1, segment / GATE_ENTRIES);
 }
 
 static double gate_at(const float *results, int number) {

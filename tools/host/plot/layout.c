@@ -124,6 +124,7 @@ static void choose_x(struct plot *plot) {
     plot->x = key;
     struct plot_level *levels = key->levels.items;
     size_t count = key->levels.count;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an empty table has been refused
     plot->has_bars = !key->is_numeric || levels->number == levels[count - 1].number;
     if (plot->has_bars) {
         for (size_t i = 0; i < count; i++)

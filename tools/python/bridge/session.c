@@ -71,7 +71,7 @@ epu_binary *epu_session_build(epu_session *session, const char *path, char **opt
                               epu_input_source *inputs, epu_build_watcher *watcher,
                               epu_error *error) {
     ISA_USE_C_LOCALE;
-    struct model_options model = {.watcher = {inputs, watcher}};
+    struct model_options model = {.watcher = {.given_input = inputs, .progress = watcher}};
     struct driver_request request = {path, (const char *const *)options, &model, NULL};
     epu_binary *binary = calloc(1, sizeof *binary);
     bool is_built = (binary || fail_no_memory(error)) &&

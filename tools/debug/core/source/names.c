@@ -73,7 +73,7 @@ const struct isa_register_name *names_find_register(const struct scope *scope, c
     size_t length = strcspn(name, "[");
     while (named && strcmp(named->name, name) != 0) {
         bool is_first = named == program_of(scope)->register_names || !named->name[length] ||
-                        strncmp(named->name + length, "[0]", 4) == 0;
+                        strcmp(named->name + length, "[0]") == 0;
         named = is_first || !has_stem(named[-1].name, name, length) ? NULL : named - 1;
     }
     return named;
