@@ -5,15 +5,6 @@
 
 enum { MOST_LOADS_AHEAD = 6, FEWEST_TURNS_TO_LOAD_AHEAD = 4 };
 
-struct index split_count(struct graph *g, struct expr *count, struct shape box, int inner_axis) {
-    struct shape strides = dense_strides(box, inner_axis);
-    struct index index = {0};
-    for (int axis = 0; axis < box.rank; axis++)
-        index.at[axis] =
-            FORMULA(g, "count / stride % size", count, strides.size[axis], box.size[axis]);
-    return index;
-}
-
 static void write_store(struct writer *out, const struct stage *stage, struct expr *place,
                         struct expr *value) {
     struct graph *g = out->g;

@@ -58,8 +58,6 @@ void write_transfer(struct writer *out, const struct tile_window *window, const 
 struct expr *window_start(struct graph *g, const struct tile_window *window);
 
 // elements.c
-// Splits a count into a position on each axis of a box.
-struct index split_count(struct graph *g, struct expr *count, struct shape box, int inner_axis);
 bool reads_memory(const struct expr *x);
 void write_elements(struct writer *out, const struct tiling *tiling);
 

@@ -18,6 +18,15 @@ struct shape dense_strides(struct shape shape, int inner_axis) {
     return strides;
 }
 
+struct index split_count(struct graph *g, struct expr *count, struct shape box, int inner_axis) {
+    struct shape strides = dense_strides(box, inner_axis);
+    struct index index = {0};
+    for (int axis = 0; axis < box.rank; axis++)
+        index.at[axis] =
+            FORMULA(g, "count / stride % size", count, strides.size[axis], box.size[axis]);
+    return index;
+}
+
 // The axis of the stage that moves along the inner axis of its largest operand, or -1.
 static int followed_axis(struct graph *g, const struct stage *stage) {
     expr_list parts = stage_parts(g, stage);

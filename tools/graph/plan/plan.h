@@ -83,6 +83,8 @@ struct expr *tile_position(struct graph *g, const struct tiling *tiling, int axi
 // The size of the present tile, which at the end of an axis may be less.
 struct expr *tile_size(struct graph *g, const struct tiling *tiling, int axis);
 struct shape dense_strides(struct shape shape, int inner_axis);
+// Splits a count into a position on each axis of a box.
+struct index split_count(struct graph *g, struct expr *count, struct shape box, int inner_axis);
 // Adds a window for the sums of a tile, and returns the fetch of the present one.
 struct expr *add_sums_window(struct graph *g, struct tiling *tiling, enum kind kind, int column);
 

@@ -98,18 +98,8 @@ struct expr *without_powers(struct graph *g, struct expr *x, double *power) {
     return x;
 }
 
-static struct index split_offset(struct graph *g, struct shape shape, int inner_axis,
-                                 struct expr *offset) {
-    struct shape steps = dense_strides(shape, inner_axis);
-    struct index index = {0};
-    for (int axis = 0; axis < shape.rank; axis++)
-        index.at[axis] =
-            FORMULA(g, "offset / step % size", offset, steps.size[axis], shape.size[axis]);
-    return index;
-}
-
 struct expr *element_at(struct graph *g, struct tensor *x, struct expr *offset) {
-    return load(g, x, split_offset(g, x->shape, x->shape.rank - 1, offset));
+    return load(g, x, split_count(g, offset, x->shape, x->shape.rank - 1));
 }
 
 struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape shape) {
@@ -119,7 +109,7 @@ struct expr *as_matrix(struct graph *g, struct tensor *x, struct shape shape) {
 }
 
 struct index index_at(struct graph *g, const struct tensor *x, struct expr *offset) {
-    return split_offset(g, x->shape, x->inner_axis, offset);
+    return split_count(g, offset, x->shape, x->inner_axis);
 }
 
 struct expr *offset_of(struct graph *g, const struct expr *load) {
