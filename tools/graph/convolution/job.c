@@ -43,10 +43,6 @@ static void write_image(struct writer *out, const char *name, struct tensor *x,
                x ? device_bytes(x->type) : 0, buffer);
 }
 
-static bool is_in_ddr(const struct tensor *x) {
-    return x && x->place != PLACE_OCM;
-}
-
 static bool is_fence(const struct graph *g, const struct convolution *conv) {
     const struct arrangement *way = &conv->arrangement;
     bool repeats = way->part_blocks * way->spans * way->cuts > 2 &&

@@ -99,4 +99,8 @@ int column_axis(const struct stage *stage);
 // Replaces a tiled OP_DOT by a fetch of its sums, or by plain arithmetic if it does not suit.
 struct expr *plan_product(struct graph *g, struct tiling *tiling, struct expr *dot, int column);
 
+static inline bool is_in_ddr(const struct tensor *x) {
+    return x && x->place != PLACE_OCM;
+}
+
 #endif

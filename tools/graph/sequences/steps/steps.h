@@ -12,10 +12,6 @@ struct operand {
     int64_t start, stride, block_bytes;
 };
 
-static inline bool is_in_ddr(const struct tensor *x) {
-    return x && x->place != PLACE_OCM;
-}
-
 // A step works in all the OCM above the tensors that are alive, which may start below `work`.
 static inline int64_t start_of_work(const struct graph *g, const struct call *call) {
     return call->free_from - g->activation_bytes;
