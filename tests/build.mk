@@ -36,4 +36,4 @@ test-golden: all
 	    --failures $(BUILD)/test-failures
 
 include tests/compiler/build.mk tests/fuzz/build.mk tests/threads/build.mk tests/unit/numbers/build.mk
-include tests/graph/build.mk
+include tests/models/build.mk tests/graph/build.mk tests/scripts/build.mk

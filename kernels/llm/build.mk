@@ -14,23 +14,7 @@ $(LLM_PROGRAMS): PROGRAM_LIBS += -lpcre2-8 -lutf8proc
 
 all: $(BUILD)/bin/epu-llm
 
-MODELS_DIR ?= $(BUILD)/models
-MODELS_PYTHON ?= $(MODELS_DIR)/python/bin/python
-
-$(MODELS_DIR)/python/installed: tests/models/requirements.txt
-	python3 -m venv $(@D)
-	$(@D)/bin/pip install --quiet -r $<
-	touch $@
-
-.PHONY: test-model-folders test-models bench-llm bench-prefill
-test-all: test-model-folders
-test-model-folders: $(BUILD)/bin/epu-llm
-	python3 -B tests/models/check_folders.py $<
-
-test-models: $(BUILD)/bin/epu-llm $(if $(filter file,$(origin MODELS_PYTHON)),$(MODELS_DIR)/python/installed)
-	$(MODELS_PYTHON) -B tests/models/confirm_folders.py $<
-	$(MODELS_PYTHON) -B tests/models/compare.py $< $(MODELS_DIR) $(MODELS)
-
+.PHONY: bench-llm bench-prefill
 BENCHES += bench-llm
 bench-llm: $(BUILD)/bin/epu-llm
 	$< bench kernels/llm/shapes/qwen3-8b.json --weights int4 --context 1024 --target perform --cores 4

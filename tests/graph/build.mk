@@ -11,6 +11,6 @@ test-onnx-nodes: all
 	$(ONNX_PYTHON) -B tests/graph/node_tests.py $(EPU) --least 844
 
 test-models: test-onnx-models
-test-onnx-models: all $(if $(filter file,$(origin MODELS_PYTHON)),$(MODELS_DIR)/python/installed)
+test-onnx-models: all $(MODELS_ENVIRONMENT)
 	$(MODELS_PYTHON) -B tests/graph/export_models.py $(MODELS_DIR)/onnx $(ONNX_MODELS)
 	$(MODELS_PYTHON) -B tests/graph/compare_models.py $(EPU) $(MODELS_DIR)/onnx $(ONNX_MODELS)

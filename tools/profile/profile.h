@@ -23,6 +23,9 @@ void profile_append_trace(const struct profile *profile, struct isa_buffer *json
 void profile_append_json(const struct profile *profile, struct isa_buffer *text);
 void profile_append_report(const struct profile *profile, struct isa_buffer *html);
 
+// What those products or those DDR bytes would take alone, whichever is longer.
+uint64_t roofline_cycles(const epu_config *config, const epu_stats *stats);
+
 // Prints how two runs differ, from the files that --profile-json or --stats wrote.
 bool profile_compare(const char *before, const char *after, FILE *stream, epu_error *error);
 

@@ -5,14 +5,13 @@
 
 #include <math.h>
 
-static double least_cycles(const struct profile *profile, const epu_stats *stats) {
-    const epu_config *config = &profile->config;
+uint64_t roofline_cycles(const epu_config *config, const epu_stats *stats) {
     double ddr = share_of(config->ddr_bytes_per_second, config->clock_hz);
     double port = config->dma_port_bytes * config->cores;
     double transfers = fmax((double)(stats->ddr_read + stats->ddr_write) / ddr,
                             fmax((double)stats->ddr_read, (double)stats->ddr_write) / port);
-    return fmax(transfers,
-                share_of(stats->macs, (uint64_t)profile_pes(profile) * config->m * config->cores));
+    uint64_t mac_units = (uint64_t)config->n * config->n * config->m * config->cores;
+    return (uint64_t)fmin(fmax(transfers, share_of(stats->macs, mac_units)), (double)stats->cycles);
 }
 
 struct table rooflines_table(const struct profile *profile) {
@@ -20,12 +19,12 @@ struct table rooflines_table(const struct profile *profile) {
                           .headings = {"Roofline", "MACs", "DDR bytes", "reached", ""}};
     EACH_ITEM (const struct part_total, region, &profile->regions) {
         const epu_stats *stats = &region->stats;
-        double least = fmin(least_cycles(profile, stats), (double)stats->cycles);
+        uint64_t least = roofline_cycles(&profile->config, stats);
         struct row row = {{cell_of("%s", region->name),
                            cell_of("%s", grouped_text(stats->macs).text),
                            cell_of("%s", grouped_text(stats->ddr_read + stats->ddr_write).text),
-                           percent_cell((uint64_t)least, stats->cycles)},
-                          .bar = share_of((uint64_t)least, stats->cycles)};
+                           percent_cell(least, stats->cycles)},
+                          .bar = share_of(least, stats->cycles)};
         if (profile->all.stats.macs)
             isa_buffer_append(&table.rows, &row, sizeof row);
     }

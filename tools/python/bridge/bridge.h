@@ -41,6 +41,8 @@ bool epu_session_launch(epu_session *session, epu_kernel *kernel, epu_error *err
 
 // The JSON of --stats for the kernel's last launch, which must be the device's last too.
 char *epu_session_stats(const epu_session *session, const epu_kernel *kernel);
+// The cycles that the roofline allows the last launch.
+uint64_t epu_session_roofline_cycles(const epu_session *session);
 
 enum epu_profile_form { EPU_PROFILE_TEXT, EPU_PROFILE_REPORT, EPU_PROFILE_TRACE, EPU_PROFILE_DATA };
 

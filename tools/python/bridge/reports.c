@@ -21,6 +21,11 @@ char *epu_session_stats(const epu_session *session, const epu_kernel *kernel) {
     return finished(&text);
 }
 
+uint64_t epu_session_roofline_cycles(const epu_session *session) {
+    const epu_device *device = session->host->device;
+    return roofline_cycles(epu_device_config(device), epu_last_stats(device));
+}
+
 bool epu_session_start_profile(epu_session *session) {
     epu_host *host = session->host;
     host->has_warned_of_regions = false;

@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from . import scratch
 from .errors import Error
-from .native import lib, taken
+from .native import ffi, lib, taken, text
 from .profile import Profile
 from .session import Session
 from .settings import Settings
+from .totals import Totals, table
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,14 +41,34 @@ class Device:
         return description
 
     @property
+    def totals(self) -> dict[str, Totals]:
+        """The launches that have finished, added up for each kernel's name."""
+        return {name: replace(each) for name, each in list(self.session.totals.items())}
+
+    @property
+    def total(self) -> Totals:
+        """The same for all kernels together."""
+        return sum(self.totals.values(), replace(self.session.no_launches))
+
+    @property
     def cycles(self) -> int:
         """Of all its launches that have finished."""
-        return self.session.cycles
+        return self.total.cycles
 
     @property
     def seconds(self) -> float:
         """The time of those cycles at the machine's clock."""
-        return float(self.cycles / lib.epu_device_config(self.session.device).clock_hz)
+        return self.total.seconds
+
+    def summary(self) -> str:
+        """The totals as a table, under the machine's name."""
+        total, machine = self.total, lib.epu_device_machine(self.session.device)
+        room = ffi.new("char[]", lib.EPU_MACHINE_TEXT_BYTES)
+        name = text(lib.epu_machine_text(machine, room, len(room)))
+        count = self.machine["cores"]
+        cores = f"{count} core{'s' * (count > 1)}"
+        heading = f"On {cores} of {name}, at {total.clock_hz / 1e9:g} GHz"
+        return f"{heading}\n{table({**self.totals, 'Total': total})}"
 
     def interrupt(self) -> None:
         """Makes a launch that is running on another thread raise `epu.Interrupted`."""

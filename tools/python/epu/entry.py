@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from . import progress
 from .arguments import Argument, describe, fitted, shape_of, writable
 from .buffer import Buffer
 from .elements import Array, as_array
@@ -86,10 +85,6 @@ class Entry:
         ]
         self.compiled_for: Mapping[str, Array] = {}  # the inputs that decided a model's shapes
         self._stats = _Stats(session, self._kernel)
-        label, device = self.name, session.device
-        self._job = progress.Job(
-            lambda: f"{label}: {lib.epu_cycles_so_far(device):,} cycles", session.shows_progress
-        )
 
     def _read_slots(self, known_as: Mapping[str, Argument]) -> dict[str, _Slot]:
         slots: list[_Slot] = []
@@ -199,7 +194,7 @@ class Entry:
             if session.pending_stats != self._stats.settle:
                 session.settle_stats()
             session.pending_stats = self._stats.json = None
-            session.launch(self._kernel, self._job)
+            session.launch(self._kernel, self.name.removesuffix(".onnx"))
             session.pending_stats = self._stats.settle
         finally:
             for buffer in wrapped:

@@ -1,13 +1,12 @@
 """Where the cycles of some launches went."""
 
-import gzip
 import html
 import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import Error
-from .files import write_file
+from .files import write_text
 from .settings import Path
 
 
@@ -35,8 +34,7 @@ class Profile:
             raise Error(f"{path}: a profile is saved as .html, .json, .json.gz or .txt")
         if not self.html:
             raise Error("no kernel ran, so there is no profile")
-        contents = forms[ending].encode()
-        write_file(path, gzip.compress(contents, mtime=0) if name.endswith(".gz") else contents)
+        write_text(path, forms[ending])
 
     def __repr__(self) -> str:
         return self.text

@@ -15,7 +15,7 @@ from typing import TextIO
 _FIRST_SECONDS = 1.0
 _TICK_SECONDS = 0.25
 
-_jobs: list["Job"] = []  # the oldest has the line
+_jobs: list["Job"] = []  # the oldest has the line, and adds what the newest is doing
 _drawing = threading.Lock()
 
 
@@ -64,7 +64,8 @@ class Job:
     def _draw(self) -> None:
         seconds = time.monotonic() - self._started
         if seconds >= _FIRST_SECONDS:
-            self._show(f"{self._describe()}, {seconds:.0f} s")
+            inner = "" if _jobs[-1] is self else f": {_jobs[-1]._describe()}"
+            self._show(f"{self._describe()}{inner}, {seconds:.0f} s")
 
 
 def write(text: str) -> None:

@@ -1,6 +1,7 @@
 """An open device, as the bridge has it: it builds, loads and launches, and words each failure."""
 
 import codecs
+import dataclasses
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -8,7 +9,8 @@ from typing import Any
 
 from . import progress, scratch, settings
 from .errors import Error, Interrupted, Trap
-from .native import NULL, Callbacks, Pointer, Words, c_string, ffi, lib, new_error, text
+from .native import NULL, Callbacks, Pointer, Words, c_string, ffi, lib, new_error, taken, text
+from .totals import Totals
 
 InputSource = Callable[[Pointer, Pointer, Pointer], bool]
 """Takes an epu_argument, and fills in its layout and perhaps its data. False ends the build."""
@@ -54,7 +56,10 @@ class Session:
         self.device = lib.epu_session_device(opened)
         machine = lib.epu_device_machine(self.device)
         self.lrm_limit: int = max(lib.epu_machine_get(machine, b"lrm_size"), _PRESET_LRM_BYTES)
-        self.cycles = 0
+        clock_hz = lib.epu_device_config(self.device).clock_hz
+        self.no_launches = Totals(clock_hz)
+        self.totals: dict[str, Totals] = {}  # by the kernels' names
+        self.recorded: list[str] | None = None  # each launch's JSON, if it is wanted
         self.pending_stats: Callable[[], None] | None = None
         self.retired: list[Pointer] = []  # programs to unload
         wanted = chosen.get("progress")
@@ -139,9 +144,12 @@ class Session:
         if pending:
             pending()
 
-    def launch(self, kernel: Pointer, job: progress.Job) -> None:
+    def launch(self, kernel: Pointer, name: str) -> None:
+        def describe() -> str:
+            return f"{name}: {lib.epu_cycles_so_far(self.device):,} cycles"
+
         try:
-            with job:
+            with progress.Job(describe, self.shows_progress):
                 launched = lib.epu_session_launch(self.pointer, kernel, self.error)
             self._callbacks.raise_kept()
         except BaseException as stop:
@@ -152,5 +160,17 @@ class Session:
             raise
         if not launched:
             raise self.failure()
-        self.cycles += self._stats.cycles
+        self._count(kernel, name)
         self._warn()
+
+    def _count(self, kernel: Pointer, name: str) -> None:
+        if name not in self.totals:
+            self.totals[name] = dataclasses.replace(self.no_launches)
+        totals, stats = self.totals[name], self._stats
+        totals.launches += 1
+        totals.cycles += stats.cycles
+        totals.macs += stats.macs
+        totals.ddr_bytes += stats.ddr_read + stats.ddr_write
+        totals.roofline_cycles += lib.epu_session_roofline_cycles(self.pointer)
+        if self.recorded is not None:
+            self.recorded.append(taken(lib.epu_session_stats(self.pointer, kernel)))
