@@ -32,8 +32,8 @@ test:
 test-all: test-unit test-golden
 
 test-golden: all
-	$(EPU) test $(wildcard tests/golden libc-epu) kernels --engine fast --engine reference \
-	    --failures $(BUILD)/test-failures
+	$(EPU) test $(wildcard tests/golden libc-epu) kernels --engine fast --engine fast-avx2 \
+	    --engine reference --failures $(BUILD)/test-failures
 
 include tests/compiler/build.mk tests/fuzz/build.mk tests/threads/build.mk tests/unit/numbers/build.mk
 include tests/models/build.mk tests/graph/build.mk tests/scripts/build.mk

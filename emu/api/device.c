@@ -1,5 +1,6 @@
 // Configurations, devices and errors.
 #include "emu/machine/device.h"
+#include "emu/fast/engines.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -56,9 +57,9 @@ static bool check_config(const struct isa_machine *machine, const epu_config *co
     epu_error cause;
     if (!isa_machine_check(machine, &cause))
         return emu_fail(error, "%s", cause.message);
-    if ((unsigned)config->engine > EPU_ENGINE_PORTABLE)
+    if ((unsigned)config->engine >= EMU_ENGINES)
         return emu_fail(error, "the engine is %u, but must be from 0 to %d", config->engine,
-                        EPU_ENGINE_PORTABLE);
+                        EMU_ENGINES - 1);
     for (size_t i = 0; i < ISA_COUNT(config->reserved); i++)
         if (config->reserved[i])
             return emu_fail(error, "the configuration uses an option of a later version of libepu");

@@ -3,10 +3,8 @@
 #include "emu/fast/fast.h"
 
 #include "emu/fast/clock.h"
-#include "emu/fast/simd/handlers.h"
 #include "emu/machine/device.h"
 #include "emu/machine/step.h"
-#include "emu/reference/reference.h"
 #include "emu/translate/translator.h"
 
 #include <stdlib.h>
@@ -25,37 +23,6 @@ struct emu_fast {
     struct emu_block blocks[]; // by first instruction
 };
 
-static bool uses_avx2(epu_engine engine) {
-#ifdef __x86_64__
-    // Processors that have the first have the rest, but a virtual machine may hide any.
-    return engine != EPU_ENGINE_PORTABLE && __builtin_cpu_supports("avx2") &&
-           __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2") &&
-           __builtin_cpu_supports("popcnt");
-#else
-    (void)engine;
-    return false;
-#endif
-}
-
-emu_handler_chooser *emu_engine_handlers(epu_engine engine) {
-    if (engine == EPU_ENGINE_REFERENCE)
-        return emu_reference_handler;
-#ifdef __x86_64__
-    if (uses_avx2(engine))
-        return emu_choose_handler_avx2;
-#endif
-    return emu_choose_handler_portable;
-}
-
-const struct emu_counting *emu_engine_counting(epu_engine engine) {
-#ifdef __x86_64__
-    if (uses_avx2(engine))
-        return &emu_counting_avx2;
-#endif
-    (void)engine;
-    return &emu_counting_portable;
-}
-
 static const struct emu_block_observer *observer_of(const struct emu_core *core) {
     const struct emu_observer *observer = emu_block_observer(core->device);
     return observer ? observer->blocks : NULL;
@@ -68,9 +35,8 @@ static struct emu_fast *new_engine(struct emu_core *core) {
         free(fast);
         return NULL;
     }
-    epu_engine engine = core->device->config.engine;
     fast->observer = observer_of(core);
-    fast->may_translate = engine == EPU_ENGINE_FAST && uses_avx2(engine);
+    fast->may_translate = emu_engine_translates(core->device->config.engine);
     return fast;
 }
 

@@ -2,10 +2,7 @@
 #ifndef EMU_FAST_FAST_H
 #define EMU_FAST_FAST_H
 
-#include "emu/machine/core.h"
-
-// The handlers that an engine uses on this host.
-emu_handler_chooser *emu_engine_handlers(epu_engine engine);
+#include "emu/fast/engines.h"
 
 // As emu_core_run. `code` is the core's.
 void emu_fast_run(struct emu_core *core, struct emu_code *code, uint64_t steps);

@@ -47,6 +47,9 @@ typedef enum epu_engine {
     EPU_ENGINE_REFERENCE,   // plain code, one PE at a time
     EPU_ENGINE_INTERPRETER, // the fast engine without translation to host code
     EPU_ENGINE_PORTABLE,    // the interpreter without AVX2
+    // The first and the third without AVX-512. On a host that lacks it, there is no difference.
+    EPU_ENGINE_FAST_AVX2,
+    EPU_ENGINE_INTERPRETER_AVX2,
 } epu_engine;
 
 // Fill it with epu_config_preset, then change what you need.

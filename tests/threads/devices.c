@@ -95,7 +95,7 @@ static void run_pair(epu_engine engine) {
 }
 
 int main(void) {
-    for (epu_engine engine = EPU_ENGINE_FAST; engine <= EPU_ENGINE_PORTABLE; engine++)
+    for (epu_engine engine = EPU_ENGINE_FAST; engine <= EPU_ENGINE_INTERPRETER_AVX2; engine++)
         run_pair(engine);
     printf("Two devices of %d cores gave the right results on every engine\n", CORES);
     return 0;

@@ -8,11 +8,13 @@
 #include <string.h>
 
 const char *const target_names[] = {"nano", "perform", "ultra", NULL};
-const char *const engine_names[] = {"fast", "reference", "interpreter", "portable", NULL};
+const char *const engine_names[] = {"fast",      "reference",        "interpreter", "portable",
+                                    "fast-avx2", "interpreter-avx2", NULL};
 
 #define OTHER_OPTIONS_HELP                                                                         \
     "Emulator:\n"                                                                                  \
-    "  --engine NAME         fast (the default), reference, interpreter or portable\n"             \
+    "  --engine NAME         fast (the default), reference, interpreter or portable;\n"            \
+    "                        fast-avx2 and interpreter-avx2 leave out AVX-512\n"                   \
     "  --threads N           host threads for the cores\n"                                         \
     "  --max-cycles N        stop a launch that takes longer\n"                                    \
     "Checking and profiling:\n"                                                                    \

@@ -5,7 +5,7 @@
 
 #include <epu_host.h>
 
-enum { GOLDEN_MAX_ENGINES = 4 };
+enum { GOLDEN_MAX_ENGINES = EPU_ENGINE_INTERPRETER_AVX2 + 1 };
 
 struct golden_options {
     const char *epu; // the program's absolute path

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const engine_names[ENGINES] = {"fast", "reference", "interpreter", "portable"};
+const char *const engine_names[ENGINES] = {"fast",     "reference", "interpreter",
+                                           "portable", "fast-avx2", "interpreter-avx2"};
 
 epu_config preset(enum target target, unsigned cores) {
     epu_config config;

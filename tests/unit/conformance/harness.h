@@ -11,7 +11,7 @@
 #include "tests/support/support.h"
 
 enum target { NANO, PERFORM, ULTRA, TARGETS };
-enum { ENGINES = EPU_ENGINE_PORTABLE + 1, MAX_SUFFIXES = 16 };
+enum { ENGINES = EPU_ENGINE_INTERPRETER_AVX2 + 1, MAX_SUFFIXES = 16 };
 
 extern const char *const engine_names[ENGINES];
 
