@@ -1,5 +1,5 @@
-// Translates hot blocks to x86-64 with AVX2. Translated code does what the interpreter would, trail
-// included, and jumps straight to other translated blocks while the budget lasts.
+// Translates hot blocks to x86-64 with AVX2 or AVX-512. Translated code does what the interpreter
+// would, trail included, and jumps straight to other translated blocks while the budget lasts.
 #ifndef EMU_TRANSLATE_TRANSLATOR_H
 #define EMU_TRANSLATE_TRANSLATOR_H
 

@@ -5,8 +5,11 @@
 #include <string.h>
 
 // Code that lies together shares its constants, and that is enough.
-x86_operand x86_pattern(struct translation *translation, const uint32_t lanes[8]) {
+static x86_operand find_constant(struct translation *translation, uint16_t bytes,
+                                 const uint32_t words[4]) {
     enum { RECENT = 256 };
+    const uint32_t lanes[] = {words[0], words[1], words[2], words[3],
+                              words[0], words[1], words[2], words[3]};
     uint32_t(*constants)[8] = translation->tables->constants, *count = translation->constant_count;
     uint32_t slot = *count > RECENT ? *count - RECENT : 0;
     while (slot < *count && memcmp(constants[slot], lanes, sizeof *constants) != 0)
@@ -15,17 +18,22 @@ x86_operand x86_pattern(struct translation *translation, const uint32_t lanes[8]
         translation->emitter.failed = true;
     else if (slot == *count)
         memcpy(constants[(*count)++], lanes, sizeof *constants);
-    return x86_memory(sizeof *constants, TABLES,
+    return x86_memory(bytes, TABLES,
                       (int64_t)(offsetof(struct x86_tables, constants) + slot * sizeof *constants));
 }
 
+x86_operand x86_pattern(struct translation *translation, const uint32_t words[4]) {
+    return find_constant(translation, 4 * sizeof *words, words);
+}
+
 x86_operand x86_constants(struct translation *translation, uint32_t value) {
-    return x86_pattern(translation,
-                       (uint32_t[]){value, value, value, value, value, value, value, value});
+    const struct x86_target *target = translation->target;
+    return find_constant(translation, target->is_avx512 ? sizeof value : target->bytes,
+                         (uint32_t[]){value, value, value, value});
 }
 
 x86_operand x86_constant(struct translation *translation, uint32_t value) {
-    return x86_memory(4, TABLES, x86_constants(translation, value).mem.displacement);
+    return find_constant(translation, sizeof value, (uint32_t[]){value, value, value, value});
 }
 
 x86_operand x86_scalar_in_memory(struct translation *translation, struct isa_value value) {

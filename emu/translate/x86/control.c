@@ -37,28 +37,13 @@ static void take_jump(struct translation *translation, uint32_t index, uint32_t 
     call_control(translation, index);
 }
 
-ZydisMnemonic x86_vote(struct translation *translation, const struct emu_op *op, unsigned operand) {
-    struct x86_emitter *out = &translation->emitter;
-    unsigned predicate = op->instruction.operands[operand].part[0].reg;
-    enum isa_vote vote = isa_suffix_of(&op->instruction)->first;
-    // Look for a lane that is set, or for one that is clear.
-    bool seeks_clear = (emu_negation(predicate) != 0) != (vote == ISA_VOTE_ALL);
-    int64_t row = lane_offset(translation, predicate);
-    EMIT(out, VMOVDQA, REG(YMM0), x86_memory(32, LANES, row));
-    for (int64_t offset = 32; offset < translation->core->pes * 4; offset += 32)
-        EMIT_AS(out, seeks_clear ? ZYDIS_MNEMONIC_VPAND : ZYDIS_MNEMONIC_VPOR, REG(YMM0), REG(YMM0),
-                x86_memory(32, LANES, row + offset));
-    EMIT(out, VMOVMSKPS, REG(EAX), REG(YMM0));
-    EMIT(out, CMP, REG(EAX), IMM(seeks_clear ? 0xff : 0));
-    return vote == ISA_VOTE_ANY ? ZYDIS_MNEMONIC_JNZ : ZYDIS_MNEMONIC_JZ;
-}
-
 static void branch(struct translation *translation, uint32_t index, uint32_t target) {
     const struct emu_op *op = &translation->ops[index];
     const struct isa_instruction *instruction = &op->instruction;
     ZydisMnemonic condition =
         instruction->form->action == ISA_ACTION_BRANCH_VOTE
-            ? x86_vote(translation, op, 0)
+            ? x86_vote(translation, isa_suffix_of(instruction)->first,
+                       instruction->operands[0].part[0].reg)
             : x86_compare(translation, instruction->form->function,
                           instruction->operands[0].part[0], instruction->operands[1].part[0]);
     size_t not_taken = x86_jump_unless(&translation->emitter, condition);

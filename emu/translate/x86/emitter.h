@@ -39,10 +39,20 @@ static inline unsigned x86_wide(unsigned name) {
     return name - ZYDIS_REGISTER_EAX + ZYDIS_REGISTER_RAX;
 }
 
+// A register in the place of a fourth operand, which is encoded as an immediate.
+static inline x86_operand x86_fourth(x86_operand operand) {
+    operand.reg.is4 = true;
+    return operand;
+}
+
+#define HOST(name) ZYDIS_MNEMONIC_##name
 #define REG(name) x86_register(ZYDIS_REGISTER_##name)
 #define IMM(value) x86_immediate((int64_t)(value))
 #define IMM32(value) x86_immediate((int32_t)(value))
 
+// An instruction may go by its AVX2 name at either width. In AVX-512, a mask register straight
+// after the destination says which lanes to write, and a word of memory stands for a vector of
+// copies.
 void x86_emit(struct x86_emitter *emitter, ZydisMnemonic mnemonic, const x86_operand *operands,
               size_t count);
 

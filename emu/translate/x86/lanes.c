@@ -1,8 +1,6 @@
-// AVX2 code for the lane functions. Those that have none here, the divides, run in their handlers.
+// Host code for the lane functions. Those that have none here, the divides, run in their handlers.
 #include "isa/lanes.h"
 #include "emu/translate/x86/slice.h"
-
-#define HOST(name) ZYDIS_MNEMONIC_##name
 
 struct lane_code;
 // `sources` are the instruction's operands from 1 on.
@@ -12,6 +10,7 @@ typedef unsigned lane_emitter(struct slice *slice, const struct lane_code *code,
 struct lane_code {
     lane_emitter *emit;
     ZydisMnemonic first, second;
+    uint8_t relation; // as AVX-512 numbers them
     bool commutes, swapped, inverted, is_signed;
 };
 
@@ -42,16 +41,17 @@ static unsigned subtracted_from(struct slice *slice, uint32_t constant, unsigned
     return slice_combine(slice, HOST(VPSUBD), slice_constant(slice, constant), a);
 }
 
-// For host instructions that end in an immediate.
-static unsigned with_control(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, x86_operand b,
-                             uint8_t control) {
-    unsigned result = slice_scratch(slice);
-    EMIT_AS(&slice->translation->emitter, mnemonic, ymm(result), ymm(a), b, IMM(control));
-    return result;
+static unsigned is_zero(struct slice *slice, unsigned a) {
+    return slice_test(slice, HOST(VPCMPEQD), a, x86_constants(slice->translation, 0));
+}
+
+// ~0 in the lanes where it holds.
+static unsigned compared(struct slice *slice, ZydisMnemonic comparison, unsigned a, unsigned b) {
+    return slice_as_lanes(slice, slice_test(slice, comparison, a, in(slice, b)));
 }
 
 static unsigned inverted_if(struct slice *slice, bool inverted, unsigned a) {
-    return inverted ? slice_with(slice, HOST(VPXOR), a, UINT32_MAX) : a;
+    return inverted ? slice_not(slice, a) : a;
 }
 
 #define EMITTER(name)                                                                              \
@@ -80,8 +80,19 @@ EMITTER(unsigned_relation) {
     return inverted_if(slice, code->inverted, slice_combine(slice, HOST(VPCMPEQD), least, a));
 }
 
-EMITTER(magnitude) {
-    return slice_convert(slice, HOST(VPABSD), slice_operand(slice, sources[0].part[0]));
+EMITTER(mask_of_relation) {
+    unsigned a = source(slice, sources, 0);
+    return slice_test_by(slice, code->first, code->relation, a,
+                         slice_operand(slice, sources[1].part[0]));
+}
+
+EMITTER(mask_logic) {
+    unsigned a = source(slice, sources, 0);
+    return slice_test(slice, code->first, a, in(slice, source(slice, sources, 1)));
+}
+
+EMITTER(unary) {
+    return slice_convert(slice, code->first, slice_operand(slice, sources[0].part[0]));
 }
 
 EMITTER(shift) {
@@ -104,9 +115,8 @@ EMITTER(rounding_shift) {
         slice_combine(slice, HOST(VPSRLVD), a, slice_with(slice, HOST(VPSUBD), count, 1));
     unsigned sum = slice_combine(slice, HOST(VPADDD), slice_with(slice, HOST(VPAND), half, 1),
                                  slice_combine(slice, code->first, a, count));
-    unsigned is_short =
-        slice_with(slice, HOST(VPCMPEQD), slice_shift(slice, HOST(VPSRLD), count, 5), 0);
-    return slice_combine(slice, HOST(VPAND), sum, is_short);
+    unsigned is_short = is_zero(slice, slice_shift(slice, HOST(VPSRLD), count, 5));
+    return slice_where(slice, is_short, sum);
 }
 
 // The greatest or the least integer, whichever has the sign of a.
@@ -117,9 +127,9 @@ static unsigned limit_like(struct slice *slice, unsigned a) {
 EMITTER(saturating_shift) {
     unsigned a = source(slice, sources, 0), count = limited(slice, sources, 1, 31);
     unsigned shifted = slice_combine(slice, HOST(VPSLLVD), a, count);
-    unsigned fits = slice_combine(slice, HOST(VPCMPEQD),
-                                  slice_combine(slice, HOST(VPSRAVD), shifted, count), a);
-    return slice_blend(slice, HOST(VBLENDVPS), fits, ymm(shifted), limit_like(slice, a));
+    unsigned fits = slice_test(slice, HOST(VPCMPEQD),
+                               slice_combine(slice, HOST(VPSRAVD), shifted, count), in(slice, a));
+    return slice_blend(slice, fits, in(slice, shifted), limit_like(slice, a));
 }
 
 // It overflows if the result's sign is not that of a, though b pushed it the same way.
@@ -128,7 +138,7 @@ EMITTER(saturating_sum) {
     unsigned result = slice_combine(slice, code->first, a, b);
     unsigned overflows = slice_combine(slice, code->second, slice_combine(slice, HOST(VPXOR), a, b),
                                        slice_combine(slice, HOST(VPXOR), a, result));
-    return slice_blend(slice, HOST(VBLENDVPS), overflows, ymm(limit_like(slice, a)), result);
+    return slice_blend_by_sign(slice, overflows, limit_like(slice, a), result);
 }
 
 EMITTER(unsigned_saturating_sum) {
@@ -141,7 +151,7 @@ EMITTER(unsigned_saturating_sum) {
 EMITTER(carry_out) {
     unsigned room = inverted_if(slice, true, source(slice, sources, 0));
     unsigned greater = with_source(slice, HOST(VPMAXUD), room, sources, 1);
-    return slice_with(slice, HOST(VPADDD), slice_combine(slice, HOST(VPCMPEQD), greater, room), 1);
+    return slice_with(slice, HOST(VPADDD), compared(slice, HOST(VPCMPEQD), greater, room), 1);
 }
 
 static unsigned clamped(struct slice *slice, unsigned a, isa_lane_function *clamp, uint32_t bits) {
@@ -163,7 +173,7 @@ EMITTER(saturate) {
     // With no bits, the least is 0 too.
     unsigned least =
         slice_combine(slice, HOST(VPXOR), greatest,
-                      slice_combine(slice, HOST(VPCMPGTD), slice_constant(slice, 32), spare));
+                      compared(slice, HOST(VPCMPGTD), slice_constant(slice, 32), spare));
     return slice_combine(slice, HOST(VPMAXSD), slice_combine(slice, HOST(VPMINSD), a, greatest),
                          least);
 }
@@ -176,8 +186,15 @@ EMITTER(pack_bytes) {
 
 EMITTER(pack_halves) {
     unsigned high = slice_shift(slice, HOST(VPSLLD), source(slice, sources, 1), 16);
-    return with_control(slice, HOST(VPBLENDW), high, slice_operand(slice, sources[0].part[0]),
-                        0x55);
+    x86_operand low = slice_operand(slice, sources[0].part[0]);
+    EMIT(&slice->translation->emitter, VPBLENDW, in(slice, high), in(slice, high), low, IMM(0x55));
+    return high;
+}
+
+EMITTER(merge_halves) {
+    unsigned high = slice_shift(slice, HOST(VPSLLD), source(slice, sources, 1), 16);
+    unsigned low = source(slice, sources, 0);
+    return slice_merge(slice, slice_constant(slice, 0xffff), low, high);
 }
 
 EMITTER(bit_field) {
@@ -191,8 +208,8 @@ EMITTER(bit_field) {
 EMITTER(leading_zeros) {
     unsigned a = source(slice, sources, 0);
     unsigned safe = slice_combine(slice, HOST(VPANDN), slice_shift(slice, HOST(VPSRLD), a, 8), a);
-    unsigned exponent =
-        slice_shift(slice, HOST(VPSRLD), slice_convert(slice, HOST(VCVTDQ2PS), ymm(safe)), 23);
+    unsigned exponent = slice_shift(slice, HOST(VPSRLD),
+                                    slice_convert(slice, HOST(VCVTDQ2PS), in(slice, safe)), 23);
     return slice_with(
         slice, HOST(VPMINSD),
         slice_combine(slice, HOST(VPSUBUSW), slice_constant(slice, 127 + 31), exponent), 32);
@@ -200,17 +217,19 @@ EMITTER(leading_zeros) {
 
 // Looks up each half of each byte, and adds them by multiplying with ones.
 EMITTER(bits_set) {
-    static const uint32_t counts[] = {0x02010100, 0x03020201, 0x03020201, 0x04030302,
-                                      0x02010100, 0x03020201, 0x03020201, 0x04030302};
-    unsigned table = slice_convert(slice, HOST(VMOVDQA), x86_pattern(slice->translation, counts));
+    static const uint32_t counts[] = {0x02010100, 0x03020201, 0x03020201, 0x04030302};
+    unsigned table =
+        slice_convert(slice, HOST(VBROADCASTI128), x86_pattern(slice->translation, counts));
     unsigned a = source(slice, sources, 0), halves[2];
     for (unsigned i = 0; i < 2; i++)
         halves[i] = slice_combine(
             slice, HOST(VPSHUFB), table,
             slice_with(slice, HOST(VPAND), slice_shift(slice, HOST(VPSRLD), a, 4 * i), 0x0f0f0f0f));
-    unsigned bytes = slice_combine(slice, HOST(VPADDB), halves[0], halves[1]);
-    return slice_with(slice, HOST(VPMADDWD), slice_with(slice, HOST(VPMADDUBSW), bytes, 0x01010101),
-                      0x00010001);
+    unsigned bytes =
+        slice_keep_only(slice, slice_combine(slice, HOST(VPADDB), halves[0], halves[1]));
+    unsigned pairs =
+        slice_combine(slice, HOST(VPMADDUBSW), bytes, slice_constant(slice, 0x01010101));
+    return slice_combine(slice, HOST(VPMADDWD), pairs, slice_constant(slice, 0x00010001));
 }
 
 EMITTER(choose) {
@@ -235,7 +254,7 @@ EMITTER(multiply_add) {
 static unsigned odd_lanes(struct slice *slice, const struct isa_operand *sources, unsigned index) {
     unsigned lanes = source(slice, sources, index);
     return isa_is_per_pe(sources[index].part[0].reg)
-               ? slice_convert(slice, HOST(VMOVSHDUP), ymm(lanes))
+               ? slice_convert(slice, HOST(VMOVSHDUP), in(slice, lanes))
                : lanes;
 }
 
@@ -248,7 +267,10 @@ static unsigned wide_product(struct slice *slice, ZydisMnemonic mnemonic,
     unsigned odd_a = odd_lanes(slice, sources, 0), odd_b = odd_lanes(slice, sources, 1);
     unsigned odd = slice_shift(slice, HOST(VPSLLQ), slice_combine(slice, mnemonic, odd_a, odd_b),
                                32 - dropped);
-    EMIT(&slice->translation->emitter, VPBLENDD, ymm(even), ymm(even), ymm(odd), IMM(0xaa));
+    if (slice->translation->target->is_avx512)
+        return slice_blend(slice, slice_mask(slice, 0xaaaa), in(slice, odd), even);
+    EMIT(&slice->translation->emitter, VPBLENDD, in(slice, even), in(slice, even), in(slice, odd),
+         IMM(0xaa));
     return even;
 }
 
@@ -264,8 +286,9 @@ EMITTER(multiply_fixed) {
     unsigned dropped = limited(slice, sources, 2, 32);
     unsigned beyond = slice_combine(slice, HOST(VPSUBD), source(slice, sources, 2), dropped);
     unsigned kept = subtracted_from(slice, 32, dropped);
-    EMIT(&slice->translation->emitter, VPSRAVD, ymm(high), ymm(high), ymm(beyond));
-    EMIT(&slice->translation->emitter, VPSLLVD, ymm(high), ymm(high), ymm(kept));
+    EMIT(&slice->translation->emitter, VPSRAVD, in(slice, high), in(slice, high),
+         in(slice, beyond));
+    EMIT(&slice->translation->emitter, VPSLLVD, in(slice, high), in(slice, high), in(slice, kept));
     return slice_combine(
         slice, HOST(VPOR), high,
         slice_combine(slice, HOST(VPSRLVD), binary(slice, code, sources), dropped));
@@ -276,24 +299,22 @@ enum { IS_UNORDERED = 3, IS_ORDERED = 7, IS_AT_LEAST = 0x1d };
 
 static unsigned with_canonical_nans(struct slice *slice, unsigned floats, unsigned result,
                                     uint32_t nan) {
-    return slice_blend(slice, HOST(VBLENDVPS),
-                       with_control(slice, HOST(VCMPPS), floats, ymm(floats), IS_UNORDERED),
+    return slice_blend(slice,
+                       slice_test_by(slice, HOST(VCMPPS), IS_UNORDERED, floats, in(slice, floats)),
                        x86_constants(slice->translation, nan), result);
 }
 
 EMITTER(widen_float) {
-    unsigned low = slice_with(slice, HOST(VPAND), source(slice, sources, 0), 0xffff);
-    unsigned packed = slice_combine(slice, HOST(VPACKUSDW), low, low);
-    EMIT(&slice->translation->emitter, VPERMQ, ymm(packed), ymm(packed), IMM(0x08));
-    unsigned floats = slice_convert(slice, HOST(VCVTPH2PS), xmm(packed));
+    unsigned packed = slice_narrow(slice, source(slice, sources, 0), 2);
+    unsigned floats = slice_convert(slice, HOST(VCVTPH2PS), in_low_half(slice, packed));
     return with_canonical_nans(slice, floats, floats, ISA_F32_NAN);
 }
 
 EMITTER(narrow_float) {
     unsigned a = source(slice, sources, 0), packed = slice_scratch(slice);
-    EMIT(&slice->translation->emitter, VCVTPS2PH, xmm(packed), ymm(a), IMM(0));
-    return with_canonical_nans(slice, a, slice_convert(slice, HOST(VPMOVZXWD), xmm(packed)),
-                               ISA_F16_NAN);
+    EMIT(&slice->translation->emitter, VCVTPS2PH, in_low_half(slice, packed), in(slice, a), IMM(0));
+    return with_canonical_nans(
+        slice, a, slice_convert(slice, HOST(VPMOVZXWD), in_low_half(slice, packed)), ISA_F16_NAN);
 }
 
 // Multiplies floats by 2^b, or divides them by it.
@@ -321,11 +342,12 @@ EMITTER(float_of_fixed) {
 EMITTER(fixed_of_float) {
     unsigned floats = scaled(slice, source(slice, sources, 0), sources, false);
     x86_operand limit = x86_constants(slice->translation, isa_f32_bits(0x1p31f));
+    unsigned is_too_great = slice_test_by(slice, HOST(VCMPPS), IS_AT_LEAST, floats, limit);
+    unsigned rounded = slice_convert(slice, HOST(VCVTPS2DQ), in(slice, floats));
     unsigned result =
-        slice_combine(slice, HOST(VPXOR), slice_convert(slice, HOST(VCVTPS2DQ), ymm(floats)),
-                      with_control(slice, HOST(VCMPPS), floats, limit, IS_AT_LEAST));
-    return slice_combine(slice, HOST(VPAND), result,
-                         with_control(slice, HOST(VCMPPS), floats, ymm(floats), IS_ORDERED));
+        slice_combine(slice, HOST(VPXOR), rounded, slice_as_lanes(slice, is_too_great));
+    return slice_where(
+        slice, slice_test_by(slice, HOST(VCMPPS), IS_ORDERED, floats, in(slice, floats)), result);
 }
 
 #define CODE(function, ...) [ISA_FUNCTION_##function] = {.emit = __VA_ARGS__}
@@ -336,7 +358,7 @@ static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(add, binary, HOST(VPADDD), .commutes = true),
     CODE(sub, binary, HOST(VPSUBD)),
     CODE(neg, binary, HOST(VPSUBD), .swapped = true),
-    CODE(abs, magnitude),
+    CODE(abs, unary, HOST(VPABSD)),
     CODE(min, binary, HOST(VPMINSD), .commutes = true),
     CODE(max, binary, HOST(VPMAXSD), .commutes = true),
     CODE(minu, binary, HOST(VPMINUD), .commutes = true),
@@ -374,7 +396,7 @@ static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(f16_from_f32, narrow_float),
     CODE(f32_from_fx, float_of_fixed),
     CODE(fx_from_f32, fixed_of_float),
-    // Relations give a mask.
+    // Relations give a condition.
     CODE(eq, binary, HOST(VPCMPEQD), .commutes = true),
     CODE(ne, binary, HOST(VPCMPEQD), .commutes = true, .inverted = true),
     CODE(gt, binary, HOST(VPCMPGTD)),
@@ -387,22 +409,57 @@ static const struct lane_code codes[ISA_FUNCTIONS] = {
     CODE(ltu, unsigned_relation, .swapped = true, .inverted = true),
 };
 
+enum { EQUAL, LESS, AT_MOST, UNEQUAL = 4, AT_LEAST, GREATER };
+
+// Where AVX-512 differs.
+static const struct lane_code avx512_codes[ISA_FUNCTIONS] = {
+    CODE(clz, unary, HOST(VPLZCNTD)),
+    CODE(pack16, merge_halves),
+    CODE(eq, mask_of_relation, HOST(VPCMPD), .relation = EQUAL),
+    CODE(ne, mask_of_relation, HOST(VPCMPD), .relation = UNEQUAL),
+    CODE(lt, mask_of_relation, HOST(VPCMPD), .relation = LESS),
+    CODE(le, mask_of_relation, HOST(VPCMPD), .relation = AT_MOST),
+    CODE(gt, mask_of_relation, HOST(VPCMPD), .relation = GREATER),
+    CODE(ge, mask_of_relation, HOST(VPCMPD), .relation = AT_LEAST),
+    CODE(ltu, mask_of_relation, HOST(VPCMPUD), .relation = LESS),
+    CODE(leu, mask_of_relation, HOST(VPCMPUD), .relation = AT_MOST),
+    CODE(gtu, mask_of_relation, HOST(VPCMPUD), .relation = GREATER),
+    CODE(geu, mask_of_relation, HOST(VPCMPUD), .relation = AT_LEAST),
+};
+
+// And where it differs for predicates.
+static const struct lane_code mask_codes[ISA_FUNCTIONS] = {
+    CODE(and, mask_logic, HOST(KANDW)),
+    CODE(or, mask_logic, HOST(KORW)),
+    CODE(xor, mask_logic, HOST(KXORW)),
+};
+
 bool x86_has_lane_code(enum isa_function function) {
     return codes[function].emit;
 }
 
+static unsigned emit_function(struct slice *slice, enum isa_function function,
+                              const struct isa_operand *sources) {
+    const struct lane_code *code =
+        &(isa_is_predicate(sources[0].part[0].reg) ? mask_codes : avx512_codes)[function];
+    if (!code->emit || !slice->translation->target->is_avx512)
+        code = &codes[function];
+    return code->emit(slice, code, sources);
+}
+
 unsigned x86_failures(struct slice *slice, const struct isa_instruction *instruction) {
-    const struct lane_code *code = &codes[instruction->form->function];
-    return slice_with(slice, HOST(VPCMPEQD), code->emit(slice, code, instruction->operands), 0);
+    unsigned result = emit_function(slice, instruction->form->function, instruction->operands);
+    return slice_as_lanes(slice,
+                          is_mask(result) ? slice_not(slice, result) : is_zero(slice, result));
 }
 
 unsigned x86_lane_code(struct slice *slice, const struct isa_instruction *instruction) {
     const struct isa_form *form = instruction->form;
     const struct isa_operand *sources = instruction->operands + 1;
     if (form->operands[1] == ISA_OPERAND_FLAG)
-        return slice_constant(slice, -sources[0].part[0].constant);
-    const struct lane_code *code = &codes[form->function];
-    unsigned result = code->emit(slice, code, sources);
+        return slice_everywhere(slice, sources[0].part[0].constant);
+    unsigned result = emit_function(slice, form->function, sources);
     bool wants_0_or_1 = form->work == ISA_WORK_COMPARE && form->operands[0] == ISA_OPERAND_VD;
-    return wants_0_or_1 ? slice_shift(slice, HOST(VPSRLD), result, 31) : result;
+    return wants_0_or_1 ? slice_shift(slice, HOST(VPSRLD), slice_as_lanes(slice, result), 31)
+                        : result;
 }

@@ -84,10 +84,10 @@ static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, 
 
 static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned check) {
     if (op->fixed_demand)
-        return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RDX,
+        return x86_memory(slice->translation->target->bytes, ZYDIS_REGISTER_RDX,
                           known_address(slice->translation, op) / 4 * ROW_BYTES + slice->offset);
-    return x86_indexed(SLICE_BYTES, ZYDIS_REGISTER_RDX, x86_wide(spare_register(check)), 1,
-                       slice->offset);
+    return x86_indexed(slice->translation->target->bytes, ZYDIS_REGISTER_RDX,
+                       x86_wide(spare_register(check)), 1, slice->offset);
 }
 
 static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned check) {
@@ -110,12 +110,11 @@ void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check,
                 ? slice_constant(slice, lowest_field(op)
                                             << known_address(slice->translation, op) % 4 * 8)
                 : slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, FIELD));
-        value = slice_blend(slice, ZYDIS_MNEMONIC_VPBLENDVB, field,
-                            ymm(shift_by_position(slice, op, check, value, true)), old);
+        value = slice_merge(slice, field, shift_by_position(slice, op, check, value, true), old);
     }
     if (is_guarded)
         value = slice_select(slice, op->instruction.guard, value, old);
-    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, check), ymm(value));
+    EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, check), in(slice, value));
 }
 
 static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
@@ -137,31 +136,33 @@ static void note_indices(struct translation *translation, const struct emu_op *o
     struct x86_emitter *out = &translation->emitter;
     unsigned guard = op->instruction.guard;
     x86_operand indices = lanes_at(translation, op->instruction.operands[2].part[0].reg, offset);
-    EMIT(out, VMOVDQA, ymm(INDEX),
+    EMIT(out, VMOVDQA, VECTOR(INDEX),
          guard == ISA_ALWAYS ? indices : lanes_at(translation, guard, offset));
     if (guard != ISA_ALWAYS)
-        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND, ymm(INDEX),
-                ymm(INDEX), indices);
-    EMIT(out, VPMAXUD, ymm(HIGHEST), ymm(HIGHEST), ymm(INDEX));
+        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
+                VECTOR(INDEX), VECTOR(INDEX), indices);
+    EMIT(out, VPMAXUD, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(INDEX));
     if (size_of(op) < 4) {
-        EMIT(out, VPADDD, ymm(INDEX), ymm(INDEX), ymm(SKIPPED));
-        EMIT(out, VPSRLD, ymm(INDEX), ymm(INDEX), IMM(2 / size_of(op)));
+        EMIT(out, VPADDD, VECTOR(INDEX), VECTOR(INDEX), VECTOR(SKIPPED));
+        EMIT(out, VPSRLD, VECTOR(INDEX), VECTOR(INDEX), IMM(2 / size_of(op)));
     }
-    EMIT(out, VPSLLD, ymm(INDEX), ymm(INDEX), IMM(__builtin_ctz(ROW_BYTES)));
-    EMIT(out, VMOVDQA, scratch_at(translation, check, SLICE_BYTES, offset), ymm(INDEX));
+    EMIT(out, VPSLLD, VECTOR(INDEX), VECTOR(INDEX), IMM(__builtin_ctz(ROW_BYTES)));
+    EMIT(out, VMOVDQA, scratch_at(translation, check, translation->target->bytes, offset),
+         VECTOR(INDEX));
 }
 
 void x86_check_indices(struct translation *translation, struct detour *detour,
                        const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &translation->emitter;
-    EMIT(out, VPBROADCASTD, ymm(LIMIT), x86_constant(translation, entries_of(translation, op) - 1));
-    EMIT(out, VMOVDQA, ymm(HIGHEST), ymm(LIMIT));
+    EMIT(out, VPBROADCASTD, VECTOR(LIMIT),
+         x86_constant(translation, entries_of(translation, op) - 1));
+    EMIT(out, VMOVDQA, VECTOR(HIGHEST), VECTOR(LIMIT));
     if (size_of(op) < 4)
-        EMIT(out, VPBROADCASTD, ymm(SKIPPED),
+        EMIT(out, VPBROADCASTD, VECTOR(SKIPPED),
              x86_constant(translation, known_address(translation, op) % 4 / size_of(op)));
     x86_visit_slices(translation, op, check, note_indices);
-    EMIT(out, VPXOR, ymm(HIGHEST), ymm(HIGHEST), ymm(LIMIT));
-    EMIT(out, VPTEST, ymm(HIGHEST), ymm(HIGHEST));
+    EMIT(out, VPXOR, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(LIMIT));
+    x86_test_vector(translation, VECTOR(HIGHEST));
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
 }
 

@@ -69,6 +69,9 @@ void x86_check_ocm_run(struct translation *translation, struct detour *detour,
 
 // ---- Tiles. A check leaves the address in its spare register, which the loop moves on.
 
+// With a row stride, a slice is part of one row, or else two whole rows.
+enum { SHORTEST_ROW = 8 };
+
 static bool has_row_stride(const struct emu_op *op) {
     return op->instruction.form->operands[2];
 }
@@ -81,7 +84,7 @@ static x86_operand row_stride(struct translation *translation, const struct emu_
 bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op) {
     const struct isa_instruction *instruction = &op->instruction;
     if (isa_operand_role(instruction->form, op->schedule.writes_ocm) == ISA_ROLE_LRM ||
-        (has_row_stride(op) && translation->core->n < SLICE_PES))
+        (has_row_stride(op) && translation->core->n < SHORTEST_ROW))
         return false;
     return !instruction->form->operands[3] ||
            isa_operand_scalar(instruction, 3, translation->core->state.scalars) == size_of(op);
@@ -118,47 +121,82 @@ static int64_t pes_before(const struct slice *slice, const struct emu_op *op) {
     return has_row_stride(op) ? in_turn % slice->translation->core->n : in_turn;
 }
 
-static x86_operand tile_slice(const struct slice *slice, const struct emu_op *op, unsigned check) {
-    return x86_indexed((uint16_t)(SLICE_PES * size_of(op)), OCM, x86_wide(spare_register(check)), 1,
-                       pes_before(slice, op) * size_of(op));
+static bool has_two_rows(const struct slice *slice, const struct emu_op *op) {
+    return has_row_stride(op) && slice->translation->core->n < slice->translation->target->lanes;
+}
+
+// How many of a slice's elements lie side by side.
+static uint16_t piece_pes(const struct slice *slice, const struct emu_op *op) {
+    return slice->translation->target->lanes >> has_two_rows(slice, op);
+}
+
+static x86_operand tile_piece(const struct slice *slice, const struct emu_op *op, unsigned check) {
+    return x86_indexed((uint16_t)(piece_pes(slice, op) * size_of(op)), OCM,
+                       x86_wide(spare_register(check)), 1, pes_before(slice, op) * size_of(op));
 }
 
 void x86_advance_tile(struct slice *slice, const struct emu_op *op, unsigned check,
                       bool ends_turn) {
     struct translation *translation = slice->translation;
-    int64_t pes = pes_before(slice, op) + SLICE_PES;
+    int64_t pes = pes_before(slice, op) + piece_pes(slice, op);
     if (has_row_stride(op) ? pes == translation->core->n : ends_turn)
         EMIT(&translation->emitter, ADD, x86_register(spare_register(check)),
              has_row_stride(op) ? row_stride(translation, op) : IMM(pes * size_of(op)));
 }
 
 unsigned x86_tile_load(struct slice *slice, const struct emu_op *op, unsigned check) {
-    static const ZydisMnemonic widenings[][2] = {
-        [1] = {ZYDIS_MNEMONIC_VPMOVZXBD, ZYDIS_MNEMONIC_VPMOVSXBD},
-        [2] = {ZYDIS_MNEMONIC_VPMOVZXWD, ZYDIS_MNEMONIC_VPMOVSXWD},
-        [4] = {ZYDIS_MNEMONIC_VMOVDQU, ZYDIS_MNEMONIC_VMOVDQU}};
-    return slice_convert(slice, widenings[size_of(op)][has_signed_element(op)],
-                         tile_slice(slice, op, check));
+    static const ZydisMnemonic widenings[][2] = {[1] = {HOST(VPMOVZXBD), HOST(VPMOVSXBD)},
+                                                 [2] = {HOST(VPMOVZXWD), HOST(VPMOVSXWD)},
+                                                 [4] = {HOST(VMOVDQU), HOST(VMOVDQU)}};
+    struct x86_emitter *out = &slice->translation->emitter;
+    ZydisMnemonic widening = widenings[size_of(op)][has_signed_element(op)];
+    if (!has_two_rows(slice, op))
+        return slice_convert(slice, widening, tile_piece(slice, op, check));
+    unsigned first = slice_scratch(slice), second = slice_scratch(slice);
+    EMIT_AS(out, widening, in_low_half(slice, first), tile_piece(slice, op, check));
+    x86_advance_tile(slice, op, check, false);
+    EMIT_AS(out, widening, in_low_half(slice, second), tile_piece(slice, op, check));
+    EMIT(out, VINSERTI64X4, in(slice, first), in(slice, first), in_low_half(slice, second), IMM(1));
+    return first;
 }
 
-// The host's packing saturates, so the high bits go first.
-void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check) {
+// AVX-512 narrows and guards as it stores.
+static void store_masked(struct slice *slice, const struct emu_op *op, unsigned check,
+                         unsigned value) {
+    static const ZydisMnemonic narrowings[] = {
+        [1] = HOST(VPMOVDB), [2] = HOST(VPMOVDW), [4] = HOST(VMOVDQU32)};
     struct x86_emitter *out = &slice->translation->emitter;
-    unsigned value = slice_read(slice, op->instruction.operands[1].part[0]);
+    bool is_guarded = op->instruction.guard != ISA_ALWAYS, is_split = has_two_rows(slice, op);
+    x86_operand mask =
+        is_guarded ? in(slice, slice_read(slice, (struct isa_value){.reg = op->instruction.guard}))
+                   : REG(K0);
+    EMIT_AS(out, narrowings[size_of(op)], tile_piece(slice, op, check), mask,
+            is_split ? in_low_half(slice, value) : in(slice, value));
+    if (!is_split)
+        return;
+    x86_operand rest = in_low_half(slice, slice_scratch(slice));
+    x86_operand rest_of_mask = is_guarded ? in(slice, slice_scratch_mask(slice)) : mask;
+    EMIT(out, VEXTRACTI64X4, rest, in(slice, value), IMM(1));
+    if (is_guarded)
+        EMIT(out, KSHIFTRW, rest_of_mask, mask, IMM(SHORTEST_ROW));
+    x86_advance_tile(slice, op, check, false);
+    EMIT_AS(out, narrowings[size_of(op)], tile_piece(slice, op, check), rest_of_mask, rest);
+}
+
+// In AVX2, PEs that are off write back what they have read.
+static void store_blended(struct slice *slice, const struct emu_op *op, unsigned check,
+                          unsigned value) {
     if (op->instruction.guard != ISA_ALWAYS)
         value = slice_select(slice, op->instruction.guard, value, x86_tile_load(slice, op, check));
-    if (size_of(op) == 4) {
-        EMIT(out, VMOVDQU, tile_slice(slice, op, check), ymm(value));
-        return;
-    }
-    unsigned low = slice_extract(slice, value, 0, 8u * size_of(op), false);
-    x86_operand packed = xmm(slice_scratch(slice));
-    EMIT(out, VEXTRACTI128, packed, ymm(low), IMM(1));
-    EMIT(out, VPACKUSDW, packed, xmm(low), packed);
-    if (size_of(op) == 1)
-        EMIT(out, VPACKUSWB, packed, packed, packed);
-    EMIT_AS(out, size_of(op) == 1 ? ZYDIS_MNEMONIC_VMOVQ : ZYDIS_MNEMONIC_VMOVDQU,
-            tile_slice(slice, op, check), packed);
+    x86_operand packed =
+        size_of(op) == 4 ? in(slice, value) : xmm(slice_narrow(slice, value, size_of(op)));
+    EMIT_AS(&slice->translation->emitter, size_of(op) == 1 ? HOST(VMOVQ) : HOST(VMOVDQU),
+            tile_piece(slice, op, check), packed);
+}
+
+void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check) {
+    unsigned value = slice_read(slice, op->instruction.operands[1].part[0]);
+    (slice->translation->target->is_avx512 ? store_masked : store_blended)(slice, op, check, value);
 }
 
 // ---- Gathers. A check leaves the addresses in its scratch row.
@@ -170,23 +208,24 @@ static void note_addresses(struct translation *translation, const struct emu_op 
                            int64_t offset) {
     struct x86_emitter *out = &translation->emitter;
     unsigned guard = op->instruction.guard;
-    EMIT(out, VPADDD, ymm(ADDRESS), ymm(BASE),
+    EMIT(out, VPADDD, VECTOR(ADDRESS), VECTOR(BASE),
          lanes_at(translation, op->instruction.operands[1].part[0].reg, offset));
     if (guard != ISA_ALWAYS) {
         if (emu_negation(guard))
-            EMIT(out, VMOVDQA, ymm(OFF), lanes_at(translation, guard, offset));
+            EMIT(out, VMOVDQA, VECTOR(OFF), lanes_at(translation, guard, offset));
         else
-            EMIT(out, VPXOR, ymm(OFF), ymm(ONES), lanes_at(translation, guard, offset));
-        EMIT(out, VPANDN, ymm(ADDRESS), ymm(OFF), ymm(ADDRESS));
+            EMIT(out, VPXOR, VECTOR(OFF), VECTOR(ONES), lanes_at(translation, guard, offset));
+        EMIT(out, VPANDN, VECTOR(ADDRESS), VECTOR(OFF), VECTOR(ADDRESS));
     }
-    EMIT(out, VMOVDQA, scratch_at(translation, check, SLICE_BYTES, offset), ymm(ADDRESS));
-    EMIT(out, VPMAXUD, ymm(HIGHEST), ymm(HIGHEST), ymm(ADDRESS));
+    EMIT(out, VMOVDQA, scratch_at(translation, check, translation->target->bytes, offset),
+         VECTOR(ADDRESS));
+    EMIT(out, VPMAXUD, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(ADDRESS));
     if (size_of(op) > 1)
-        EMIT(out, VPOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(ADDRESS));
-    EMIT(out, VPSUBD, ymm(ADDRESS), ymm(ADDRESS), ymm(WINDOW_START));
+        EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(ADDRESS));
+    EMIT(out, VPSUBD, VECTOR(ADDRESS), VECTOR(ADDRESS), VECTOR(WINDOW_START));
     if (guard != ISA_ALWAYS)
-        EMIT(out, VPOR, ymm(ADDRESS), ymm(ADDRESS), ymm(OFF));
-    EMIT(out, VPMINUD, ymm(NEAREST), ymm(NEAREST), ymm(ADDRESS));
+        EMIT(out, VPOR, VECTOR(ADDRESS), VECTOR(ADDRESS), VECTOR(OFF));
+    EMIT(out, VPMINUD, VECTOR(NEAREST), VECTOR(NEAREST), VECTOR(ADDRESS));
 }
 
 // HIGHEST and NEAREST start at their limits, and an address that fails moves one of them.
@@ -194,24 +233,24 @@ static void check_gather(struct translation *translation, struct detour *detour,
                          const struct emu_op *op, unsigned check) {
     struct x86_emitter *out = &translation->emitter;
     x86_operand last = x86_constant(translation, translation->core->ocm_bytes - size_of(op));
-    EMIT(out, VPBROADCASTD, ymm(BASE),
+    EMIT(out, VPBROADCASTD, VECTOR(BASE),
          x86_scalar_in_memory(translation, op->instruction.operands[1].part[1]));
-    EMIT(out, VPBROADCASTD, ymm(WINDOW_START), WINDOW(EMU_DMA_IN, start));
-    EMIT(out, VPBROADCASTD, ymm(ONES), x86_constant(translation, UINT32_MAX));
-    EMIT(out, VPBROADCASTD, ymm(HIGHEST), last);
-    EMIT(out, VPBROADCASTD, ymm(NEAREST), WINDOW(EMU_DMA_IN, bytes));
-    EMIT(out, VPXOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(ALL_BITS));
+    EMIT(out, VPBROADCASTD, VECTOR(WINDOW_START), WINDOW(EMU_DMA_IN, start));
+    EMIT(out, VPBROADCASTD, VECTOR(ONES), x86_constant(translation, UINT32_MAX));
+    EMIT(out, VPBROADCASTD, VECTOR(HIGHEST), last);
+    EMIT(out, VPBROADCASTD, VECTOR(NEAREST), WINDOW(EMU_DMA_IN, bytes));
+    EMIT(out, VPXOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(ALL_BITS));
     x86_visit_slices(translation, op, check, note_addresses);
 
-    EMIT(out, VPBROADCASTD, ymm(LIMIT), x86_constant(translation, size_of(op) - 1u));
-    EMIT(out, VPAND, ymm(ALL_BITS), ymm(ALL_BITS), ymm(LIMIT));
-    EMIT(out, VPBROADCASTD, ymm(LIMIT), last);
-    EMIT(out, VPXOR, ymm(HIGHEST), ymm(HIGHEST), ymm(LIMIT));
-    EMIT(out, VPBROADCASTD, ymm(LIMIT), WINDOW(EMU_DMA_IN, bytes));
-    EMIT(out, VPXOR, ymm(NEAREST), ymm(NEAREST), ymm(LIMIT));
-    EMIT(out, VPOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(HIGHEST));
-    EMIT(out, VPOR, ymm(ALL_BITS), ymm(ALL_BITS), ymm(NEAREST));
-    EMIT(out, VPTEST, ymm(ALL_BITS), ymm(ALL_BITS));
+    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), x86_constant(translation, size_of(op) - 1u));
+    EMIT(out, VPAND, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(LIMIT));
+    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), last);
+    EMIT(out, VPXOR, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(LIMIT));
+    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), WINDOW(EMU_DMA_IN, bytes));
+    EMIT(out, VPXOR, VECTOR(NEAREST), VECTOR(NEAREST), VECTOR(LIMIT));
+    EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(HIGHEST));
+    EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(NEAREST));
+    x86_test_vector(translation, VECTOR(ALL_BITS));
     x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
 }
 
@@ -222,15 +261,27 @@ unsigned x86_gather(struct slice *slice, unsigned check) {
 
 // ---- Broadcasts. A check leaves the word at the address in `found`.
 
+// Under a guard, its bytes count only if some PE is on. How many do is left in the spare register.
+static void check_broadcast(struct translation *translation, struct detour *detour,
+                            const struct emu_op *op, unsigned check) {
+    struct x86_emitter *out = &translation->emitter;
+    x86_check_ocm_run(translation, detour, op, IMM(size_of(op) - 1));
+    EMIT(out, MOV, REG(EAX), x86_indexed(4, OCM, ZYDIS_REGISTER_RDX, 1, 0));
+    EMIT(out, MOV, found_by(check, 0), REG(EAX));
+    if (op->instruction.guard == ISA_ALWAYS)
+        return;
+    x86_operand bytes = x86_register(spare_register(check));
+    EMIT(out, XOR, bytes, bytes);
+    x86_vote(translation, ISA_VOTE_ANY, op->instruction.guard);
+    EMIT(out, CMOVNZ, bytes, x86_constant(translation, size_of(op)));
+}
+
 void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
                    unsigned check) {
-    if (op->instruction.form->cost == ISA_COST_TILE) {
+    if (op->instruction.form->cost == ISA_COST_TILE)
         check_tile(translation, detour, op, check);
-    } else if (op->instruction.form->cost == ISA_COST_RAU) {
+    else if (op->instruction.form->cost == ISA_COST_RAU)
         check_gather(translation, detour, op, check);
-    } else {
-        x86_check_ocm_run(translation, detour, op, IMM(size_of(op) - 1));
-        EMIT(&translation->emitter, MOV, REG(EAX), x86_indexed(4, OCM, ZYDIS_REGISTER_RDX, 1, 0));
-        EMIT(&translation->emitter, MOV, found_by(check, 0), REG(EAX));
-    }
+    else
+        check_broadcast(translation, detour, op, check);
 }

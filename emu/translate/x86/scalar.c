@@ -358,7 +358,8 @@ static void pick(struct translation *translation, const struct emu_op *op) {
 }
 
 static void vote(struct translation *translation, const struct emu_op *op) {
-    bool is_not_zero = x86_vote(translation, op, 1) == ZYDIS_MNEMONIC_JNZ;
+    bool is_not_zero = x86_vote(translation, isa_suffix_of(&op->instruction)->first,
+                                op->instruction.operands[1].part[0].reg) == ZYDIS_MNEMONIC_JNZ;
     x86_operand result = new_result(translation);
     EMIT_AS(&translation->emitter, is_not_zero ? ZYDIS_MNEMONIC_SETNZ : ZYDIS_MNEMONIC_SETZ,
             REG(DL));

@@ -1,4 +1,4 @@
-// Turns a run of SIMD instructions into one loop over slices of eight PEs.
+// Turns a run of SIMD instructions into one loop over slices of the array.
 //
 // All that could trap is checked before the loop. So nothing in a run may change what a later
 // instruction's check reads, such as a look-up's index or a gather's address. PEs see each other's
@@ -24,6 +24,14 @@ static bool reaches_lrm(const struct emu_op *op) {
 
 static bool is_tile(const struct emu_op *op) {
     return op->instruction.form->cost == ISA_COST_TILE;
+}
+
+static bool is_broadcast(const struct emu_op *op) {
+    return op->instruction.form->action == ISA_ACTION_BROADCAST;
+}
+
+static bool has_address_for_each_pe(const struct emu_op *op) {
+    return isa_is_lookup(op->instruction.form) || op->instruction.form->cost == ISA_COST_RAU;
 }
 
 static uint64_t rows_read(const struct emu_op *op) {
@@ -62,7 +70,7 @@ static bool has_slice_code(const struct translation *translation, const struct e
     case ISA_ACTION_TILE_STORE:
         return x86_has_adjacent_rows(translation, op);
     case ISA_ACTION_BROADCAST:
-        return !reaches_lrm(op) && op->instruction.guard == ISA_ALWAYS;
+        return !reaches_lrm(op);
     default:
         return is_assertion(op) && rows_read(op);
     }
@@ -75,10 +83,10 @@ static bool needs_check(const struct emu_op *op) {
 // The rows of lanes that the instruction's check reads.
 static uint64_t checked_rows(const struct emu_op *op) {
     const struct isa_instruction *instruction = &op->instruction;
-    bool is_lookup = isa_is_lookup(instruction->form);
-    if (!is_lookup && instruction->form->cost != ISA_COST_RAU)
-        return 0;
-    return row_bit(instruction->operands[1 + is_lookup].part[0].reg) | row_bit(instruction->guard);
+    uint64_t guard = row_bit(instruction->guard);
+    if (!has_address_for_each_pe(op))
+        return is_broadcast(op) ? guard : 0;
+    return row_bit(instruction->operands[1 + isa_is_lookup(instruction->form)].part[0].reg) | guard;
 }
 
 // An assert is checked by its loop, which must change nothing.
@@ -141,19 +149,14 @@ static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned
 }
 
 static bool adds_to_total(const struct emu_op *op) {
-    return is_assertion(op) || (reaches_ocm(op) && op->instruction.guard != ISA_ALWAYS);
+    return is_assertion(op) ||
+           (reaches_ocm(op) && !is_broadcast(op) && op->instruction.guard != ISA_ALWAYS);
 }
 
 static void add_to_total(struct slice *slice, const struct emu_op *op) {
-    unsigned guard = op->instruction.guard;
     unsigned amount = is_assertion(op) ? x86_failures(slice, &op->instruction)
                                        : slice_constant(slice, size_of(op));
-    if (guard != ISA_ALWAYS)
-        amount = slice_combine(
-            slice, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
-            slice_read(slice, (struct isa_value){.reg = (uint8_t)(guard & ~(unsigned)ISA_NEGATED)}),
-            amount);
-    EMIT(&slice->translation->emitter, VPADDD, ymm(slice->total), ymm(slice->total), ymm(amount));
+    slice_add_where(slice, op->instruction.guard, slice->total, amount);
 }
 
 static void translate_one(struct slice *slice, const struct emu_op *op, unsigned check) {
@@ -199,19 +202,24 @@ static void translate_slice(struct slice *slice, const struct run *run, bool end
 
 // A short body is repeated, to spread the loop's own cost. One with a row stride takes whole rows.
 static uint32_t slices_in_a_turn(const struct translation *translation, const struct run *run) {
-    uint32_t size = 0, least = 1, all = translation->core->pes / SLICE_PES;
+    uint32_t lanes = translation->target->lanes, all = translation->core->pes / lanes;
+    uint32_t size = 0, least = 1;
     for (uint32_t i = 0; i < run->count; i++) {
-        size += checked_rows(run->ops[i]) ? 16 : 1;
+        size += has_address_for_each_pe(run->ops[i]) ? 16 : 1;
         if (is_tile(run->ops[i]) && run->ops[i]->instruction.form->operands[2])
-            least = translation->core->n / SLICE_PES;
+            least = translation->core->n / lanes;
     }
     uint32_t slices = size <= 2 ? 4 : size <= 6 ? 2 : 1;
     return slices > all ? all : slices < least ? least : slices;
 }
 
-// Sets up what stays in the host's registers: the total, and the first few scalars.
+// Sets up what stays in the host's registers: the total, which gets the first, and a few scalars.
 static void start_slices(struct slice *slice, const struct run *run, bool has_total) {
-    unsigned room = VECTOR_REGISTERS - INSTRUCTION_REGISTERS - has_total;
+    if (has_total) {
+        x86_operand total = xmm(slice->total = slice_pin(slice, slice_scratch(slice)));
+        EMIT(&slice->translation->emitter, VPXOR, total, total, total);
+    }
+    unsigned room = slice->translation->target->vectors - INSTRUCTION_REGISTERS - has_total;
     uint64_t scalars = 0;
     for (uint32_t i = 0; i < run->count; i++)
         if (run->ops[i]->instruction.form->action == ISA_ACTION_ARITHMETIC)
@@ -219,10 +227,6 @@ static void start_slices(struct slice *slice, const struct run *run, bool has_to
     for (; scalars && room; scalars &= scalars - 1, room--)
         slice_pin(slice,
                   slice_read(slice, (struct isa_value){.reg = (uint8_t)__builtin_ctzll(scalars)}));
-    if (has_total) {
-        x86_operand total = ymm(slice->total = slice_pin(slice, slice_scratch(slice)));
-        EMIT(&slice->translation->emitter, VPXOR, total, total, total);
-    }
 }
 
 // RCX marks the end of the lanes. In LRM, each group of PEs lies far from the last.
@@ -230,7 +234,8 @@ static void emit_loop(struct slice *slice, const struct run *run) {
     struct x86_emitter *out = &slice->translation->emitter;
     const struct emu_core *core = slice->translation->core;
     bool by_groups = run->uses_lrm && core->pes > EMU_GROUP;
-    int64_t turn_bytes = slices_in_a_turn(slice->translation, run) * SLICE_BYTES;
+    int64_t bytes = slice->translation->target->bytes;
+    int64_t turn_bytes = slices_in_a_turn(slice->translation, run) * bytes;
     EMIT(out, MOV, REG(RAX), x86_register(LANES));
     if (run->uses_lrm)
         EMIT(out, MOV, REG(RDX), CORE_FIELD(lrm));
@@ -239,8 +244,8 @@ static void emit_loop(struct slice *slice, const struct run *run) {
          x86_memory(8, ZYDIS_REGISTER_RAX, by_groups ? ROW_BYTES : core->pes * 4));
 
     int64_t next_turn = (int64_t)out->size;
-    for (slice->offset = 0; slice->offset < turn_bytes; slice->offset += SLICE_BYTES)
-        translate_slice(slice, run, slice->offset + SLICE_BYTES == turn_bytes);
+    for (slice->offset = 0; slice->offset < turn_bytes; slice->offset += bytes)
+        translate_slice(slice, run, slice->offset + bytes == turn_bytes);
     if (run->uses_lrm)
         EMIT(out, ADD, REG(RDX), IMM(turn_bytes));
     EMIT(out, ADD, REG(RAX), IMM(turn_bytes));
@@ -256,6 +261,23 @@ static void emit_loop(struct slice *slice, const struct run *run) {
 }
 
 // ---- Before and after it.
+
+void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,
+                      slice_visitor *visit) {
+    struct x86_emitter *out = &translation->emitter;
+    uint32_t pes = translation->core->pes;
+    EMIT(out, MOV, REG(RAX), x86_register(LANES));
+    int64_t next_group = (int64_t)out->size;
+    for (int64_t offset = 0; offset < ROW_BYTES && offset < pes * 4;
+         offset += translation->target->bytes)
+        visit(translation, op, check, offset);
+    if (pes <= EMU_GROUP)
+        return;
+    EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));
+    EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, pes * 4));
+    EMIT(out, CMP, REG(RAX), REG(RCX));
+    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
+}
 
 static void emit_checks(struct translation *translation, struct detour *detour,
                         const struct run *run) {
@@ -275,26 +297,40 @@ static void emit_checks(struct translation *translation, struct detour *detour,
     }
 }
 
-static void count_bytes(struct slice *slice, const struct run *run, bool has_total) {
+// Leaves the sum of the total's lanes in RAX.
+static void sum_total(struct slice *slice) {
     struct x86_emitter *out = &slice->translation->emitter;
-    uint32_t unguarded = 0;
-    for (uint32_t i = 0; i < run->count; i++) {
-        const struct emu_op *op = run->ops[i];
-        bool is_once = op->instruction.form->cost == ISA_COST_BROADCAST;
-        if (reaches_ocm(op) && !adds_to_total(op))
-            unguarded += size_of(op) * (is_once ? 1 : slice->translation->core->pes);
+    x86_operand total = xmm(slice->total), other = xmm(slice->total + 1);
+    x86_operand wide = x86_register(ZYDIS_REGISTER_YMM0 + slice->total);
+    if (slice->translation->target->is_avx512) {
+        x86_operand upper = in_low_half(slice, slice->total + 1);
+        EMIT(out, VEXTRACTI64X4, upper, in(slice, slice->total), IMM(1));
+        EMIT(out, VPADDD, wide, wide, upper);
     }
-    if (unguarded)
-        EMIT(out, ADD, x86_traffic(run->writes_ocm), IMM(unguarded));
-    if (!has_total)
-        return;
-    x86_operand total = xmm(slice->total), other = xmm(slice->total ^ 1);
-    EMIT(out, VEXTRACTI128, other, ymm(slice->total), IMM(1));
+    EMIT(out, VEXTRACTI128, other, wide, IMM(1));
     EMIT(out, VPADDD, total, total, other);
     EMIT(out, VPHADDD, total, total, total);
     EMIT(out, VPHADDD, total, total, total);
     EMIT(out, VMOVD, REG(EAX), total);
-    EMIT(out, ADD, x86_traffic(run->writes_ocm), REG(RAX));
+}
+
+static void count_bytes(struct slice *slice, const struct run *run, bool has_total) {
+    struct x86_emitter *out = &slice->translation->emitter;
+    x86_operand traffic = x86_traffic(run->writes_ocm);
+    uint32_t unguarded = 0;
+    for (uint32_t i = 0, check = 0; i < run->count; check += needs_check(run->ops[i++])) {
+        const struct emu_op *op = run->ops[i];
+        if (reaches_ocm(op) && op->instruction.guard == ISA_ALWAYS)
+            unguarded += size_of(op) * (is_broadcast(op) ? 1 : slice->translation->core->pes);
+        else if (is_broadcast(op))
+            EMIT(out, ADD, traffic, x86_register(x86_wide(spare_register(check))));
+    }
+    if (unguarded)
+        EMIT(out, ADD, traffic, IMM(unguarded));
+    if (has_total) {
+        sum_total(slice);
+        EMIT(out, ADD, traffic, REG(RAX));
+    }
 }
 
 uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t end) {
@@ -313,7 +349,7 @@ uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index,
     start_slices(&slice, &run, has_total);
     emit_loop(&slice, &run);
     if (is_assertion(run.ops[0])) {
-        EMIT(&translation->emitter, VPTEST, ymm(slice.total), ymm(slice.total));
+        x86_test_vector(translation, in(&slice, slice.total));
         x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
     } else {
         count_bytes(&slice, &run, has_total);

@@ -1,18 +1,21 @@
-// One slice of eight PEs, whose registers stay in the host's vector registers through a run of
-// instructions. RAX points at the slice's lanes. Host registers are numbered from 0.
+// One slice of the array, whose registers stay in the host's through a run of instructions. slice.c
+// explains the idea. RAX points at the slice's lanes.
 #ifndef EMU_TRANSLATE_X86_SLICE_H
 #define EMU_TRANSLATE_X86_SLICE_H
 
 #include "emu/translate/x86/translation.h"
 
-enum { VECTOR_REGISTERS = 16, SLICE_PES = 8, SLICE_BYTES = 32, ROW_BYTES = EMU_GROUP * 4 };
+enum { ROW_BYTES = EMU_GROUP * 4 };
+
+// Host registers go by number: the vectors from 0, and then the masks.
+enum { FIRST_MASK = MOST_VECTORS, HOST_REGISTERS = FIRST_MASK + MASK_REGISTERS };
 
 // A run has at most this many checks. Each leaves what it found in the spare register, the scratch
 // row and the words of `found` that have its own number. The slice may use the next spare register.
 enum { RUN_CHECKS = EMU_SCRATCH_ROWS };
 _Static_assert(RUN_CHECKS + 1 == SPARE_REGISTERS, "a run needs a register for each check");
 
-// An instruction's code may take this many host registers. The rest can be pinned for a whole loop.
+// An instruction's code may take this many vectors. The rest can be pinned for a whole loop.
 enum { INSTRUCTION_REGISTERS = 12 };
 
 struct slice {
@@ -23,15 +26,27 @@ struct slice {
         bool is_newer;          // than the core's copy
         bool is_pinned;
         uint32_t last_used;
-    } hosts[VECTOR_REGISTERS];
+    } hosts[HOST_REGISTERS];
     uint32_t instruction; // counts them; what the current one has used cannot be taken from it
     uint64_t rows_wanted; // those that later instructions of the run read before they write them
     int64_t offset;       // from RAX and RDX, when a turn of the loop takes several slices
     unsigned total;       // a pinned register: the bytes that guarded accesses move, or failures
 };
 
-static inline x86_operand ymm(unsigned host) {
-    return x86_register(ZYDIS_REGISTER_YMM0 + host);
+static inline bool is_mask(unsigned host) {
+    return host >= FIRST_MASK;
+}
+
+static inline x86_operand in(const struct slice *slice, unsigned host) {
+    return is_mask(host) ? x86_register(ZYDIS_REGISTER_K0 + host - FIRST_MASK)
+                         : x86_vector(slice->translation, host);
+}
+
+// For the code of checks, which numbers its vectors itself.
+#define VECTOR(number) x86_vector(translation, number)
+
+static inline x86_operand in_low_half(const struct slice *slice, unsigned host) {
+    return x86_register(slice->translation->target->half + host);
 }
 
 static inline x86_operand xmm(unsigned host) {
@@ -40,7 +55,8 @@ static inline x86_operand xmm(unsigned host) {
 
 static inline x86_operand lanes_at(const struct translation *translation, unsigned code,
                                    int64_t offset) {
-    return x86_memory(SLICE_BYTES, ZYDIS_REGISTER_RAX, lane_offset(translation, code) + offset);
+    return x86_memory(translation->target->bytes, ZYDIS_REGISTER_RAX,
+                      lane_offset(translation, code) + offset);
 }
 
 static inline x86_operand scratch_at(const struct translation *translation, unsigned check,
@@ -54,9 +70,12 @@ static inline x86_operand found_by(unsigned check, size_t word) {
                       (int64_t)(offsetof(struct x86_tables, found) + 8 * check + 4 * word));
 }
 
-// A host register for the current instruction to overwrite.
+// ---- slice.c
+
+// A vector or a mask for the current instruction to overwrite.
 unsigned slice_scratch(struct slice *slice);
-// A host register with the value, to read only.
+unsigned slice_scratch_mask(struct slice *slice);
+// A host register with the value, to read only. A predicate comes as a condition.
 unsigned slice_read(struct slice *slice, struct isa_value value);
 // The same, but it may leave the value in memory if nothing else will want it.
 x86_operand slice_operand(struct slice *slice, struct isa_value value);
@@ -71,17 +90,19 @@ void slice_assign(struct slice *slice, unsigned code, unsigned host);
 // Stores all that is newer than the core's copy, and forgets all that belongs to this slice.
 void slice_finish(struct slice *slice);
 
+// ---- vectors.c
+
 // Each emits one host instruction into a scratch register, and returns that.
 unsigned slice_convert(struct slice *slice, ZydisMnemonic mnemonic, x86_operand a);
 unsigned slice_apply(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, x86_operand b);
 unsigned slice_combine(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, unsigned b);
 unsigned slice_with(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, uint32_t constant);
-// By the top bit of each lane or byte of `mask`.
-unsigned slice_blend(struct slice *slice, ZydisMnemonic mnemonic, unsigned mask, x86_operand if_set,
-                     unsigned if_clear);
 unsigned slice_shift(struct slice *slice, ZydisMnemonic mnemonic, unsigned a, uint32_t count);
-unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_true,
-                      unsigned if_false);
+
+// `if_set` in the bytes where `field` is 0xff, and `if_clear` where it is 0.
+unsigned slice_merge(struct slice *slice, unsigned field, unsigned if_set, unsigned if_clear);
+// The low one or two bytes of each lane, side by side.
+unsigned slice_narrow(struct slice *slice, unsigned a, uint16_t size);
 
 // The `width` bits of each lane from bit `position` up, which lie within the word.
 unsigned slice_extract(struct slice *slice, unsigned a, uint32_t position, uint32_t width,
@@ -95,6 +116,34 @@ static inline unsigned slice_element(struct slice *slice, const struct emu_op *o
 // The words at base + displacement + lane x lane_bytes + each lane's offset in a scratch row.
 unsigned slice_gather(struct slice *slice, unsigned check, unsigned base, int64_t displacement,
                       int64_t lane_bytes);
+
+// ---- conditions.c
+
+// A condition for the current instruction to overwrite.
+unsigned slice_new_condition(struct slice *slice);
+// Each makes a condition. The second is for host comparisons that take their relation as a number.
+unsigned slice_test(struct slice *slice, ZydisMnemonic comparison, unsigned a, x86_operand b);
+unsigned slice_test_by(struct slice *slice, ZydisMnemonic comparison, uint8_t relation, unsigned a,
+                       x86_operand b);
+unsigned slice_everywhere(struct slice *slice, bool is_true);
+// A mask register with these lanes set.
+unsigned slice_mask(struct slice *slice, uint16_t lanes);
+// Of a condition or a vector.
+unsigned slice_not(struct slice *slice, unsigned a);
+// A vector with 0 where the condition is false, and elsewhere ~0 or a.
+unsigned slice_as_lanes(struct slice *slice, unsigned condition);
+unsigned slice_where(struct slice *slice, unsigned condition, unsigned a);
+// Each chooses between two vectors. The first two can also choose between conditions.
+unsigned slice_blend(struct slice *slice, unsigned condition, x86_operand if_true,
+                     unsigned if_false);
+unsigned slice_select(struct slice *slice, unsigned predicate_code, unsigned if_true,
+                      unsigned if_false);
+unsigned slice_blend_by_sign(struct slice *slice, unsigned a, unsigned if_negative,
+                             unsigned otherwise);
+// Changes `sum` itself.
+void slice_add_where(struct slice *slice, unsigned predicate_code, unsigned sum, unsigned amount);
+
+// ---- simd.c
 
 // Emits a loop over the array's groups, in which `visit` emits code for each slice of a group. It
 // finds the slice's lanes at RAX + `offset`.
@@ -137,7 +186,7 @@ void x86_advance_tile(struct slice *slice, const struct emu_op *op, unsigned che
 bool x86_has_lane_code(enum isa_function function);
 // The instruction's result, before its guard.
 unsigned x86_lane_code(struct slice *slice, const struct isa_instruction *instruction);
-// A mask of the lanes in which an assert does not hold, whether they are on or not.
+// A vector with ~0 in the lanes in which an assert does not hold, whether they are on or not.
 unsigned x86_failures(struct slice *slice, const struct isa_instruction *instruction);
 
 #endif

@@ -7,7 +7,7 @@
 #define EMU_TRANSLATE_X86_TRANSLATION_H
 
 #include "emu/fast/block.h"
-#include "emu/translate/x86/emitter.h"
+#include "emu/translate/x86/target.h"
 
 // Host registers that keep their meaning in all translated code. RAX, RCX and RDX are scratch.
 enum {
@@ -36,7 +36,7 @@ struct known_demand {
 struct x86_tables {
     uint32_t found[EMU_SCRATCH_ROWS][2]; // what each of a run's checks leaves for its loop
     struct known_demand demands[1 << KNOWN_DEMAND_BITS];
-    uint32_t constants[MOST_CONSTANTS][8]; // each is a whole vector
+    uint32_t constants[MOST_CONSTANTS][8]; // each is a whole vector of AVX2's
     const void *entries[];                 // where to go for each instruction index
 };
 
@@ -57,6 +57,7 @@ struct detour {
 
 struct translation {
     struct x86_emitter emitter;
+    const struct x86_target *target;
     const struct emu_core *core;
     const struct emu_op *ops;
     struct emu_block *block;
@@ -92,6 +93,10 @@ static inline unsigned spare_register(unsigned index) {
     return index < 2 ? ZYDIS_REGISTER_ESI + index : ZYDIS_REGISTER_R8D + index - 2;
 }
 
+static inline x86_operand x86_vector(const struct translation *translation, unsigned number) {
+    return x86_register(translation->target->vector + number);
+}
+
 static inline enum isa_element element_of(const struct emu_op *op) {
     return isa_suffix_of(&op->instruction)->first;
 }
@@ -119,8 +124,9 @@ static inline bool is_known(const struct translation *translation, struct isa_va
 // ---- block.c
 
 void x86_translate_block(struct translation *translation);
-// Where a vector can be read, and one with the same value in every lane.
-x86_operand x86_pattern(struct translation *translation, const uint32_t lanes[8]);
+// Where these words can be read.
+x86_operand x86_pattern(struct translation *translation, const uint32_t words[4]);
+// An operand for 32-bit lanes that all have the value, and where one word with it can be read.
 x86_operand x86_constants(struct translation *translation, uint32_t value);
 x86_operand x86_constant(struct translation *translation, uint32_t value);
 // Where a scalar register or a constant can be read.
@@ -184,7 +190,12 @@ uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index,
 void x86_translate_control(struct translation *translation, uint32_t index);
 // Whether the block may loop straight back to its start.
 bool x86_may_repeat(const struct translation *translation);
+
+// ---- conditions.c
+
 // Sets the flags for a vote, and returns the jump that is taken when it is carried.
-ZydisMnemonic x86_vote(struct translation *translation, const struct emu_op *op, unsigned operand);
+ZydisMnemonic x86_vote(struct translation *translation, enum isa_vote vote, unsigned predicate);
+// Sets the zero flag if no bit of the vector is set.
+void x86_test_vector(struct translation *translation, x86_operand vector);
 
 #endif

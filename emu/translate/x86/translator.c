@@ -3,6 +3,8 @@
 // running in them meanwhile.
 #include "emu/translate/translator.h"
 
+#include "emu/fast/engines.h"
+#include "emu/machine/device.h"
 #include "emu/translate/x86/translation.h"
 
 #include <stdlib.h>
@@ -13,6 +15,7 @@ enum { CODE_BYTES = 64 << 20, BLOCK_BYTES = 512 << 10, PAGE_BYTES = 4096, BLOCK_
 
 struct emu_translator {
     struct emu_core *core;
+    const struct x86_target *target;
     uint8_t *code; // starts with the gate
     size_t used;
     size_t leave; // the place of the gate's way out
@@ -85,6 +88,8 @@ struct emu_translator *emu_translator_new(struct emu_core *core) {
     if (!translator)
         return NULL;
     translator->core = core;
+    translator->target =
+        emu_engine_vectors(core->device->config.engine) == EMU_AVX512 ? &x86_avx512 : &x86_avx2;
     translator->table_bytes = sizeof(struct x86_tables) + entries * sizeof(const void *);
     translator->tables = map(translator->table_bytes + BLOCK_BYTES, PROT_READ | PROT_WRITE);
     translator->code = map(CODE_BYTES, PROT_NONE);
@@ -111,6 +116,7 @@ const void *emu_translate(struct emu_translator *translator, uint32_t first,
                           struct emu_block *block) {
     struct translation translation = {
         .emitter = {.bytes = translator->scratch, .capacity = BLOCK_BYTES},
+        .target = translator->target,
         .core = translator->core,
         .ops = translator->core->code->ops,
         .block = block,
