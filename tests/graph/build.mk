@@ -8,7 +8,7 @@ test-graph: all
 
 test-onnx-nodes: all
 	@tools/setup/install-packages.sh test onnx
-	$(ONNX_PYTHON) -B tests/graph/node_tests.py $(EPU) --least 844
+	$(ONNX_PYTHON) -B tests/graph/node_tests.py $(EPU) --least 849
 
 test-models: test-onnx-models
 test-onnx-models: all $(MODELS_ENVIRONMENT)

@@ -39,7 +39,7 @@ extern const struct operator_entry elementwise_operators[], shape_operators[], l
     indexing_operators[], reduction_operators[], normalising_operators[], matrix_operators[],
     convolution_operators[], pooling_operators[], resize_operators[], sampling_operators[],
     quantising_operators[], recurrent_operators[], control_operators[], loss_operators[],
-    generating_operators[], einsum_operators[], suppression_operators[];
+    generating_operators[], einsum_operators[], suppression_operators[], fourier_operators[];
 
 // ---- From import/
 

@@ -19,6 +19,7 @@ static const struct family {
     {"Gathers and scatters", indexing_operators},
     {"Resizing", resize_operators},
     {"Sampling", sampling_operators},
+    {"Fourier transforms", fourier_operators},
     {"Detection", suppression_operators},
     {"Quantising", quantising_operators},
     {"Recurrent layers", recurrent_operators},
