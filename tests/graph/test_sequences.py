@@ -476,6 +476,42 @@ class Caches(Sequences):
         stats = json.loads((self.folder / "s.json").read_text())
         self.assertLess(stats["bytes"]["ddr_write"], g.values["k"].nbytes / 4)
 
+    def layers_in_one_cache(self):
+        """Each of three layers writes a row of its own, and reads its own part."""
+        g = Graph()
+        wanted, x = self.reals(3, 400, 8), self.reals(1, 1, 8)
+        versions, row = [g.input("cache", wanted.copy())], g.input("x", x)
+        g.input("at", [[[7]]])
+        for layer in range(3):
+            place = np.int64([[[layer]]])
+            at = g.Concat(place, "at", axis=2)
+            versions.append(g.ScatterND(versions[-1], at, row))
+            row = g.ReduceSum(g.Gather(versions[-1], [layer]), [1])
+            wanted[layer, 7] = x
+            x = wanted[layer].sum(0)[None, None]
+        g.expect("y", row, x)
+        g.expect("new_cache", versions[-1], wanted)
+        return g, versions
+
+    def test_layers_share_one_cache(self):
+        g, _ = self.layers_in_one_cache()
+        self.save(g)
+        for name, value in g.values.items():
+            np.save(self.folder / name, value)
+        words = [f"{name}={name}.npy" for name in [*g.values, "y"]]
+        options = "--in-place new_cache=cache --cores 2 --check --stats s.json"
+        self.epu("run", "m.onnx", *words, *options.split())
+        for name, wanted in g.expected.items():
+            actual = np.load(self.folder / f"{name.removeprefix('new_')}.npy")
+            np.testing.assert_allclose(actual, wanted, 0, 1e-4)
+        stats = json.loads((self.folder / "s.json").read_text())
+        self.assertLess(stats["bytes"]["ddr_write"], g.values["cache"].nbytes / 4)
+
+    def test_what_a_later_layer_overwrites_cannot_be_read(self):
+        g, versions = self.layers_in_one_cache()
+        g.expect("early", g.Gather(versions[1], [2]), [])
+        self.refused(g, "reads `cache` as it was", "--in-place", "new_cache=cache")
+
     def test_a_cache_of_int8_is_not_rounded_again(self):
         g = Graph()
         k, v = self.random.integers(-128, 128, (2, 1, 2, 300, 16), np.int8)

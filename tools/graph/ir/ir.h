@@ -235,6 +235,7 @@ struct expr *simplify_index(struct graph *g, struct expr *form);
 // or what replaces it.
 typedef struct expr *expr_changer(struct graph *g, struct expr *x, void *context);
 struct expr *expr_rewrite(struct graph *g, struct expr *x, expr_changer *change, void *context);
+struct expr *expr_replace(struct graph *g, struct expr *x, struct expr *old, struct expr *new);
 // Replaces the variables from `first` up by those entries of `by` that are not NULL.
 struct expr *expr_substitute(struct graph *g, struct expr *x, int first, const struct index *by);
 

@@ -30,6 +30,20 @@ struct expr *expr_rewrite(struct graph *g, struct expr *x, expr_changer *change,
     return rewrite(&(struct rewriting){g, ++g->visits, change, context}, x);
 }
 
+struct replacement {
+    struct expr *old, *new;
+};
+
+static struct expr *replace(struct graph *g, struct expr *x, void *context) {
+    const struct replacement *replacement = context;
+    (void)g;
+    return x == replacement->old ? replacement->new : x;
+}
+
+struct expr *expr_replace(struct graph *g, struct expr *x, struct expr *old, struct expr *new) {
+    return expr_rewrite(g, x, replace, &(struct replacement){old, new});
+}
+
 static struct expr *keep(struct graph *g, struct expr *x, void *context) {
     (void)g, (void)context;
     return x;

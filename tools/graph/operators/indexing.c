@@ -47,6 +47,20 @@ static void lower_gather_elements(struct node *node) {
     set_output(node, 0, define(node->g, x->type, input(node, 1)->shape, value));
 }
 
+// The positions along one axis. Exporters join a column for each, and some of those are constants.
+static struct expr *column_of(struct graph *g, struct tensor *indices, struct index axes,
+                              int64_t column) {
+    int last = indices->shape.rank - 1;
+    ISA_EACH (each, &indices->stages) {
+        const struct stage *part = *each;
+        if (indices->stages.count > 1 && !indices->is_pinned &&
+            is_integer(part->at.at[last], column) &&
+            shapes_equal(part->domain, with_size(g, indices->shape, last, 1)))
+            return expr_substitute(g, part->value, VARIABLE_AXIS, &axes);
+    }
+    return load(g, indices, with_position(axes, last, expr_integer(g, column)));
+}
+
 // For GatherND and ScatterND: the shape of the slices that `indices` names, and their place in `x`.
 static struct index place_of_slices(struct node *node, int64_t batch_axes, struct shape *shape) {
     struct graph *g = node->g;
@@ -65,11 +79,9 @@ static struct index place_of_slices(struct node *node, int64_t batch_axes, struc
     struct index axes = axes_of(g, *shape), index = axes;
     for (int axis = 0; axis < first; axis++)
         REQUIRE(g, x->shape.size[axis] == shape->size[axis], "its batch dimensions differ");
-    for (int axis = first; axis < end; axis++) {
-        struct expr *at =
-            load(g, indices, with_position(axes, outer, expr_integer(g, axis - first)));
-        index.at[axis] = checked_position(g, at, x->shape.size[axis]);
-    }
+    for (int axis = first; axis < end; axis++)
+        index.at[axis] =
+            checked_position(g, column_of(g, indices, axes, axis - first), x->shape.size[axis]);
     copy_positions(&index, end, &axes, outer, rank - end);
     return index;
 }

@@ -99,16 +99,6 @@ static bool is_worth_fusing(const struct stage *stage, const struct stage *reade
     return !stage->value->has_dot || (!reader->value->has_dot && only_permutes(use.load));
 }
 
-struct replacement {
-    struct expr *old, *new;
-};
-
-static struct expr *replace(struct graph *g, struct expr *x, void *context) {
-    const struct replacement *replacement = context;
-    (void)g;
-    return x == replacement->old ? replacement->new : x;
-}
-
 // A fused stage is counted to its first node, unless a later one does the heavy work.
 static void join_layers(struct graph *g, const struct stage *stage, struct stage *reader) {
     struct layer *first = stage->layer, *second = reader->layer;
@@ -136,8 +126,7 @@ static bool fuse_into_reader(struct graph *g, const struct stage *stage) {
     memcpy(index.at, use.load->arguments, (size_t)use.load->count * sizeof(struct expr *));
     struct stage inlined = {.value = expr_substitute(g, stage->value, VARIABLE_AXIS, &index)};
     join_layers(g, stage, reader);
-    reader->value =
-        expr_rewrite(g, reader->value, replace, &(struct replacement){use.load, inlined.value});
+    reader->value = expr_replace(g, reader->value, use.load, inlined.value);
     note_reads(g, &inlined, reader, NULL);
     return true;
 }
