@@ -1,6 +1,8 @@
 // Operators that read or write at positions that come from data. One that is out of range traps.
 #include "tools/graph/operators/node.h"
 
+#include <string.h>
+
 static void append_axes(struct graph *g, struct shape *to, struct shape from, int first, int end) {
     for (int axis = first; axis < end; axis++)
         shape_append(g, to, from.size[axis]);
@@ -93,6 +95,43 @@ static void lower_gather_nd(struct node *node) {
     set_output(node, 0, define(node->g, x->type, shape, load(node->g, x, index)));
 }
 
+// Which of the stage's axes stands for each position in `place`, if `load` only permutes them.
+static bool invert_permutation(const struct expr *load, const struct index *place,
+                               struct index *axes) {
+    for (int i = 0; i < load->count; i++) {
+        const struct expr *at = load->arguments[i];
+        if (at->op > OP_VARIABLE || at->greatest + 1 != load->tensor->shape.size[i])
+            return false;
+        if (at->op == OP_VARIABLE)
+            axes->at[at->value.integer - VARIABLE_AXIS] = place->at[i];
+    }
+    return true;
+}
+
+// PyTorch writes to a slice of `x` by scattering into a copy of the slice, and putting that back.
+// This makes the two one scatter, which moves only the new elements.
+static struct stage through_slice(struct graph *g, struct tensor *x, struct stage outer) {
+    const struct tensor *slice = outer.value->tensor;
+    if (outer.value->op != OP_LOAD || outer.combine || slice->stages.count != 2 ||
+        !slice->stages.items[1]->scatters ||
+        shape_elements(slice->shape) != shape_elements(outer.domain))
+        return outer;
+    struct stage inner = *slice->stages.items[1];
+    struct index in_slice = {0}, axes = {0};
+    memcpy(in_slice.at, outer.value->arguments, sizeof in_slice.at);
+    if (expr_substitute(g, slice->stages.items[0]->value, VARIABLE_AXIS, &in_slice) !=
+            load(g, x, outer.at) ||
+        !invert_permutation(outer.value, &inner.at, &axes))
+        return outer;
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        if (outer.at.at[axis]->op > OP_VARIABLE) // it might name an element twice
+            return outer;
+        inner.at.at[axis] = expr_substitute(g, outer.at.at[axis], VARIABLE_AXIS, &axes);
+    }
+    inner.target = outer.target;
+    return inner;
+}
+
 static void scatter(struct node *node, struct shape domain, struct index at) {
     static const enum op ops[] = {OP_NONE, OP_ADD, OP_MULTIPLY, OP_MAX, OP_MIN};
     struct graph *g = node->g;
@@ -102,12 +141,13 @@ static void scatter(struct node *node, struct shape domain, struct index at) {
     require_same_type(g, result, updates);
     require_shape(g, updates, domain);
     REQUIRE(g, !reduction || result->type != TYPE_BOOL, "it cannot reduce bool");
-    add_stage(g, (struct stage){.target = result,
-                                .domain = domain,
-                                .at = at,
-                                .value = element(g, updates),
-                                .scatters = true,
-                                .combine = ops[reduction]});
+    struct stage stage = {.target = result,
+                          .domain = domain,
+                          .at = at,
+                          .value = element(g, updates),
+                          .scatters = true,
+                          .combine = ops[reduction]};
+    add_stage(g, through_slice(g, input(node, 0), stage));
     set_output(node, 0, result);
 }
 
