@@ -58,3 +58,15 @@ def test_a_cache_stays_on_the_device():
 def test_a_module_that_cannot_be_exported_says_why():
     with pytest.raises(epu.Error, match="Linear cannot be exported"):
         epu.load(torch.nn.Linear(3, 2))(np.ones(4))
+
+
+def test_a_failure_is_one_line_and_names_the_place(capfd):
+    class Choice(torch.nn.Module):
+        def forward(self, x):
+            return x if x.sum() > 0 else -x
+
+    with pytest.raises(
+        epu.Error, match=r"^Choice cannot be exported: .*data-dependent.*\.py:\d+\)$"
+    ):
+        epu.load(Choice())(np.ones(4))
+    assert capfd.readouterr() == ("", "")

@@ -84,6 +84,11 @@ class Entry:
             each.name for each in self.arguments if each.kind in ("in", "inout", "param")
         ]
         self.compiled_for: Mapping[str, Array] = {}  # the inputs that decided a model's shapes
+        self.updates: Mapping[str, str] = {}
+        """Each argument that a module writes, and the output with its new value. Neither is a result.
+
+        The output is absent if the compiler has made the two one.
+        """
         self._stats = _Stats(session, self._kernel)
 
     def _read_slots(self, known_as: Mapping[str, Argument]) -> dict[str, _Slot]:
@@ -203,6 +208,10 @@ class Entry:
     def run(self, values: Sequence[object], named: Mapping[str, object], stay: bool) -> Any:
         """One result, a dict of several, or None. With `stay` they are left in DDR."""
         given = self._named(values, named)
+        for argument, output in self.updates.items():
+            value = given[argument]
+            if output in self._slots and (isinstance(value, Buffer) or writable(value) is not None):
+                given[output] = value
         held = self._hold(given)
         self._launch(given, held)
         results: dict[str, Any] = {}
@@ -221,6 +230,8 @@ class Entry:
                     raise Error(f"{slot.name}: {mistake}, the type of its array") from None
         for target, result in returns:  # only once all are known to fit
             target[...] = result
+        for name in (*self.updates, *self.updates.values()):
+            results.pop(name, None)
         return results.popitem()[1] if len(results) == 1 else results or None
 
 

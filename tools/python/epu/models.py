@@ -8,8 +8,8 @@ that it needs the value too, as for the shape of a Reshape. That value then sele
 import os
 import re
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Model(Source):
     path: str
     options: Sequence[str] = ()
     owner: object = None  # of the file, if it is temporary
+    updates: Mapping[str, str] = field(default_factory=dict)  # as an Entry's
 
     def __post_init__(self) -> None:
         self.name = os.path.basename(self.path)
@@ -67,7 +68,7 @@ class Variants(Placement):
 
     def _load(self, binary: Any) -> Entry:
         entry = Entry(Program(self._session, binary, self._model.path), None)
-        entry.name = self._model.name
+        entry.name, entry.updates = self._model.name, self._model.updates
         return entry
 
     def _build(self, call: Call | None) -> Any:

@@ -1,28 +1,24 @@
 """PyTorch modules, each exported to ONNX for the shapes that it is called with."""
 
-import importlib
 import inspect
 import os
 import shutil
 import sys
-import warnings
 import weakref
 from collections import OrderedDict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import progress, scratch
+from . import exporting, progress, scratch
 from .elements import as_array
 from .entry import Entry
 from .errors import Error
 from .models import KEPT_VARIANTS, Model
 from .session import Session
 from .sources import Call, Placement, Source
-
-_OPSET = 20
 
 
 def is_module(program: object) -> bool:
@@ -91,45 +87,32 @@ class Module(Source):
         return self._exported[key]
 
     def _export(self, inputs: dict[str, Any], by_position: int) -> Model:
-        examples = [(name, _example(value)) for name, value in inputs.items()]
-        modes = [(each, each.training) for each in self.module.modules()]
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", FutureWarning)  # about the exporter's own insides
-                exported = importlib.import_module("torch.onnx").export(
-                    self.module.eval(),
-                    tuple(value for _, value in examples[:by_position]),
-                    kwargs=dict(examples[by_position:]),
-                    input_names=list(inputs),
-                    opset_version=_OPSET,
-                    dynamo=True,
-                    verbose=False,
-                )
-        except ImportError as cause:
-            raise Error(f"exporting a module needs {cause.name}: pip install onnxscript") from cause
-        except Exception as cause:
-            raise Error(f"{self.name} cannot be exported: {cause.__cause__ or cause}") from cause
-        finally:
-            for each, was_training in modes:
-                each.training = was_training
-        for output, name in zip(exported.model.graph.outputs, self._output_names(exported)):
+        examples = {name: _example(value) for name, value in inputs.items()}
+        exported = exporting.export(self.module, examples, by_position)
+        for output, name in zip(exported.results, self._output_names(exported)):
             output.name = name
+        options, updates = list(self.options), {}
+        asked = {word.rpartition("=")[2] for word in options if word.startswith("--in-place=")}
+        for argument, output in exported.writes.items():
+            if argument in asked:
+                output.graph.outputs.remove(output)
+                continue
+            output.name = updates[argument] = f"new {argument}"
+            if exporting.is_scattered(output):
+                options.append(f"--in-place={output.name}={argument}")
         folder = _Folder()
         path = os.path.join(folder.path, f"{self.name}.onnx")
-        exported.save(path, external_data=True)
-        return Model(path, self.options, folder)
+        exported.save(path)
+        return Model(path, options, folder, updates)
 
-    def _output_names(self, exported: Any) -> Sequence[str]:
-        count = len(exported.model.graph.outputs)
+    def _output_names(self, exported: exporting.Export) -> Sequence[str]:
+        count = len(exported.results)
         if self.outputs is not None:
             if len(self.outputs) != count:
                 raise Error(f"{self.name} has {count} outputs, but {len(self.outputs)} are named")
             return self.outputs
-        structure = exported.exported_program.call_spec.out_spec
-        result = structure.unflatten(list(range(structure.num_leaves)))
-        if isinstance(result, Mapping) and list(result.values()) == list(range(count)):
-            return [str(key) for key in result]
-        return ["output"] if count == 1 else [f"output_{place}" for place in range(count)]
+        numbered = [f"output_{place}" for place in range(count)]
+        return exported.keys or (["output"] if count == 1 else numbered)
 
 
 def _outline(name: str, value: Any) -> tuple[tuple[int, ...], str]:
