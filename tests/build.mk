@@ -24,6 +24,8 @@ test-unit: test-$1
 endef
 $(foreach suite,$(UNIT_SUITES),$(eval $(call unit_suite,$(suite))))
 
+$(BUILD)/bin/test-engines: PROGRAM_LIBS += -Wl,--wrap=ZydisEncoderEncodeInstruction
+
 .PHONY: test test-all test-unit test-golden
 test:
 	@tools/setup/install-packages.sh build test

@@ -2,6 +2,7 @@
 // EPU_RANDOM_PROGRAMS sets how many random ones there are, and EPU_RANDOM_SEED the first.
 #include "asm/asm.h"
 #include "emu/check/check.h"
+#include "emu/fast/engines.h"
 #include "emu/fast/fast.h"
 #include "emu/launch.h"
 #include "tests/support/support.h"
@@ -10,7 +11,11 @@
 
 #include <stdlib.h>
 
-enum { MACHINES = TEST_TARGETS + 1 }; // the last has two cores
+#ifdef EMU_HAS_TRANSLATOR
+enum { HAS_TRANSLATOR = 1 };
+#else
+enum { HAS_TRANSLATOR = 0 };
+#endif
 
 static epu_program *run(struct machine *machine, const struct isa_buffer *binary, uint64_t seed) {
     epu_program *program = machine_run(machine, binary, seed);
@@ -32,20 +37,41 @@ static struct asm_output assemble(const struct isa_buffer *source) {
     return output;
 }
 
-// Nearly all are for one `nano` core: the other machines take much longer on the reference engine.
-static unsigned machine_for(uint64_t seed) {
-    return seed % 128 == 1 ? 2 : seed % 32 == 2 ? 1 : seed % 32 == 3 ? TEST_TARGETS : 0;
+// Of every 128 batches, so many run on each. The larger machines take much longer on the reference
+// engine, and filling and comparing a whole LRM takes longer than most programs do.
+static const struct {
+    unsigned batches;
+    const char *target;
+    uint32_t cores, lrm_bytes;
+} machine_kinds[] = {
+    {1, "ultra", 1, ISA_LRM_BYTES}, {3, "perform", 1, ISA_LRM_BYTES},
+    {4, "nano", 2, ISA_LRM_BYTES},  {24, "nano", 1, ISA_LRM_BYTES},
+    {96, "nano", 1, 1024},
+};
+
+enum { KINDS = ISA_COUNT(machine_kinds) };
+
+static size_t kind_for(uint64_t batch) {
+    size_t kind = 0;
+    for (unsigned place = batch % 128; place >= machine_kinds[kind].batches; kind++)
+        place -= machine_kinds[kind].batches;
+    return kind;
 }
 
-static void open_with_blank_kernels(struct machine machines[MACHINES][ENGINES]) {
+static void open_with_blank_kernels(struct machine machines[KINDS][ENGINES]) {
     struct isa_buffer source = {0};
     random_program_blank(&source);
     struct asm_output blank = assemble(&source);
-    for (unsigned i = 0; i < MACHINES * ENGINES; i++) {
-        struct machine *machine = &machines[i / ENGINES][i % ENGINES];
-        cr_assert(machine_open(machine, test_targets[i / ENGINES % TEST_TARGETS],
-                               1 + i / ENGINES / TEST_TARGETS, machine_engines[i % ENGINES]));
-        cr_assert(epu_load(machine->device, blank.binary.data, blank.binary.size, "random", NULL));
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        struct isa_machine description = *isa_machine_preset(machine_kinds[kind].target);
+        description.cores = machine_kinds[kind].cores;
+        description.lrm_bytes = machine_kinds[kind].lrm_bytes;
+        for (unsigned engine = 0; engine < ENGINES; engine++) {
+            struct machine *machine = &machines[kind][engine];
+            cr_assert(machine_open_as(machine, description, machine_engines[engine]));
+            cr_assert(
+                epu_load(machine->device, blank.binary.data, blank.binary.size, "random", NULL));
+        }
     }
     asm_output_free(&blank);
     isa_buffer_free(&source);
@@ -53,48 +79,55 @@ static void open_with_blank_kernels(struct machine machines[MACHINES][ENGINES]) 
 
 static void fail_for(uint64_t seed, const struct machine *row, unsigned engine, const char *what) {
     struct isa_buffer source = {0}, text = {0};
-    random_program(seed, &source);
+    random_program_for(seed, row->device->machine.lrm_bytes, &source);
     struct asm_output output = assemble(&source);
     asm_disassemble(output.binary.data, output.binary.size, "random", &text, NULL);
     cr_assert_fail("seed %lu, engine %d: %s differ\n%s\n%s\n%s", seed, machine_engines[engine],
                    what, row[0].error.message, row[engine].error.message, text.data);
 }
 
-Test(engines, random_programs_end_the_same) {
-    static struct machine machines[MACHINES][ENGINES];
-    open_with_blank_kernels(machines);
-    uint64_t first = setting("EPU_RANDOM_SEED", 0), count = setting("EPU_RANDOM_PROGRAMS", 3000);
-    uint64_t outcomes[EPU_CHECK_FAILED] = {0}, translated = 0;
-    for (uint64_t seed = first; seed < first + count; seed++) {
-        uint64_t words[RANDOM_MAX_WORDS];
-        size_t length = random_program_words(seed, ISA_LRM_BYTES, words);
-        struct machine *row = machines[machine_for(seed)];
+static void compare_batch(struct machine *row, uint64_t first, uint64_t *outcomes) {
+    static struct random_batch batch;
+    random_batch(first, row->device->machine.lrm_bytes, &batch);
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        cr_assert(machine_load_batch(&row[engine], &batch), "%s", row[engine].error.message);
+    for (size_t i = 0; i < RANDOM_BATCH; i++) {
         for (unsigned engine = 0; engine < ENGINES; engine++) {
-            cr_assert(machine_run_words(&row[engine], words, length, seed), "%s",
-                      row[engine].error.message);
-            const char *what = engine ? machine_difference(&row[0], &row[engine]) : NULL;
+            const char *what = !machine_run_at(&row[engine], batch.starts[i], first + i) ? "starts"
+                               : engine ? machine_difference(&row[0], &row[engine])
+                                        : NULL;
             if (what)
-                fail_for(seed, row, engine, what);
-            enum emu_translation translation = emu_fast_translation(row[engine].device->cores);
-            cr_assert_neq(translation, EMU_TRANSLATOR_GAVE_UP, "seed %lu", seed);
-            translated += translation == EMU_TRANSLATING;
+                fail_for(first + i, row, engine, what);
         }
         outcomes[row[0].error.status]++;
     }
+    for (unsigned engine = 0; engine < ENGINES; engine++)
+        cr_assert_eq(emu_fast_translation(row[engine].device->cores),
+                     HAS_TRANSLATOR && emu_engine_translates(machine_engines[engine])
+                         ? EMU_TRANSLATING
+                         : EMU_NOT_TRANSLATING,
+                     "from seed %lu", first);
+}
+
+// It takes whole batches, so a seed meets the same machine and neighbours in any run.
+Test(engines, random_programs_end_the_same) {
+    static struct machine machines[KINDS][ENGINES];
+    open_with_blank_kernels(machines);
+    uint64_t first = setting("EPU_RANDOM_SEED", 0),
+             end = first + setting("EPU_RANDOM_PROGRAMS", 3000);
+    uint64_t outcomes[EPU_CHECK_FAILED] = {0}, count = 0;
+    for (uint64_t batch = first / RANDOM_BATCH; batch * RANDOM_BATCH < end; batch++) {
+        compare_batch(machines[kind_for(batch)], batch * RANDOM_BATCH, outcomes);
+        count += RANDOM_BATCH;
+    }
     // The programs must reach their ends, traps and the cycle limit, or they test too little.
-    cr_log_info("%lu ended, %lu trapped, %lu reached the cycle limit", outcomes[EPU_OK],
-                outcomes[EPU_TRAPPED], outcomes[EPU_CYCLE_LIMIT]);
-#ifdef EMU_HAS_TRANSLATOR
-    cr_log_info("%lu were translated", translated);
-    cr_expect(!__builtin_cpu_supports("avx2") || translated >= count * 3 / 4, "only %lu",
-              translated);
-#else
-    cr_expect_eq(translated, 0);
-#endif
+    cr_log_info("%lu ended, %lu trapped, %lu reached the cycle limit; %s AVX-512", outcomes[EPU_OK],
+                outcomes[EPU_TRAPPED], outcomes[EPU_CYCLE_LIMIT],
+                emu_engine_vectors(EPU_ENGINE_FAST) == EMU_AVX512 ? "with" : "without");
     cr_expect_geq(outcomes[EPU_OK], count / 3);
     cr_expect_geq(outcomes[EPU_TRAPPED], count / 20);
     cr_expect_geq(outcomes[EPU_CYCLE_LIMIT], count / 100);
-    for (unsigned i = 0; i < MACHINES * ENGINES; i++)
+    for (unsigned i = 0; i < KINDS * ENGINES; i++)
         machine_close(&machines[i / ENGINES][i % ENGINES]);
 }
 
@@ -208,7 +241,7 @@ static void append_reports(struct profile *profile, struct isa_buffer *text) {
 // The reference engine shows the profiler each instruction, and the others whole blocks. Several
 // programs share a profile, so that the timeline's buckets grow wider than a block.
 Test(engines, random_programs_get_the_same_profile) {
-    enum { PROFILES = 6, PROGRAMS = 60, PROFILED_ENGINES = 3 };
+    enum { PROFILES = 6, PROGRAMS = 60, PROFILED_ENGINES = 4 };
     for (uint64_t first = 0; first < PROFILES * PROGRAMS; first += PROGRAMS) {
         struct isa_buffer texts[PROFILED_ENGINES] = {0};
         for (unsigned engine = 0; engine < PROFILED_ENGINES; engine++) {

@@ -8,8 +8,9 @@
 
 enum { NOISE_BYTES = 5 << 20 };
 
-const epu_engine machine_engines[ENGINES] = {EPU_ENGINE_REFERENCE, EPU_ENGINE_FAST,
-                                             EPU_ENGINE_INTERPRETER, EPU_ENGINE_PORTABLE};
+const epu_engine machine_engines[ENGINES] = {EPU_ENGINE_REFERENCE,        EPU_ENGINE_FAST,
+                                             EPU_ENGINE_INTERPRETER,      EPU_ENGINE_FAST_AVX2,
+                                             EPU_ENGINE_INTERPRETER_AVX2, EPU_ENGINE_PORTABLE};
 
 static uint32_t noise[NOISE_BYTES / 4];
 
@@ -106,17 +107,24 @@ epu_program *machine_run(struct machine *machine, const struct isa_buffer *binar
     return NULL;
 }
 
-bool machine_run_words(struct machine *machine, const uint64_t *words, size_t count,
-                       uint64_t seed) {
+bool machine_load_batch(struct machine *machine, const struct random_batch *batch) {
     epu_device *device = machine->device;
     epu_program *program = device->programs;
+    uint64_t *code = program->binary->code, region = code[0];
     emu_fast_forget(&program->code);
     emu_code_release(&program->code);
-    memcpy(program->binary->code + 1, words + 1, (count - 1) * sizeof *words);
-    program->binary->code_words = count;
+    memcpy(code, batch->words, batch->length * sizeof *code);
+    for (size_t i = 0; i < RANDOM_BATCH; i++)
+        code[batch->starts[i]] = region;
+    program->binary->code_words = batch->length;
     return emu_code_init(&program->code, program->binary, &device->machine,
-                         emu_engine_handlers(device->config.engine), &machine->error) &&
-           launch(machine, program, seed);
+                         emu_engine_handlers(device->config.engine), &machine->error);
+}
+
+bool machine_run_at(struct machine *machine, uint32_t start, uint64_t seed) {
+    epu_program *program = machine->device->programs;
+    program->binary->kernels[0].entry = emu_code_address(start);
+    return launch(machine, program, seed);
 }
 
 #define COMPARE(name, a, b, bytes)                                                                 \

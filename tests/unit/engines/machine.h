@@ -8,7 +8,7 @@
 
 #include <epu.h>
 
-enum { ENGINES = 4 };
+enum { ENGINES = 6 };
 
 extern const epu_engine machine_engines[ENGINES]; // the reference engine first
 
@@ -28,8 +28,9 @@ void machine_close(struct machine *machine);
 // run in short slices. NULL if it could not start; else unload it after comparing.
 epu_program *machine_run(struct machine *machine, const struct isa_buffer *binary, uint64_t seed);
 
-// The same for a random program's words, on a machine that has loaded the blank kernel alone.
-bool machine_run_words(struct machine *machine, const uint64_t *words, size_t count, uint64_t seed);
+// For a machine that has loaded the blank kernel alone: replaces its code, and runs one program.
+bool machine_load_batch(struct machine *machine, const struct random_batch *batch);
+bool machine_run_at(struct machine *machine, uint32_t start, uint64_t seed);
 
 // The name of the first thing that differs, or NULL.
 const char *machine_difference(const struct machine *a, const struct machine *b);

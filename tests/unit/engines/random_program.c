@@ -16,8 +16,8 @@ static const uint32_t masks[KINDS] = {0x1ffc, 0x7fc, 0x1f, 0x3c, 0x7fc};
 struct generator {
     struct random random;
     struct isa_instruction code[RANDOM_MAX_WORDS];
-    uint32_t count;
-    unsigned wildness; // chances in 1000 for each operand
+    uint32_t start, count; // its place among the words of a batch, and its length
+    unsigned wildness;     // chances in 1000 for each operand
     unsigned longest_count;
     uint32_t lrm_bytes;
 };
@@ -30,8 +30,8 @@ static bool is_wild(struct generator *generator) {
     return below(generator, 1000) < generator->wildness;
 }
 
-static uint32_t address_of(uint32_t index) {
-    return ISA_CODE_BASE + index * ISA_WORD_BYTES;
+static uint32_t address_of(const struct generator *generator, uint32_t index) {
+    return ISA_CODE_BASE + (generator->start + index) * ISA_WORD_BYTES;
 }
 
 static struct isa_value reg(unsigned code) {
@@ -207,10 +207,11 @@ static void refresh(struct generator *generator, unsigned which) {
 
 static void add_statements(struct generator *generator, unsigned count, unsigned depth);
 
-static void aim(struct isa_instruction *instruction, uint32_t index) {
+static void aim(const struct generator *generator, struct isa_instruction *instruction,
+                uint32_t index) {
     for (unsigned operand = 0; instruction->form->operands[operand]; operand++)
         if (isa_operand_role(instruction->form, operand) == ISA_ROLE_LABEL)
-            instruction->operands[operand].part[0] = constant(address_of(index));
+            instruction->operands[operand].part[0] = constant(address_of(generator, index));
 }
 
 static struct isa_instruction *append_branch(struct generator *generator) {
@@ -225,7 +226,7 @@ static void count_down(struct generator *generator, unsigned counter, uint32_t a
     struct isa_instruction *branch =
         append(generator, opcode_of("br.gt", ISA_OPERAND_SREG, ISA_OPERAND_SREG));
     branch->operands[0].part[0] = reg(counter);
-    aim(branch, again);
+    aim(generator, branch, again);
 }
 
 // Some loops have a branch that leaves them, or that skips to their next turn.
@@ -237,9 +238,9 @@ static void add_loop(struct generator *generator, unsigned depth) {
     struct isa_instruction *branch = below(generator, 2) ? append_branch(generator) : NULL;
     add_statements(generator, below(generator, 3), depth + 1);
     append(generator, opcode_of("endloop", ISA_OPERAND_NONE, ISA_OPERAND_NONE));
-    aim(loop, generator->count);
+    aim(generator, loop, generator->count);
     if (branch)
-        aim(branch, generator->count - below(generator, 2));
+        aim(generator, branch, generator->count - below(generator, 2));
 }
 
 // One block, of arithmetic or of scalar instructions, closed by `endloop` or by a counted branch.
@@ -265,7 +266,7 @@ static void add_tight_loop(struct generator *generator) {
     }
     if (in_hardware) {
         append(generator, opcode_of("endloop", ISA_OPERAND_NONE, ISA_OPERAND_NONE));
-        aim(loop, generator->count);
+        aim(generator, loop, generator->count);
     } else {
         count_down(generator, TURN_COUNTER + 1, again);
     }
@@ -277,10 +278,10 @@ static void add_call(struct generator *generator) {
         append(generator, opcode_of("call", ISA_OPERAND_FAR, ISA_OPERAND_NONE));
     struct isa_instruction *jump =
         append(generator, opcode_of("br", ISA_OPERAND_FAR, ISA_OPERAND_NONE));
-    aim(call, generator->count);
+    aim(generator, call, generator->count);
     append_random(generator, random_opcode(generator, ISA_ACTION_ARITHMETIC, ISA_ACTION_NOP));
     append(generator, opcode_of("ret", ISA_OPERAND_NONE, ISA_OPERAND_NONE));
-    aim(jump, generator->count);
+    aim(generator, jump, generator->count);
 }
 
 static void add_transfer(struct generator *generator, unsigned depth) {
@@ -296,7 +297,7 @@ static void add_rare(struct generator *generator) {
                               : opcode_of("barrier", ISA_OPERAND_NONE, ISA_OPERAND_NONE);
     if (is_wild(generator))
         opcode = random_opcode(generator, ISA_ACTION_JUMP, ISA_ACTION_END_REGION);
-    aim(append_random(generator, opcode), generator->count + 2 + below(generator, 3));
+    aim(generator, append_random(generator, opcode), generator->count + 2 + below(generator, 3));
 }
 
 static void add_statements(struct generator *generator, unsigned count, unsigned depth) {
@@ -320,7 +321,7 @@ static void add_statements(struct generator *generator, unsigned count, unsigned
         } else if (roll < 91) {
             struct isa_instruction *branch = append_branch(generator);
             add_statements(generator, below(generator, 4), depth + 1);
-            aim(branch, generator->count);
+            aim(generator, branch, generator->count);
         } else if (roll < 93) {
             add_tight_loop(generator);
         } else if (roll < 96) {
@@ -333,8 +334,10 @@ static void add_statements(struct generator *generator, unsigned count, unsigned
     }
 }
 
-size_t random_program_words(uint64_t seed, uint32_t lrm_bytes, uint64_t words[RANDOM_MAX_WORDS]) {
+static uint32_t generate(uint64_t seed, uint32_t lrm_bytes, uint32_t start,
+                         uint64_t words[RANDOM_MAX_WORDS]) {
     static struct generator generator;
+    generator.start = start;
     generator.lrm_bytes = lrm_bytes;
     generator.random = (struct random){seed};
     generator.count = 0;
@@ -351,8 +354,16 @@ size_t random_program_words(uint64_t seed, uint32_t lrm_bytes, uint64_t words[RA
     count_down(&generator, TURN_COUNTER, again);
     append(&generator, opcode_of("halt", ISA_OPERAND_NONE, ISA_OPERAND_NONE));
     for (uint32_t index = 1; index < generator.count; index++)
-        words[index] = isa_encode(&generator.code[index], address_of(index));
+        words[index] = isa_encode(&generator.code[index], address_of(&generator, index));
     return generator.count;
+}
+
+void random_batch(uint64_t first_seed, uint32_t lrm_bytes, struct random_batch *batch) {
+    batch->length = 0;
+    for (size_t i = 0; i < RANDOM_BATCH; i++) {
+        uint32_t start = batch->starts[i] = batch->length;
+        batch->length += generate(first_seed + i, lrm_bytes, start, batch->words + start);
+    }
 }
 
 static void start_source(struct isa_buffer *source) {
@@ -363,7 +374,8 @@ static void start_source(struct isa_buffer *source) {
 
 void random_program_blank(struct isa_buffer *source) {
     start_source(source);
-    isa_buffer_printf(source, ".rept %d\nhalt\n.endr\n.endkernel\n", RANDOM_MAX_WORDS - 1);
+    isa_buffer_printf(source, ".rept %d\nhalt\n.endr\n.endkernel\n",
+                      RANDOM_BATCH * RANDOM_MAX_WORDS - 1);
 }
 
 void random_program(uint64_t seed, struct isa_buffer *source) {
@@ -373,8 +385,7 @@ void random_program(uint64_t seed, struct isa_buffer *source) {
 void random_program_for(uint64_t seed, uint32_t lrm_bytes, struct isa_buffer *source) {
     uint64_t words[RANDOM_MAX_WORDS];
     start_source(source);
-    for (size_t index = 1, count = random_program_words(seed, lrm_bytes, words); index < count - 1;
-         index++)
+    for (size_t index = 1, count = generate(seed, lrm_bytes, 0, words); index < count - 1; index++)
         isa_buffer_printf(source, ".inst 0x%llx\n", (unsigned long long)words[index]);
     isa_buffer_printf(source, "halt\n.endkernel\n");
 }
