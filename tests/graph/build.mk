@@ -12,5 +12,5 @@ test-onnx-nodes: all
 
 test-models: test-onnx-models
 test-onnx-models: all $(MODELS_ENVIRONMENT)
-	$(MODELS_PYTHON) -B tests/graph/export_models.py $(MODELS_DIR)/onnx $(ONNX_MODELS)
-	$(MODELS_PYTHON) -B tests/graph/compare_models.py $(EPU) $(MODELS_DIR)/onnx $(ONNX_MODELS)
+	$(WITH_MODELS) tests/graph/export_models.py $(MODELS_DIR)/exported $(ONNX_MODELS)
+	$(WITH_MODELS) tests/graph/compare_models.py $(EPU) $(MODELS_DIR)/exported $(ONNX_MODELS)

@@ -6,6 +6,7 @@ Usage: compare_models.py EPU FOLDER [MODEL...] [-- OPTIONS OF EPU RUN]
 import json
 import math
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -40,36 +41,51 @@ def reference(model: Path, inputs: Arrays) -> Arrays:
     return dict(zip(names, session.run(names, inputs)))
 
 
-def compare(epu: str, folder: Path, options: list[str]) -> bool:
+@dataclass
+class Comparison:
+    cosine: float  # of the worst output
+    stats: dict[str, Any]
+    faults: list[str]
+
+
+def compare(epu: str, folder: Path, options: list[str]) -> Comparison:
     inputs = dict(np.load(folder / "inputs.npz"))
     expected = reference(folder / "model.onnx", inputs)
     stats = folder / "stats.json"
     command = [epu, "run", str(folder / "model.onnx"), "--stats", str(stats), *options]
     actual = run_on_device(command, inputs, list(expected))
     if isinstance(actual, str):
-        print(f"{folder.name}: {actual}")
-        return False
+        sys.exit(f"{folder.name}: {actual}")
     worst = min(cosine(actual[name], expected[name]) for name in expected)
     first = next(iter(expected))
     has_classes = expected[first].shape[-1] in (92, 1000)  # COCO's and ImageNet's
-    agrees = not has_classes or top_classes_agree(actual[first], expected[first])
     counts = json.loads(stats.read_text())
-    is_slow = not options and counts["cycles"] > MOST_CYCLES.get(folder.name, math.inf)
-    print(
-        f"{folder.name:18}cosine {worst:.5f}{counts['cycles']:14,} cycles{counts['macs']:17,} MACs",
-        "" if agrees else "and another top class",
-        "and too many cycles" if is_slow else "",
-        flush=True,
+    faults = {
+        "too low a cosine": not worst >= LEAST_COSINES.get(folder.name, LEAST_COSINE),
+        "another top class": has_classes
+        and not top_classes_agree(actual[first], expected[first]),
+        "too many cycles": not options
+        and counts["cycles"] > MOST_CYCLES.get(folder.name, math.inf),
+    }
+    return Comparison(
+        worst, counts, [fault for fault, is_so in faults.items() if is_so]
     )
-    is_close = worst >= LEAST_COSINES.get(folder.name, LEAST_COSINE)
-    return is_close and agrees and not is_slow
+
+
+def report(name: str, result: Comparison) -> bool:
+    cycles, macs = result.stats["cycles"], result.stats["macs"]
+    figures = f"{name:18}cosine {result.cosine:.5f}{cycles:14,} cycles{macs:17,} MACs"
+    print(figures, *(f"and {fault}" for fault in result.faults), flush=True)
+    return not result.faults
 
 
 def main(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     epu, parent, *names = words[:split]
     folders = [Path(parent) / name for name in names] or sorted(Path(parent).iterdir())
-    results = [compare(epu, folder, words[split + 1 :]) for folder in folders]
+    results = [
+        report(each.name, compare(epu, each, words[split + 1 :])) for each in folders
+    ]
     return int(not results or not all(results))
 
 

@@ -1,17 +1,19 @@
 """What the check of a model gives to the page of all models."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
 
 ROOT = Path(__file__).parents[2]
+PROGRAMS = Path(os.environ.get("EPU_BUILD", ROOT / "build"), "bin")
 
 
 @dataclass
@@ -21,6 +23,12 @@ class Row:
     accuracy: str  # such as "10 of 10 transcripts are those of float32"
     passed: bool
     stats: dict[str, Any]  # what --stats wrote for that work, which names the machine
+
+    def launches(self) -> list[dict[str, Any]]:
+        return list(self.stats.get("launches", [self.stats]))
+
+    def total(self, key: str) -> int:
+        return sum(launch[key] for launch in self.launches())
 
 
 def fetch(name: str) -> Path:
@@ -49,12 +57,15 @@ def run_script(name: str, *words: object) -> tuple[str, dict[str, Any]]:
 
 
 def main(measure: Callable[[Path], list[Row]]) -> None:
-    """Runs one check alone. Its only argument is a folder for scratch files."""
+    """Runs one check. Its only argument is a folder, for scratch files and for rows.json."""
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / "rows.json").unlink(missing_ok=True)
     rows = measure(folder)
+    (folder / "rows.json").write_text(json.dumps([asdict(row) for row in rows]))
     for row in rows:
-        cycles = row.stats.get("total", row.stats)["cycles"]
         verdict = "ok" if row.passed else "FAIL"
-        print(f"{verdict:4} {row.model}: {row.accuracy}; {row.work}: {cycles:,} cycles")
+        print(
+            f"{verdict:4} {row.model}: {row.accuracy}; {row.work}: {row.total('cycles'):,} cycles"
+        )
     sys.exit(not all(row.passed for row in rows))

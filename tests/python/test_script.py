@@ -41,7 +41,7 @@ def test_the_answer_stands_alone_and_the_totals_follow(run, tmp_path):
     # 64 PEs with 8 MAC units each, which here take longer than the port's bytes.
     machine, moved = launches[0]["machine"], launches[0]["bytes"]
     bounds = 64 * 256 * 64 // (64 * machine["macs"]), moved["ddr_read"] // machine["dma_port"]
-    assert total["roofline_cycles"] == 3 * max(bounds)
+    assert total["roofline_cycles"] == 3 * launches[0]["roofline_cycles"] == 3 * max(bounds)
     assert said.startswith("multiplying 1 of 3\nmultiplying 2 of 3\nmultiplying 3 of 3\n")
     assert "On 1 core of nano, at 1.7 GHz" in said
     assert said.splitlines()[-1].split() == [

@@ -2,6 +2,7 @@
 
 #include "tools/base/counts.h"
 #include "tools/base/machine.h"
+#include "tools/profile/profile.h"
 
 static json_t *regions_json(const epu_device *device) {
     json_t *regions = json_array();
@@ -22,6 +23,8 @@ json_t *stats_json(const epu_kernel *kernel, const char *target) {
     const epu_machine *machine = epu_device_machine(device);
     json_object_set_new(launch, "preset", json_boolean(epu_machine_is_preset(machine)));
     json_object_set_new(launch, "machine", machine_json(machine));
+    uint64_t roofline = roofline_cycles(epu_device_config(device), epu_last_stats(device));
+    json_object_set_new(launch, "roofline_cycles", json_integer((json_int_t)roofline));
     json_object_set_new(launch, "regions", regions_json(device));
     return launch;
 }
