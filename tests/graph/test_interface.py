@@ -179,3 +179,21 @@ class OwnOperators(GraphTest):
             "2",
             model=model,
         )
+
+    def test_a_model_that_gives_only_the_new_rows_keeps_its_cache_in_place(self):
+        g = Graph()
+        cache, x = self.reals(400, 2, 8), self.reals(3, 2, 8)
+        at, new = g.input("at", [[7], [2], [399]]), g.Neg(g.input("x", x))
+        whole = g.ScatterND(g.input("cache", cache), at, new)
+        wanted = cache.copy()
+        wanted[[7, 2, 399]] = -x
+        g.expect("least", g.ReduceMin(whole, axes=[1]), [])
+        g.expect("new", new, [])
+        self.refused(g, "needs it to be the input `x`", "--in-place", "new=x")
+        for name, value in g.values.items():
+            np.save(self.folder / name, value)
+        words = [f"{name}={name}.npy" for name in [*g.values, "least"]]
+        self.epu("run", "m.onnx", *words, "--in-place", "new=cache", "--check")
+        np.testing.assert_array_equal(np.load(self.folder / "cache.npy"), wanted)
+        least = np.load(self.folder / "least.npy")
+        np.testing.assert_array_equal(least, wanted.min(1, keepdims=True))

@@ -60,13 +60,29 @@ static void redirect_scatter(struct graph *g, struct tensor *result, struct tens
     result->stages.count = 1;
 }
 
+// Some models give only the new elements, and leave it to their caller to keep them. For such an
+// output this is the result of its scatter into that input, and for any other the output itself.
+static struct tensor *whole_cache(struct graph *g, struct tensor *value, const char *input_name) {
+    struct expr *own = element(g, value);
+    ISA_EACH (each, &g->stages) {
+        const struct stage *stage = *each;
+        if (!stage->scatters || stage->value != own || !shapes_equal(stage->domain, value->shape))
+            continue;
+        const struct tensor *x = scattered_input(g, stage->target);
+        if (x && strcmp(x->name, input_name) == 0)
+            return stage->target;
+    }
+    return value;
+}
+
 bool update_in_place(struct graph *g, const char *name, struct tensor *value) {
     const char *input_name = input_name_for(g, name);
     if (!input_name)
         return false;
+    value = whole_cache(g, value, input_name);
     struct tensor *x = scattered_input(g, value);
     REQUIRE(g, x && strcmp(x->name, input_name) == 0 && !x->is_updated,
-            "--in-place needs it to be the input `%s` with scatters into it",
+            "--in-place needs it to be the input `%s` with scatters into it, or what they scatter",
             printable(g, input_name));
     struct tensor *updated = NEW(g, struct tensor, 1);
     x->is_updated = true;
