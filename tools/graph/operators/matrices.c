@@ -1,5 +1,18 @@
 // Matrix products.
 #include "tools/graph/operators/node.h"
+#include "tools/graph/sparse/sparse.h"
+
+static struct tensor *flipped(struct graph *g, struct tensor *x) {
+    return with_axis_moved(g, x, x->shape.rank - 1, x->shape.rank - 2);
+}
+
+// Either side may be the weights. It is NULL if the dense product is better.
+static struct tensor *skipping_zeros(struct graph *g, struct tensor *left, struct tensor *right) {
+    if (!left->is_constant)
+        return sparse_product(g, left, right);
+    struct tensor *product = sparse_product(g, right, left);
+    return product ? flipped(g, product) : NULL;
+}
 
 struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor *b) {
     int rank = (int)greatest_of(a->shape.rank, b->shape.rank), row = rank - 2, column = rank - 1;
@@ -17,6 +30,10 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
 
     round_factors(g, FOR_MATRIX, &left, 1u << column, &right, 1u << column, depth);
     bool uses_macs = suit_mac_units(left.values, right.values);
+    bool is_in_software = !uses_macs && is_real_type(left.values->type);
+    struct tensor *sparse = is_in_software ? skipping_zeros(g, left.values, right.values) : NULL;
+    if (sparse)
+        return sparse;
     struct expr *k = expr_reduced_variable(g, depth);
     struct index axes = axes_of(g, shape), in_left = with_position(axes, column, k);
     struct index in_right = with_position(in_left, row, axes.at[column]);
@@ -30,10 +47,6 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
     if (is_real_type(a->type))
         give_meaning(g, product, meaning);
     return product;
-}
-
-static struct tensor *flipped(struct graph *g, struct tensor *x) {
-    return with_axis_moved(g, x, x->shape.rank - 1, x->shape.rank - 2);
 }
 
 struct tensor *matrix_product(struct graph *g, struct tensor *a, struct tensor *b) {

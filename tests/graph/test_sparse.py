@@ -1,0 +1,107 @@
+"""Products whose weights are mostly zero, at f32."""
+
+import json
+
+import numpy as np
+from graphs import EPU, Graph, GraphTest
+from node_tests import run_on_device
+
+F32 = ["--precision", "f32"]
+
+
+class SparseTest(GraphTest):
+    def weights(self, depth, columns, density):
+        return self.reals(depth, columns) * (
+            self.random.random((depth, columns)) < density
+        )
+
+    def uneven(self, depth, columns):
+        """One full column, a long one, and many with one weight or none."""
+        w = self.weights(depth, columns, 0.7 / depth)
+        w[:, 3], w[::3, -1] = self.reals(depth), 2
+        return w
+
+    def product(self, g, x, w):
+        name = f"x{len(g.inputs)}"
+        g.expect(f"y_{name}", g.MatMul(g.input(name, x), w), x @ w)
+        return g
+
+    def cost(self, g, *options):
+        """The cycles, and the bytes read from DDR."""
+        self.check(g, *F32, *options, "--stats", str(self.folder / "s.json"))
+        stats = json.loads((self.folder / "s.json").read_text())
+        return stats["cycles"], stats["bytes"]["ddr_read"]
+
+    def test_shapes_and_machines(self):
+        g = Graph()
+        self.product(g, self.reals(300), self.uneven(300, 70))
+        self.product(g, self.reals(2, 37, 90), self.weights(90, 130, 0.1))
+        self.product(g, self.reals(3, 700), self.weights(700, 500, 0.03))
+        self.product(g, self.reals(5, 400), self.weights(400, 1, 0.2))
+        self.product(g, self.reals(4, 33), np.eye(33, dtype=np.float32)[::-1])
+        for options in [
+            "--check",
+            "--target perform --cores 4 --check",
+            "--side 4 --cores 3 --ocm-size 32K",
+            "--target ultra",
+        ]:
+            with self.subTest(options):
+                self.assertLess(self.cost(g, *options.split())[1], 700 * 500 * 4 / 2)
+
+    def test_cycles_and_bytes_fall_with_the_density(self):
+        for rows, options in [(1, []), (24, ["--target", "perform", "--cores", "2"])]:
+            x = self.reals(rows, 512)
+            costs = np.array(
+                [
+                    self.cost(
+                        self.product(Graph(), x, self.weights(512, 512, density)),
+                        *options,
+                    )
+                    for density in (1, 0.3, 0.1, 0.01)
+                ]
+            )
+            np.testing.assert_array_less(costs[1:], costs[:-1] * 0.7)
+            self.assertLess(costs[-1, 0], costs[0, 0] / 15)
+
+    def test_the_longest_column_is_shared_among_the_pes(self):
+        x, w = self.reals(1, 2048), self.uneven(2048, 64)
+        # One PE would take about 70 cycles for each of its weights.
+        self.assertLess(self.cost(self.product(Graph(), x, w))[0], 2048 * 70 / 15)
+
+    def test_other_spellings(self):
+        g = Graph()
+        x, w, bias = self.reals(6, 200), self.uneven(200, 90), self.reals(90)
+        g.input("x", x), g.input("turned", x.T.copy())
+        gemm = g.Gemm("turned", w.T.copy(), bias, transA=1, transB=1, alpha=0.5)
+        g.expect("gemm", g.Relu(gemm), np.maximum(x @ w / 2 + bias, 0))
+        g.expect("left", g.MatMul(w.T.copy(), "turned"), w.T @ x.T)
+        g.expect("einsum", g.Einsum("x", w, equation="ik,kj->ji"), w.T @ x.T)
+        g.expect("folded", g.MatMul(g.Neg("x"), g.Abs(w)), -x @ abs(w))
+        g.expect(
+            "reshaped",
+            g.MatMul("x", g.Reshape(g.Transpose(w), [200, 90])),
+            x @ w.T.reshape(200, 90),
+        )
+        g.expect("zero", g.MatMul("x", w * 0), np.zeros((6, 90), np.float32))
+        self.assertLess(self.cost(g, "--check")[1], 2 * w.nbytes)
+
+    def test_a_skipped_zero_makes_no_nan(self):
+        x, w = self.reals(3, 200), self.uneven(200, 90)
+        x[0, 0], x[1, 7], w[5, 9] = np.inf, np.nan, np.inf
+        g = Graph()
+        with np.errstate(invalid="ignore"):
+            wanted = np.where(w != 0, x[..., None] * w, 0).sum(1)
+        g.expect("y", g.MatMul(g.input("x", x), w), wanted)
+        self.save(g)
+        actual = run_on_device([EPU, "run", str(self.path), *F32], g.values, ["y"])
+        np.testing.assert_allclose(actual["y"], wanted, 0, 1e-4)
+        self.assertGreater(np.isfinite(wanted).sum(), 250)
+
+    def test_a_few_zeros_are_multiplied(self):
+        x, w = self.reals(1, 200), self.weights(200, 9, 0.6)
+        x[0, 0], w[0] = np.inf, 0
+        g = Graph()
+        g.expect("y", g.MatMul(g.input("x", x), w), [])
+        self.save(g)
+        actual = run_on_device([EPU, "run", str(self.path), *F32], g.values, ["y"])
+        self.assertTrue(np.isnan(actual["y"]).all())

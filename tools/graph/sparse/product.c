@@ -1,0 +1,149 @@
+// Finds the weights that are not zero, lays them out in tables, and defines a stage for each level.
+#include "tools/graph/sequences/layers.h"
+#include "tools/graph/sparse/sparse.h"
+
+// Each has a row for each term of a piece and a column for each piece, so neighbouring PEs read
+// neighbouring elements.
+struct tables {
+    int count;
+    bool is_all_zero;
+    struct tensor *weights;                // of the first level; 0 where a piece is padded
+    struct tensor *positions[MOST_LEVELS]; // of the terms: in the row, or among the earlier sums
+};
+
+// `x` is over the axes of `shape`: columns and depth.
+static struct strided locate_weights(struct graph *g, struct expr *x, struct shape shape) {
+    struct strided found;
+    if (!find_strides(g, x, shape, &found))
+        found = (struct strided){define_pinned(g, TYPE_F32, shape, x), 0, SHAPE(shape.size[1], 1)};
+    return found;
+}
+
+static union number weight_at(const struct strided *weights, int64_t column, int64_t k) {
+    const int64_t *steps = weights->steps.size;
+    return read_element(weights->tensor->type, weights->tensor->data,
+                        weights->start + column * steps[0] + k * steps[1]);
+}
+
+// Returns whether more than half are zero, and stops once they cannot be.
+static bool count_weights(const struct strided *weights, struct pattern *pattern) {
+    for (int64_t column = 0; column < pattern->columns; column++) {
+        for (int64_t k = 0; k < pattern->depth; k++)
+            pattern->counts[column] += weight_at(weights, column, k).real != 0;
+        pattern->longest = greatest_of(pattern->longest, pattern->counts[column]);
+        pattern->total += pattern->counts[column];
+        if (2 * pattern->total >= pattern->columns * pattern->depth)
+            return false;
+    }
+    return true;
+}
+
+static struct tensor *new_table(struct graph *g, enum type type, struct shape shape) {
+    return constant_tensor(
+        g, type, shape,
+        graph_allocate(g, (size_t)shape_elements(shape), (size_t)device_bytes(type)));
+}
+
+// Sets the entry for a term of the column whose pieces start at `first`.
+static void set_entry(struct tensor *table, int64_t first, int64_t term, union number value) {
+    int64_t length = table->shape.size[0], pieces = table->shape.size[1];
+    write_element(table->type, (void *)table->data, term % length * pieces + first + term / length,
+                  value);
+}
+
+// `firsts` has each level's next free piece.
+static void add_column(struct tables *tables, const struct strided *weights, int64_t depth,
+                       int64_t column, int64_t *firsts) {
+    int64_t terms = 0;
+    firsts[tables->count - 1] = column;
+    for (int64_t k = 0; k < depth; k++) {
+        union number weight = weight_at(weights, column, k);
+        if (weight.real == 0)
+            continue;
+        set_entry(tables->weights, firsts[0], terms, weight);
+        set_entry(tables->positions[0], firsts[0], terms++, (union number){k});
+    }
+    for (int level = 1; level < tables->count; level++) {
+        terms = divide_up(terms, tables->positions[level - 1]->shape.size[0]);
+        for (int64_t term = 0; term < terms; term++)
+            set_entry(tables->positions[level], firsts[level], term,
+                      (union number){firsts[level - 1]++});
+    }
+}
+
+static void fill_tables(struct graph *g, struct tables *tables, const struct strided *weights,
+                        const struct pattern *pattern, struct levels levels) {
+    int64_t sources = pattern->depth, span = 1, firsts[MOST_LEVELS];
+    tables->count = levels.count;
+    for (int level = 0; level < levels.count; level++) {
+        span *= levels.lengths[level];
+        int64_t pieces = level + 1 < levels.count ? count_pieces(pattern, span) : pattern->columns;
+        tables->positions[level] =
+            new_table(g, position_type(sources), SHAPE(levels.lengths[level], pieces));
+        sources = pieces;
+        firsts[level] = 1;
+    }
+    if (!levels.count)
+        return;
+    tables->weights = new_table(g, TYPE_F32, tables->positions[0]->shape);
+    for (int64_t column = 0; column < pattern->columns; column++)
+        add_column(tables, weights, pattern->depth, column, firsts);
+}
+
+static struct tables *make_tables(struct graph *g, struct expr *x, struct shape shape,
+                                  int64_t rows) {
+    struct tables *tables = NEW(g, struct tables, 1);
+    struct strided weights = locate_weights(g, x, shape);
+    struct pattern pattern = {shape.size[0], shape.size[1],
+                              .counts = isa_pool_array(g->pool, int64_t, (size_t)shape.size[0])};
+    bool was_folded = weights.tensor->data;
+    fold(g, weights.tensor);
+    if (count_weights(&weights, &pattern) && pattern.total)
+        fill_tables(g, tables, &weights, &pattern, choose_levels(g, &pattern, rows));
+    tables->is_all_zero = !pattern.total;
+    if (!was_folded)
+        forget_data(g, weights.tensor);
+    isa_pool_release(g->pool, pattern.counts);
+    return tables;
+}
+
+static struct tensor *sum_pieces(struct graph *g, struct tensor *x, const struct tables *tables,
+                                 int level) {
+    struct tensor *positions = tables->positions[level];
+    int last = x->shape.rank - 1;
+    struct shape shape = with_size(g, x->shape, last, positions->shape.size[1]);
+    struct index axes = axes_of(g, shape);
+    struct expr *k = expr_reduced_variable(g, positions->shape.size[0]);
+    struct index entry = INDEX(k, axes.at[last]);
+    // The clamp tells the planner how much of `x` a tile may need.
+    struct expr *at =
+        FORMULA(g, "clamp(at, 0, last)", load(g, positions, entry), x->shape.size[last] - 1);
+    struct expr *term = load(g, x, with_position(axes, last, at));
+    if (level == 0) // padding must not make a NaN of an infinity
+        term = FORMULA(g, "(bits(weight) != 0 ? x : 0) * weight", load(g, tables->weights, entry),
+                       term);
+    struct tensor *sums = define(g, TYPE_F32, shape, expr_reduce(g, OP_ADD, k, term));
+    sums->is_pinned = level + 1 < tables->count;
+    return sums;
+}
+
+struct tensor *sparse_product(struct graph *g, struct tensor *x, struct tensor *weights) {
+    int last = weights->shape.rank - 1;
+    struct shape shape = SHAPE(weights->shape.size[last - 1], weights->shape.size[last]);
+    if (x->is_constant || !weights->is_constant || !shape_elements(shape) ||
+        shape_elements(weights->shape) != shape_elements(shape))
+        return NULL;
+    int64_t rows = shape_elements(x->shape) / shape.size[1];
+    struct expr *weight = as_matrix(g, weights, shape);
+    // The turns of a recurrent layer or a loop share their tables.
+    void **memo = memo_of(g, weight->tensor ? weight->tensor : weights, weight,
+                          expr_integer(g, shape.size[0]), expr_integer(g, rows));
+    if (!*memo)
+        *memo = make_tables(g, weight, shape, rows);
+    const struct tables *tables = *memo;
+    if (tables->is_all_zero)
+        return define(g, TYPE_F32, with_size(g, x->shape, last, shape.size[0]), expr_real(g, 0));
+    for (int level = 0; level < tables->count; level++)
+        x = sum_pieces(g, x, tables, level);
+    return tables->count ? x : NULL;
+}
