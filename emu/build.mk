@@ -9,15 +9,24 @@ HOST_LIBS += $(if $(TRANSLATOR),-lZydis)
 SIMD_SOURCES := $(call sources,emu/fast/simd)
 EMU_SOURCES := $(filter-out emu/translate/$(if $(TRANSLATOR),absent.c,x86/%),$(call sources,emu))
 AVX2_OBJECTS := $(if $(IS_X86_64),$(SIMD_SOURCES:%.c=$(BUILD)/obj/%.avx2.o))
-EMU_OBJECTS := $(call objects,$(EMU_SOURCES)) $(AVX2_OBJECTS)
+AVX512_OBJECTS := $(AVX2_OBJECTS:.avx2.o=.avx512.o)
+X86_OBJECTS := $(AVX2_OBJECTS) $(AVX512_OBJECTS)
+EMU_OBJECTS := $(call objects,$(EMU_SOURCES)) $(X86_OBJECTS)
 
 # Vectors never cross these files' interfaces, so the warning about passing them does not apply.
-$(AVX2_OBJECTS) $(call objects,$(SIMD_SOURCES)): FILE_FLAGS += -Wno-psabi -fno-trapping-math \
+$(X86_OBJECTS) $(call objects,$(SIMD_SOURCES)): FILE_FLAGS += -Wno-psabi -fno-trapping-math \
     $(if $(SANITIZE),-DEMU_SANITIZED)
-$(AVX2_OBJECTS): FILE_FLAGS += -DEMU_FOR_AVX2 -mavx2 -mfma -mf16c -mbmi2 -mpopcnt $(if $(SANITIZE),,-O3)
+$(X86_OBJECTS): FILE_FLAGS += -DEMU_FOR_X86 -mavx2 -mfma -mf16c -mbmi2 -mpopcnt $(if $(SANITIZE),,-O3)
+$(AVX512_OBJECTS): FILE_FLAGS += -DEMU_FOR_AVX512 -mprefer-vector-width=512 \
+    $(addprefix -mavx512,f bw dq vl cd vnni)
 
 $(BUILD)/obj/%.avx2.o: %.c
 	$(call say,CC,$< for AVX2)
+	@mkdir -p $(@D)
+	$(QUIET)$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.avx512.o: %.c
+	$(call say,CC,$< for AVX-512)
 	@mkdir -p $(@D)
 	$(QUIET)$(COMPILE) -c $< -o $@
 

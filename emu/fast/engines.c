@@ -16,13 +16,13 @@ static const struct {
 };
 
 static const struct {
-    emu_handler_chooser *choose;
+    emu_engine_chooser *choose;
     const struct emu_counting *counting;
 } variants[] = {
     [EMU_PORTABLE_VECTORS] = {emu_choose_handler_portable, &emu_counting_portable},
 #ifdef __x86_64__
     [EMU_AVX2] = {emu_choose_handler_avx2, &emu_counting_avx2},
-    [EMU_AVX512] = {emu_choose_handler_avx2, &emu_counting_avx2},
+    [EMU_AVX512] = {emu_choose_handler_avx512, &emu_counting_avx512},
 #endif
 };
 
@@ -50,8 +50,13 @@ bool emu_engine_translates(epu_engine engine) {
     return engines[engine].translates && emu_engine_vectors(engine) != EMU_PORTABLE_VECTORS;
 }
 
-emu_handler_chooser *emu_engine_handlers(epu_engine engine) {
-    return engine == EPU_ENGINE_REFERENCE ? emu_reference_handler
+static emu_handler *choose_reference(const struct isa_instruction *instruction, uint32_t side) {
+    (void)side;
+    return emu_reference_handler(instruction);
+}
+
+emu_engine_chooser *emu_engine_handlers(epu_engine engine) {
+    return engine == EPU_ENGINE_REFERENCE ? choose_reference
                                           : variants[emu_engine_vectors(engine)].choose;
 }
 

@@ -18,6 +18,6 @@ enum emu_vectors emu_engine_vectors(epu_engine engine);
 // Whether hot blocks should become host code.
 bool emu_engine_translates(epu_engine engine);
 
-emu_handler_chooser *emu_engine_handlers(epu_engine engine);
+emu_engine_chooser *emu_engine_handlers(epu_engine engine);
 
 #endif

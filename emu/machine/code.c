@@ -46,7 +46,7 @@ static uint32_t lanes_of(unsigned code, uint32_t pes) {
 }
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
-                   const struct isa_machine *machine, emu_handler_chooser *choose,
+                   const struct isa_machine *machine, emu_engine_chooser *choose,
                    epu_error *error) {
     uint32_t specials[ISA_REGISTER_CODES] = {0};
     isa_machine_specials(machine, specials);
@@ -67,7 +67,7 @@ bool emu_code_init(struct emu_code *code, const struct isa_program *program,
         }
         const struct isa_form *form = instruction->form;
         op->kind = (uint8_t)kind_of(form->action);
-        op->handler = op->kind == EMU_OP_DATA ? choose(instruction) : NULL;
+        op->handler = op->kind == EMU_OP_DATA ? choose(instruction, machine->side) : NULL;
         op->counts_as_simd = form->simd && form->cost != ISA_COST_FREE;
         op->guard_lanes = lanes_of(instruction->guard, specials[ISA_PES]);
         for (size_t i = 0; i < ISA_COUNT(op->operand_lanes); i++)

@@ -66,10 +66,11 @@ bool emu_find_region_blocks(struct emu_code *code);
 
 // Picks the handler for an EMU_OP_DATA.
 typedef emu_handler *emu_handler_chooser(const struct isa_instruction *instruction);
+// The same, for an array of that side.
+typedef emu_handler *emu_engine_chooser(const struct isa_instruction *instruction, uint32_t side);
 
 bool emu_code_init(struct emu_code *code, const struct isa_program *program,
-                   const struct isa_machine *machine, emu_handler_chooser *choose,
-                   epu_error *error);
+                   const struct isa_machine *machine, emu_engine_chooser *choose, epu_error *error);
 void emu_code_release(struct emu_code *code);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef EMU_FAST_SIMD_ADDRESSES_H
 #define EMU_FAST_SIMD_ADDRESSES_H
 
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 #include "emu/machine/device.h"
 
 // What each PE touches: from `before` its address, which is 0 or less, up to `after` it.
@@ -55,7 +55,7 @@ INLINE bool admit_addresses(const struct emu_core *core, const uint32_t *address
     return true;
 }
 
-// Stores eight PEs' elements, in order. Those of the PEs that are off go to OCM's padding.
+// Stores a vector's elements, in order. Those of the PEs that are off go to OCM's padding.
 INLINE void scatter_to_ocm(struct emu_core *core, vector addresses, vector values, uint32_t size,
                            struct guard guard, size_t pe) {
     if (guard.is_set)

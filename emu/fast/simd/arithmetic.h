@@ -3,7 +3,7 @@
 #define EMU_FAST_SIMD_ARITHMETIC_H
 
 #include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 
 typedef void group_function(uint32_t *results, const uint32_t *a, const uint32_t *b,
                             const uint32_t *c);

@@ -1,4 +1,5 @@
 #include "emu/fast/simd/handlers.h"
+#include "emu/fast/simd/vectors/types.h"
 #include "emu/reference/reference.h"
 
 static emu_handler *choose_mac(const struct isa_instruction *instruction) {
@@ -9,8 +10,26 @@ static emu_handler *choose_mac(const struct isa_instruction *instruction) {
                : VARIANT(choose_lrm_mac)(instruction);
 }
 
-emu_handler *VARIANT(choose_handler)(const struct isa_instruction *instruction) {
+// The handlers of these take each row of the array as whole vectors.
+static bool goes_by_rows(enum isa_action action) {
+    return action == ISA_ACTION_NEIGHBOUR || action == ISA_ACTION_REDUCE ||
+           action == ISA_ACTION_SPREAD || action == ISA_ACTION_TILE_LOAD ||
+           action == ISA_ACTION_TILE_STORE;
+}
+
+static emu_handler *choose_narrower(const struct isa_instruction *instruction, uint32_t side) {
+#ifdef EMU_FOR_AVX512
+    return emu_choose_handler_avx2(instruction, side);
+#else
+    (void)side;
+    return emu_reference_handler(instruction);
+#endif
+}
+
+emu_handler *VARIANT(choose_handler)(const struct isa_instruction *instruction, uint32_t side) {
     const struct isa_form *form = instruction->form;
+    if (side < WIDTH && goes_by_rows(form->action))
+        return choose_narrower(instruction, side);
     switch (form->action) {
     case ISA_ACTION_ARITHMETIC:
         return VARIANT(choose_arithmetic)(instruction);

@@ -1,6 +1,6 @@
 // Sums over the PEs that the profiler needs for most instructions.
 #include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 
 INLINE struct guard guard_by(const struct emu_core *core, unsigned code) {
     return (struct guard){emu_lanes(core, code), emu_negation(code), true};

@@ -1,24 +1,24 @@
-// Divides. Hosts have no vector division of integers, so these go through doubles, four at a time.
-// A double holds any 32-bit integer, and a quotient of two of them is never rounded across another.
+// Divides. Hosts have no vector division of integers, so these go through doubles. A
+// double holds any 32-bit integer, and a quotient of two of them is never rounded across another.
 #include "emu/fast/simd/arithmetic.h"
 #include "isa/lanes.h"
 
-#ifdef EMU_FOR_AVX2
+#ifdef EMU_FOR_X86
 
-typedef __m256d doubles;
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef float half_floats __attribute__((vector_size(VECTOR_BYTES / 2)));
 
-INLINE doubles half_of(vector lanes, int half) {
-    return _mm256_cvtepi32_pd(half ? _mm256_extracti128_si256((__m256i)lanes, 1)
-                                   : _mm256_castsi256_si128((__m256i)lanes));
+INLINE doubles widened(vector lanes, bool is_high) {
+    return HOST(cvtepi32_pd)(half_of(lanes, is_high));
 }
 
 // Towards zero. What does not fit gives the least integer.
 INLINE vector truncated(doubles low, doubles high) {
-    return (vector)_mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low));
+    return joined(HOST(cvttpd_epi32)(low), HOST(cvttpd_epi32)(high));
 }
 
 INLINE vector quotient(vector a, vector b) {
-    return truncated(half_of(a, 0) / half_of(b, 0), half_of(a, 1) / half_of(b, 1)) |
+    return truncated(widened(a, 0) / widened(b, 0), widened(a, 1) / widened(b, 1)) |
            (vector)(b == 0);
 }
 
@@ -27,8 +27,8 @@ INLINE vector unsigned_quotient(vector a, vector b) {
     const uint32_t sign = 1u << 31;
     doubles exact[2];
     for (int half = 0; half < 2; half++)
-        exact[half] = _mm256_floor_pd((half_of(a ^ sign, half) + 0x1p31) /
-                                      (half_of(b ^ sign, half) + 0x1p31)) -
+        exact[half] = HOST(floor_pd)((widened(a ^ sign, half) + 0x1p31) /
+                                     (widened(b ^ sign, half) + 0x1p31)) -
                       0x1p31;
     return (truncated(exact[0], exact[1]) ^ sign) | (vector)(b == 0);
 }
@@ -38,19 +38,21 @@ INLINE vector unsigned_quotient(vector a, vector b) {
 // decides.
 INLINE vector fixed_quotient(vector a, vector b, vector c) {
     const vector fraction = least(c, splat(32)), is_zero = (vector)(b == 0);
-    const __m256 scale = (__m256)((fraction + 127) << 23);
-    doubles exact[2] = {
-        half_of(a, 0) * _mm256_cvtps_pd(_mm256_castps256_ps128(scale)) / half_of(b, 0),
-        half_of(a, 1) * _mm256_cvtps_pd(_mm256_extractf128_ps(scale, 1)) / half_of(b, 1)};
+    const vector scale = (fraction + 127) << 23;
+    doubles exact[2];
+    for (int half = 0; half < 2; half++)
+        exact[half] =
+            widened(a, half) * HOST(cvtps_pd)((half_floats)half_of(scale, half)) / widened(b, half);
     vector result = truncated(exact[0], exact[1]);
     vector is_large = (vector)(result == 1u << 31);
-    vector remainder = (vector)_mm256_sllv_epi32((__m256i)a, (__m256i)fraction) - result * b;
+    vector remainder = (vector)HOST(sllv_epi32)((host_vector)a, (host_vector)fraction) - result * b;
     vector is_too_far = (vector)(remainder != 0) & (vector)((signed_vector)(remainder ^ a) < 0);
     result -= ((vector)((signed_vector)result >> 31) | 1) & is_too_far;
     result = blend(is_large, INT32_MAX + ((a ^ b) >> 31), result);
 
     vector magnitude =
-        (vector)_mm256_set_m128(_mm256_cvtpd_ps(exact[1]), _mm256_cvtpd_ps(exact[0])) & INT32_MAX;
+        joined((host_half)HOST(cvtpd_ps)(exact[0]), (host_half)HOST(cvtpd_ps)(exact[1])) &
+        INT32_MAX;
     if (any_bit(is_large & ~is_zero & (vector)(magnitude == isa_f32_bits(0x1p31f))))
         for (size_t lane = 0; lane < WIDTH; lane++)
             result[lane] = lane_fxdiv(a[lane], b[lane], c[lane]);

@@ -1,9 +1,7 @@
-// Votes, neighbour reads, reductions and spreads. The last three take rows of whole vectors, and
-// leave a narrower array to the reference engine.
+// Votes, neighbour reads, reductions and spreads. The last three take rows of whole vectors.
 #include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 #include "emu/machine/step.h"
-#include "emu/reference/reference.h"
 
 static bool vote(struct emu_core *core, const struct emu_op *op) {
     const struct isa_operand *operands = op->instruction.operands;
@@ -54,14 +52,12 @@ INLINE void shift_columns(struct shift shift, bool is_north) {
 }
 
 INLINE vector rotated(vector a, bool is_west) {
-    return is_west ? (vector){a[7], a[0], a[1], a[2], a[3], a[4], a[5], a[6]}
-                   : (vector){a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[0]};
+    return permute(a, (is_west ? LANE_NUMBERS - 1 : LANE_NUMBERS + 1) % WIDTH);
 }
 
 // Rotates each vector of a row, and hands the lane that came round on to the next.
 INLINE void shift_rows(struct shift shift, bool is_west) {
-    const vector positions = {0, 1, 2, 3, 4, 5, 6, 7};
-    const vector outermost = (vector)(positions == (is_west ? 0 : WIDTH - 1));
+    const vector outermost = (vector)(LANE_NUMBERS == (is_west ? 0 : WIDTH - 1));
     size_t n = shift.n, last = n - WIDTH, step = is_west ? WIDTH : -(size_t)WIDTH;
     for (size_t row = 0; row < n * n; row += n) {
         size_t pe = row + (is_west ? 0 : last), far_end = row + (is_west ? last : 0);
@@ -86,8 +82,6 @@ INLINE void shift_towards(struct shift shift, enum isa_direction direction, size
 }
 
 static bool neighbour(struct emu_core *core, const struct emu_op *op) {
-    if (core->n < WIDTH)
-        return emu_reference_handler(&op->instruction)(core, op);
     uint32_t shared[WIDTH];
     enum isa_direction direction = isa_suffix_of(&op->instruction)->first;
     if (core->n == WIDTH)
@@ -120,10 +114,8 @@ INLINE void spread_lines(struct emu_core *core, const struct emu_op *op, uint32_
     write_lines(core, op, values, n);
 }
 
-// The smallest array has its own copy, without loops.
+// The narrowest array has its own copy, without loops.
 static bool spread(struct emu_core *core, const struct emu_op *op) {
-    if (core->n < WIDTH)
-        return emu_reference_handler(&op->instruction)(core, op);
     if (core->n == WIDTH)
         spread_lines(core, op, WIDTH);
     else
@@ -159,7 +151,8 @@ static uint32_t identity_of(enum isa_function function) {
     return function == ISA_FUNCTION_minu || function == ISA_FUNCTION_and ? UINT32_MAX : 0;
 }
 
-// Works through the array in 8 x 8 squares, transposed first when the reduction is along rows.
+// Works through the array in squares as wide as a vector, transposed first when the reduction is
+// along rows.
 INLINE void reduce_lines(struct emu_core *core, const struct emu_op *op, enum isa_function function,
                          size_t n) {
     bool along_row = isa_suffix_of(&op->instruction)->first == ISA_ALONG_ROW;
@@ -189,8 +182,6 @@ INLINE void reduce_lines(struct emu_core *core, const struct emu_op *op, enum is
 
 #define X(name)                                                                                    \
     static bool reduce_##name(struct emu_core *core, const struct emu_op *op) {                    \
-        if (core->n < WIDTH)                                                                       \
-            return emu_reference_handler(&op->instruction)(core, op);                              \
         if (core->n == WIDTH)                                                                      \
             reduce_lines(core, op, ISA_FUNCTION_##name, WIDTH);                                    \
         else                                                                                       \

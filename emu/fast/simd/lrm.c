@@ -1,6 +1,6 @@
 // Between registers and LRM.
 #include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 #include "emu/reference/reference.h"
 
 static bool load_word(struct emu_core *core, const struct emu_op *op) {
@@ -53,7 +53,7 @@ INLINE bool is_sound_lookup(const struct emu_core *core, const struct emu_op *op
 
 // The offsets from the slice's first LRM word to the bytes at each PE's address.
 INLINE vector offsets_of(vector addresses) {
-    return (addresses & ~3u) * EMU_GROUP + (addresses & 3) + (vector){0, 4, 8, 12, 16, 20, 24, 28};
+    return (addresses & ~3u) * EMU_GROUP + (addresses & 3) + 4 * LANE_NUMBERS;
 }
 
 static bool load_entry(struct emu_core *core, const struct emu_op *op) {

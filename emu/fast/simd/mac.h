@@ -1,5 +1,5 @@
-// What the dot products share. A vector holds one LRM word of eight PEs, and the host multiplies
-// and adds within each 32-bit lane, so sums never cross lanes. A group's 64 sums stay in eight of
+// What the dot products share. A vector holds one LRM word of several PEs, and the host multiplies
+// and adds within each 32-bit lane, so sums never cross lanes. A group's 64 sums stay in
 // the host's registers for a whole run.
 //
 // Each pair of element types has a handler of its own, made from `run_mac` and a function that does
@@ -8,7 +8,7 @@
 #define EMU_FAST_SIMD_MAC_H
 
 #include "emu/fast/simd/handlers.h"
-#include "emu/fast/simd/vectors.h"
+#include "emu/fast/simd/operands.h"
 #include "emu/reference/reference.h"
 
 // X(the first run's type, the second's)

@@ -11,12 +11,78 @@ enum {
 
 // A mask of the first `count` bytes, or of all.
 INLINE vector first_bytes(size_t count) {
-    const signed_bytes places = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-                                 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    const signed_bytes places = (signed_bytes)(LANE_NUMBERS * 0x04040404 + 0x03020100);
     return (vector)(places < (int8_t)(count < sizeof places ? count : sizeof places));
 }
 
-// ---- Bytes against bytes.
+// Adds the products of a group's word `word` of the run, which is at `row`.
+typedef void row_adder(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdiff_t word,
+                       struct runs runs, const void *job);
+
+// VNNI adds in the instruction that multiplies, which takes several cycles. So two words are under
+// way at once, in two sets of sums.
+INLINE void add_rows(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+                     struct runs runs, row_adder *add, const void *job) {
+    const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
+    const ptrdiff_t step = runs.goes_backwards ? -1 : 1;
+    ptrdiff_t left = (ptrdiff_t)(run_bytes(runs.elements[0], runs.count) + 3) / 4;
+    ptrdiff_t word = runs.goes_backwards ? left - 1 : 0;
+#ifdef EMU_FOR_AVX512
+    vector others[GROUP_VECTORS] = {0};
+    for (; left >= 2; left -= 2, word += 2 * step) {
+        add(sums, rows + word * EMU_GROUP, word, runs, job);
+        add(others, rows + (word + step) * EMU_GROUP, word + step, runs, job);
+    }
+    FOR_SUMS(i) sums[i] += others[i];
+#endif
+    for (; left; left--, word += step)
+        add(sums, rows + word * EMU_GROUP, word, runs, job);
+}
+
+#ifdef EMU_FOR_AVX512
+
+// ---- Bytes against bytes, with VNNI.
+//
+// The host multiplies unsigned bytes by signed ones. If both sides are of one kind, the top bits of
+// the bytes of LRM are flipped. That moves them all by 128, which a constant makes up for.
+
+struct byte_weights {
+    _Alignas(vector) uint32_t words[ROOM / 4];
+    uint32_t constant;
+};
+
+INLINE vector add_weighted(vector sum, vector held, vector weights, struct runs runs) {
+    return runs.elements[1] == ISA_I8 ? add_byte_products(sum, held, weights)
+                                      : add_byte_products(sum, weights, held);
+}
+
+INLINE void prepare_bytes(struct byte_weights *prepared, const uint8_t *run, struct runs runs) {
+    vector of_zeros = {0}; // the products if LRM held only zeros
+    for (size_t k = 0; k < runs.count; k += sizeof(vector)) {
+        vector weights = load(run + k) & first_bytes(runs.count - k);
+        store(prepared->words + k / 4, weights);
+        of_zeros = add_weighted(of_zeros, splat(0x80808080), weights, runs);
+    }
+    prepared->constant = runs.elements[0] == runs.elements[1] ? -sum_lanes(of_zeros) : 0;
+}
+
+INLINE void add_byte_row(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdiff_t word,
+                         struct runs runs, const void *job) {
+    const vector weights = splat(((const struct byte_weights *)job)->words[word]);
+    const uint32_t flips = runs.elements[0] == runs.elements[1] ? 0x80808080 : 0;
+    FOR_SUMS(i)
+    sums[i] = finished(add_weighted(sums[i], load(row + i * WIDTH) ^ flips, weights, runs));
+}
+
+INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+                      struct runs runs, const void *job) {
+    add_rows(sums, core, group, runs, add_byte_row, job);
+    FOR_SUMS(i) sums[i] += ((const struct byte_weights *)job)->constant;
+}
+
+#else
+
+// ---- Bytes against bytes, without it.
 //
 // The host multiplies unsigned bytes by signed ones, and adds pairs of the products in 16 bits,
 // which hold them only if the unsigned bytes are at most 128. A weight's magnitude is. Its sign
@@ -31,7 +97,7 @@ struct byte_weights {
 };
 
 // An unsigned x is flipped to x - 128, and the 128s join the constant too.
-INLINE void split_signs(struct byte_weights *split, const uint8_t *run, struct runs runs) {
+INLINE void prepare_bytes(struct byte_weights *split, const uint8_t *run, struct runs runs) {
     const vector top_bits = splat(0x80808080);
     vector constant = {0}, any_excess = {0};
     for (size_t k = 0; k < runs.count; k += sizeof(vector)) {
@@ -76,6 +142,8 @@ INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, u
             add_byte_row(sums, rows + word * EMU_GROUP, splat(split->excess[word]), same_flips);
 }
 
+#endif
+
 // ---- All other types.
 //
 // Each half of an LRM word is cut into fields, one element each, and the host multiplies a field of
@@ -83,9 +151,9 @@ INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, u
 
 INLINE vector in_pairs(vector weights, enum isa_element held) {
     const unsigned_bytes of_bytes = {
-        IN_BOTH_HALVES(0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15)};
+        IN_EACH_QUAD(0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15)};
     const unsigned_bytes of_nibbles = {
-        IN_BOTH_HALVES(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15)};
+        IN_EACH_QUAD(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15)};
     return held == ISA_I16 ? weights
                            : shuffle_bytes(weights, held == ISA_I4 ? of_nibbles : of_bytes);
 }
@@ -99,24 +167,22 @@ INLINE void make_pairs(uint32_t *pairs, const uint8_t *weights, struct runs runs
     }
 }
 
-INLINE void add_fields(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
-                       struct runs runs, const void *job) {
+INLINE void add_field_row(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdiff_t word,
+                          struct runs runs, const void *job) {
     const enum isa_element held = runs.elements[0];
     const unsigned fields = 16 / isa_element_bits(held);
-    const ptrdiff_t count = (runs.count + 2 * fields - 1) / (2 * fields);
-    const ptrdiff_t step = runs.goes_backwards ? -1 : 1;
-    const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
-    for (ptrdiff_t word = step < 0 ? count - 1 : 0, end = word + step * count; word != end;
-         word += step) {
-        const uint32_t *row = rows + word * EMU_GROUP,
-                       *pairs = (const uint32_t *)job + word * fields;
-        FOR_SUMS(i) {
-            vector words = load(row + i * WIDTH);
-            FOR_FIELDS(index, fields)
-            sums[i] += multiply_halves(field(words, held, index), splat(pairs[index]));
-            sums[i] = finished(sums[i]);
-        }
+    const uint32_t *pairs = (const uint32_t *)job + word * fields;
+    FOR_SUMS(i) {
+        vector words = load(row + i * WIDTH);
+        FOR_FIELDS(index, fields)
+        sums[i] = add_half_products(sums[i], field(words, held, index), splat(pairs[index]));
+        sums[i] = finished(sums[i]);
     }
+}
+
+INLINE void add_fields(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+                       struct runs runs, const void *job) {
+    add_rows(sums, core, group, runs, add_field_row, job);
 }
 
 // ---- Both.
@@ -151,9 +217,9 @@ INLINE void multiply_piece(struct emu_core *core, const struct emu_op *op, struc
     uint8_t room[2 * ROOM];
     const uint8_t *weights = line_up(&runs, core->ocm + runs.addresses[1], room);
     if (isa_element_bits(runs.elements[0]) == 8 && runs.elements[1] != ISA_I16) {
-        struct byte_weights split;
-        split_signs(&split, weights, runs);
-        add_to_groups(core, op, runs, add_bytes, &split);
+        struct byte_weights prepared;
+        prepare_bytes(&prepared, weights, runs);
+        add_to_groups(core, op, runs, add_bytes, &prepared);
     } else {
         _Alignas(vector) uint32_t pairs[ROOM / 2];
         make_pairs(pairs, weights, runs);

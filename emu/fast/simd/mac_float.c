@@ -5,31 +5,35 @@
 #include "emu/fast/simd/mac.h"
 #include "isa/floats.h"
 
-// The two elements of eight LRM words.
+// The two elements of a vector of LRM words.
 struct pair {
     floats of[2];
 };
 
-#ifdef EMU_FOR_AVX2
+#ifdef EMU_FOR_X86
 
-// The lanes come out in the order 0 1 4 5 2 3 6 7, which saves moving any between the halves.
+// Each quad has two lanes from each half of the words, which saves moving any between the quads.
 INLINE struct pair load_pair(const uint32_t *words) {
-    __m256 low = _mm256_cvtph_ps(_mm_load_si128((const void *)words));
-    __m256 high = _mm256_cvtph_ps(_mm_load_si128((const void *)(words + WIDTH / 2)));
-    return (struct pair){{_mm256_shuffle_ps(low, high, 0x88), _mm256_shuffle_ps(low, high, 0xdd)}};
+    floats low = HOST(cvtph_ps)(load_half(words)),
+           high = HOST(cvtph_ps)(load_half(words + WIDTH / 2));
+    return (struct pair){{HOST(shuffle_ps)(low, high, 0x88), HOST(shuffle_ps)(low, high, 0xdd)}};
 }
 
-// To that order, and back.
-INLINE vector reorder(vector lanes) {
-    return (vector)_mm256_permute4x64_epi64((__m256i)lanes, 0xd8);
+INLINE vector to_pair_order(vector lanes) {
+    return permute(lanes, LANE_NUMBERS / 4 * 2 + (LANE_NUMBERS & 2) * QUADS + (LANE_NUMBERS & 1));
+}
+
+INLINE vector from_pair_order(vector lanes) {
+    const vector in_half = LANE_NUMBERS % (WIDTH / 2);
+    return permute(lanes, in_half / 2 * 4 + LANE_NUMBERS / (WIDTH / 2) * 2 + (in_half & 1));
 }
 
 INLINE floats load_shared(const uint8_t *element) {
-    return _mm256_cvtph_ps(_mm_broadcastw_epi16(_mm_loadu_si32(element)));
+    return HOST(cvtph_ps)(half_of((vector)HOST(broadcastw_epi16)(_mm_loadu_si32(element)), false));
 }
 
 INLINE vector add_product(vector sum, floats a, floats b) {
-    return finished((vector)_mm256_fmadd_ps(a, b, (floats)sum));
+    return finished((vector)HOST(fmadd_ps)(a, b, (floats)sum));
 }
 
 #else
@@ -46,7 +50,11 @@ INLINE struct pair load_pair(const uint32_t *words) {
     return (struct pair){{from_f16(load(words)), from_f16(load(words) >> 16)}};
 }
 
-INLINE vector reorder(vector lanes) {
+INLINE vector to_pair_order(vector lanes) {
+    return lanes;
+}
+
+INLINE vector from_pair_order(vector lanes) {
     return lanes;
 }
 
@@ -94,7 +102,7 @@ INLINE void add_in_order(vector sums[GROUP_VECTORS], const struct emu_core *core
     const uint8_t *ocm = core->ocm;
     size_t first = runs.addresses[0], second = runs.addresses[1];
     const size_t end = first + 2 * (size_t)runs.count;
-    FOR_SUMS(i) sums[i] = reorder(sums[i]);
+    FOR_SUMS(i) sums[i] = to_pair_order(sums[i]);
     while (first < end) {
         bool starts_word = first % 4 == 0 && (is_broadcast || second % 4 == 0);
         for (; starts_word && first + 4 <= end; first += 4, second += 4)
@@ -106,7 +114,7 @@ INLINE void add_in_order(vector sums[GROUP_VECTORS], const struct emu_core *core
     }
     FOR_SUMS(i) {
         vector is_nan = (vector)((signed_vector)(sums[i] & INT32_MAX) > 0x7f800000);
-        sums[i] = reorder(blend(is_nan, splat(ISA_F32_NAN), sums[i]));
+        sums[i] = from_pair_order(blend(is_nan, splat(ISA_F32_NAN), sums[i]));
     }
 }
 

@@ -37,6 +37,24 @@ INLINE vector field_products(vector narrow, enum isa_element narrow_element, uns
     return sum;
 }
 
+// If only one side is unsigned, it is the first.
+INLINE vector products_of_bytes(vector a, enum isa_element first, vector b,
+                                enum isa_element second) {
+#ifdef EMU_FOR_AVX512
+    // One side must be unsigned and the other signed. Flipping the top bits changes which a side
+    // is, and moves it by 128.
+    const vector zero = {0}, top_bits = splat(0x80808080);
+    if (first != second)
+        return add_byte_products(zero, a, b);
+    if (first == ISA_I8)
+        return add_byte_products(zero, a ^ top_bits, b) - add_byte_products(zero, top_bits, b);
+    return add_byte_products(zero, a, b ^ top_bits) - add_byte_products(zero, a, top_bits);
+#else
+    return first == ISA_I8 && second == ISA_I8 ? -negated_byte_products(a, b)
+                                               : field_products(a, first, 0, b, second);
+#endif
+}
+
 // The host multiplies field by field within each half. The narrow word's upper half holds the
 // second half of the step's elements, so the wide words' halves are first paired in the same way.
 INLINE vector step_products(vector words, enum isa_element element, struct stream wide, size_t step,
@@ -45,8 +63,8 @@ INLINE vector step_products(vector words, enum isa_element element, struct strea
     const unsigned fields = 16 / isa_element_bits(wide.element);
     if (ratio == 1) {
         vector others = word_of(wide, step, lane, is_ragged);
-        return element == ISA_I8 ? -negated_byte_products(words, others)
-                                 : field_products(words, element, 0, others, wide.element);
+        return element == ISA_I16 ? multiply_halves(words, others)
+                                  : products_of_bytes(words, element, others, wide.element);
     }
     vector sum = {0};
     FOR_FIELDS(i, ratio / 2) {

@@ -1,4 +1,4 @@
-// A tile's shape, and how a slice of eight PEs in one row reaches its elements in OCM.
+// A tile's shape, and how a slice, a vector's PEs in one row, reaches its elements in OCM.
 //
 // Nearly every tile lies wholly inside OCM, even the part of it whose PEs are off. Those PEs can
 // then read like the others, and write back what they have read.
@@ -30,7 +30,7 @@ INLINE uint32_t slice_address(const struct tile *tile, size_t pe) {
 }
 
 INLINE vector lane_addresses(const struct tile *tile, uint32_t first) {
-    return first + (vector){0, 1, 2, 3, 4, 5, 6, 7} * tile->column_stride;
+    return first + LANE_NUMBERS * tile->column_stride;
 }
 
 // The elements of the slice at `pe`, of which the first is at `address`. Junk may lie above each.
@@ -46,13 +46,12 @@ INLINE vector fetch(const struct tile *tile, enum spacing spacing, uint32_t size
 
 INLINE void put(const struct tile *tile, enum spacing spacing, uint32_t size, uint32_t address,
                 size_t pe, vector values) {
-    if (spacing != ADJACENT) {
+    if (spacing != ADJACENT)
         scatter_to_ocm(tile->core, lane_addresses(tile, address), values, size, tile->guard, pe);
-        return;
-    }
-    if (tile->guard.is_set)
-        values = blend(on_mask(tile->guard, pe), values, fetch(tile, ADJACENT, size, address, pe));
-    store_elements(tile->core->ocm + address, values, size);
+    else if (tile->guard.is_set)
+        store_elements_where(tile->core->ocm + address, values, size, on_mask(tile->guard, pe));
+    else
+        store_elements(tile->core->ocm + address, values, size);
 }
 
 // Calls function(..., spacing, size) with constants for both, so that each gets a loop of its own.

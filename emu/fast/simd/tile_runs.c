@@ -1,7 +1,7 @@
 // Tiles that move a run of elements for each PE, between OCM and LRM.
 //
 // The host keeps one LRM word of all a group's PEs together. So a run that is dense at both ends
-// moves as whole words whatever its type, transposed four words of eight PEs at a time.
+// moves as whole words whatever its type, transposed four words of a slice at a time.
 #include "emu/fast/simd/tile.h"
 
 enum { QUAD_BYTES = 16 };
@@ -20,8 +20,8 @@ INLINE void load_quad(const struct tile *tile, uint32_t *row, const uint8_t *fro
 }
 
 // From byte `first` of the run, which starts a word of LRM, up to byte `end`.
-INLINE void load_quads(struct tile tile, uint32_t group, uint32_t first, uint32_t end,
-                       bool guarded) {
+INLINE void load_whole_quads(struct tile tile, uint32_t group, uint32_t first, uint32_t end,
+                             bool guarded) {
     tile.guard.is_set = guarded;
     const uint8_t *starts[GROUP_VECTORS];
     for (size_t i = 0; i < GROUP_VECTORS; i++)
@@ -56,9 +56,9 @@ static void load_dense(const struct tile *tile, uint32_t group) {
     uint32_t done = tile->lrm % 4 ? load_part_of_word(tile, group, 0) : 0;
     uint32_t end = tile->spacing == ASTRAY ? done : bytes - (bytes - done) % QUAD_BYTES;
     if (done < end && tile->guard.is_set)
-        load_quads(*tile, group, done, end, true);
+        load_whole_quads(*tile, group, done, end, true);
     else if (done < end)
-        load_quads(*tile, group, done, end, false);
+        load_whole_quads(*tile, group, done, end, false);
     for (done = end; done < bytes;)
         done += load_part_of_word(tile, group, done);
 }
@@ -176,7 +176,8 @@ void VARIANT(store_runs)(const struct tile *tile) {
     bool runs_lie_apart = column_stride >= (tile->count - 1) * step + tile->size;
     bool steps_lie_apart = step >= (WIDTH - 1) * column_stride + tile->size;
     // Strides that wrap round could meet in other ways too.
-    bool is_in_order = tile->spacing != ASTRAY || (column_stride < 1 << 28 && step < 1 << 28);
+    bool is_in_order =
+        tile->spacing != ASTRAY || (column_stride < (1u << 31) / WIDTH && step < 1 << 28);
     for (uint32_t pe = 0; pe < tile->core->pes; pe += WIDTH) {
         if (!any_bit(on_mask(tile->guard, pe)))
             continue;

@@ -95,7 +95,7 @@ INLINE bool move_register(struct emu_core *core, const struct emu_op *op, bool s
     tile.column_stride = operands[3] ? scalar_operand(core, op, 3) : tile.size;
     if (active == 0)
         return true;
-    if (core->n < WIDTH || !admit(&tile, stores))
+    if (!admit(&tile, stores))
         return emu_reference_access(core, op);
     if (stores)
         WITH_CONSTANT_SHAPE(&tile, store_register, &tile, op);
@@ -133,8 +133,7 @@ static bool move_runs(struct emu_core *core, const struct emu_op *op) {
     tile.lrm_step = operands[6] ? scalar_operand(core, op, 6) : tile.size;
     if (active == 0 || tile.count == 0)
         return true;
-    if (core->n < WIDTH || tile.count > core->lrm_bytes || !is_sound_in_lrm(&tile) ||
-        !admit(&tile, stores))
+    if (tile.count > core->lrm_bytes || !is_sound_in_lrm(&tile) || !admit(&tile, stores))
         return emu_reference_access(core, op);
     (stores ? VARIANT(store_runs) : VARIANT(load_runs))(&tile);
     count_bytes(&tile, active, stores);
