@@ -1,77 +1,92 @@
-; One tile of a linear layer, from rounded rows and weights to FP32. <epu/sequence/product.h> gives
+; One pass of a linear layer, from rounded rows and weights to FP32. <epu/sequence/product.h> gives
 ; the job.
 ;
-; Each PE holds one line in LRM, a column of weights or a row of activations, and the lines of the
-; other side are broadcast past it, four at a time. While the MAC units work on four, the ALU
-; finishes the four before: scales, bias, gate, and the tensor that they are joined to.
+; Each PE holds a piece of one line in LRM, a column of weights or a row of activations, and the
+; lines of the other side are broadcast past it, four at a time. While the MAC units work on four,
+; the ALU finishes the four before: scales, bias, gate, and the tensor that they are joined to. What
+; time OCM has left goes to loading the piece for the next pass, a slice after each four.
 ;
 ; A result is a 32-bit value and an exponent of its own until the last step, so that the scales and
-; the bias cost 8 instructions where FP32 would take 100.
-.include "float.inc"
+; the bias cost 9 instructions where FP32 would take 100.
 .include "record.inc"
 
         .equ    WIDTH, 4                        ; lines in flight, twice over
         .equ    GATE_BITS, 7                    ; log2 of the entries of a gate's table
+        .equ    LEAST_EXPONENT, -126
         .equ    MOST_EXPONENT, 96               ; beyond it a value may not fit FP32
         .equ    NAN, 0x7fc00000
         .equ    JOIN_ADD, 1
 
 ; The macros below work on the first `count` of the lines in flight, in the caller's registers.
 
-.macro  load_scales count
+.macro  start_sums sums, count
         .rept   count, i
-        ld.i32  factor[i], ocm[scales_at + SCALE_BYTES * i]
-        ld.i32  power[i], ocm[scales_at + SCALE_BYTES * i + 4]
-        .if     !HOLDS_WEIGHTS
-        ld.i32  bias[i], ocm[scales_at + SCALE_BYTES * i + 8]
-        ld.i32  bias_power[i], ocm[scales_at + SCALE_BYTES * i + 12]
-        .endif
+  @live dot.{TYPES} sums[i], lrm[piece], ocm[line], depth
+        add     line, line, line_step
         .endr
-        add     scales_at, scales_at, SCALE_BYTES * count
 .endm
 
-.macro  start_sums sums, count, types
-        br.ne   resumes, 0, resume
+; Asks OCM for all else that the next lines need. The sums of earlier pieces come into `spare`.
+.macro  load_ahead count, FINISHES
+        .if     FINISHES
         .rept   count, i
-  @live dot.{types} sums[i], lrm[line], ocm[next_line], length
-        add     next_line, next_line, broadcast_step
+        ld.i32  factor[i], ocm[scales + SCALE_BYTES * i]
+        ld.i32  power[i], ocm[scales + SCALE_BYTES * i + 4]
+        .if     !HOLDS_WEIGHTS
+        ld.i32  bias[i], ocm[scales + SCALE_BYTES * i + 8]
+        ld.i32  bias_power[i], ocm[scales + SCALE_BYTES * i + 12]
+        .endif
         .endr
-        br      done
-resume: .rept   count, i
-  @live ld.tile.i32 sums[i], ocm[partial_at], out_row_step, out_pe_step
-        add     partial_at, partial_at, out_step
-        .endr
+        add     scales, scales, SCALE_BYTES * count
+        .endif
+        br.eq   resumes, 0, fresh
         .rept   count, i
-  @live mac.{types} sums[i], lrm[line], ocm[next_line], length
-        add     next_line, next_line, broadcast_step
+  @live ld.tile.i32 spare[i], ocm[partial], out_row_step, out_pe_step
+        add     partial, partial, out_step
         .endr
-done:
+fresh:  .if     FINISHES
+        br.eq   join, 0, alone
+        .rept   count, i
+  @live ld.tile.i32 others[i], ocm[other], other_row_step, other_pe_step
+        add     other, other, other_step
+        .endr
+alone:  .endif
 .endm
 
 ; value x 2^exponent = sum x both scales + bias. The lesser of the two terms is shifted down.
 .macro  scale_sums sums, count
-        .vreg   shift[count], addend[count]
         .rept   count, i
         mulh    value[i], own_factor, factor[i]
-        add     shift[i], own_power, power[i]
-        max     exponent[i], shift[i], 0
-        sub     shift[i], exponent[i], shift[i]
-        add     shift[i], shift[i], 31
-        sra     addend[i], bias[i], exponent[i]
+        add     spare[i], own_power, power[i]
+        max     exponent[i], spare[i], 0
+        sub     spare[i], exponent[i], spare[i]
+        add     spare[i], spare[i], 31
+        fxmul   value[i], sums[i], value[i], spare[i]
+        sra     spare[i], bias[i], exponent[i]
         add     exponent[i], exponent[i], bias_power[i]
+        add     value[i], value[i], spare[i]
         .endr
+.endm
+
+; Leaves the sums' registers free.
+.macro  take_sums sums, count, FINISHES
+        br.eq   resumes, 0, whole
         .rept   count, i
-        fxmul   value[i], sums[i], value[i], shift[i]
+        add     sums[i], sums[i], spare[i]
         .endr
+whole:  .if     FINISHES
+        scale_sums sums, count
+        .else
         .rept   count, i
-        add     value[i], value[i], addend[i]
+        mov     value[i], sums[i]
         .endr
+        .endif
 .endm
 
 ; Multiplies each value by its gate. An entry has a segment's start in its upper half, and its rise
 ; in the lower. The conversion saturates, which keeps a large value within the table.
 .macro  apply_gate count
-        .vreg   at[count], entry[count], rise
+        .alias  at, spare
         .rept   count, i
         cvt.f32.fx at[i], value[i], 0
         .endr
@@ -81,110 +96,142 @@ done:
         .rept   count, i
         cvt.fx.f32 at[i], at[i], gate_fraction
         .endr
+        .vreg   entry, rise
         .rept   count, i
-        shr     entry[i], at[i], 32 - GATE_BITS
-        ld.table.i32 entry[i], lrm[table], entry[i], 1 << GATE_BITS
+        shr     entry, at[i], 32 - GATE_BITS
+        ld.table.i32 entry, lrm[table], entry, 1 << GATE_BITS
         extu    at[i], at[i], 16 - GATE_BITS, 16
-        ext     rise, entry[i], 0, 16
-        mad     entry[i], rise, at[i], entry[i]
+        ext     rise, entry, 0, 16
+        mad     at[i], rise, at[i], entry
         .endr
         .rept   count, i
-        fxmul   value[i], value[i], entry[i], 30
+        fxmul   value[i], value[i], at[i], 30
         .endr
 .endm
 
-.macro  make_floats count
+.macro  make_float i
         .preg   is_zero, is_too_large
-        .rept   count, i
         cmp.eq  is_zero, value[i], 0
         cvt.f32.fx value[i], value[i], 0
         cmp.gt  is_too_large, exponent[i], MOST_EXPONENT
 @!is_zero mad   value[i], exponent[i], 1 << 23, value[i]
 @is_too_large mov value[i], NAN
+.endm
+
+; Both terms become integers below 2^30 under one exponent. Where that leaves too little of the value
+; to count, the other term is the sum as it is, and so may be infinite.
+.macro  add_others count
+        .vreg   shift
+        .preg   is_lost
+        .rept   count, i
+        extu    spare[i], others[i], 23, 8
+        sub     shift, spare[i], exponent[i]
+        sub     shift, shift, 156
+        max     shift, shift, 1
+        add     exponent[i], exponent[i], shift
+        min     spare[i], spare[i], exponent[i]
+        mad     spare[i], spare[i], -(1 << 23), others[i]
+        cmp.gt  is_lost, shift, 27
+        cvt.fx.f32 spare[i], spare[i], 0
+        sra.round value[i], value[i], shift
+        add     value[i], value[i], spare[i]
+        make_float i
+@is_lost mov    value[i], others[i]
         .endr
 .endm
 
-.macro  join_others others, count
+; The other's mantissa becomes an integer with 31 fraction bits.
+.macro  multiply_by_others count
+        .vreg   field
+        .preg   is_kept, is_special
         .rept   count, i
-  @live ld.tile.i32 others[i], ocm[other_at], other_row_step, other_pe_step
-        add     other_at, other_at, other_step
-        .endr
-        make_floats count
-        br.ne   join, JOIN_ADD, multiply
-        .rept   count, i
-        f32_add value[i], value[i], others[i]
-        .endr
-        br      done
-multiply:
-        .rept   count, i
-        f32_mul value[i], value[i], others[i]
-        .endr
-done:
-.endm
-
-.macro  store_results results, count
-        .rept   count, i
-  @live st.tile.i32 ocm[out_at], results[i], out_row_step, out_pe_step
-        add     out_at, out_at, out_step
+        extu    field, others[i], 23, 8
+        cmp.ne  is_kept, field, 0
+        and     spare[i], others[i], 0x807fffff
+        or      spare[i], spare[i], 157 << 23
+        cvt.fx.f32 spare[i], spare[i], 0
+        add     exponent[i], exponent[i], field
+        sub     exponent[i], exponent[i], 126
+@is_kept cmp.ge is_kept, exponent[i], LEAST_EXPONENT
+        fxmul   value[i], value[i], spare[i], 31
+        cmp.eq  is_special, field, 255
+        sel     value[i], is_kept, value[i], 0
+@is_special mov exponent[i], MOST_EXPONENT + 1
         .endr
 .endm
 
-; The sums' registers are free by now.
-.macro  finish_values spares, count
+.macro  finish_values count
         br.eq   gate_fraction, 0, gated
         apply_gate count
-gated:  br.eq   join, 0, alone
-        join_others spares, count
-        br      store
-alone:  make_floats count
-store:  store_results value, count
-.endm
-
-; Takes the lines four at a time while there are as many left, in two sets of sums by turns.
-.macro  take_groups types
-        .sreg   groups
-        .vreg   even[WIDTH], odd[WIDTH]
-        shr     groups, lines, log2(WIDTH)
-        br.eq   groups, 0, done
-        .irp    sum, even, odd
-        mov     sum, 0
-        .endr
-        start_sums even, WIDTH, types
-again:  take_group even, odd, types
-        br.eq   groups, 0, done
-        take_group odd, even, types
-        br.ne   groups, 0, again
-done:
-.endm
-
-.macro  take_group sums, next_sums, types
-        load_scales WIDTH
-        sub     groups, groups, 1
-        br.eq   groups, 0, started
-        start_sums next_sums, WIDTH, types
-started:
-        finish_sums sums, WIDTH
-.endm
-
-.macro  finish_sums sums, count
-        br.ne   finishes, 0, finish
-        store_results sums, count
+gated:  br.eq   join, 0, floats
+        br.ne   join, JOIN_ADD, multiply
+        add_others count
         br      done
-finish: .vreg   value[count], exponent[count]
-        scale_sums sums, count
-        finish_values sums, count
+multiply:
+        multiply_by_others count
+floats: .rept   count, i
+        make_float i
+        .endr
 done:
 .endm
 
-.macro  take_the_rest types
-        .sreg   left
-        .vreg   sum[1]
-        and     left, lines, WIDTH - 1
-        mov     sum[0], 0
-        loop    left
-        load_scales 1
-        start_sums sum, 1, types
-        finish_sums sum, 1
+.macro  store_values count
+        .rept   count, i
+  @live st.tile.i32 ocm[out], value[i], out_row_step, out_pe_step
+        add     out, out, out_step
+        .endr
+.endm
+
+.macro  load_slice most
+        .sreg   bytes
+        min     bytes, most, next_bytes
+@will_live ld.tile.u8 lrm[next_piece], ocm[next], bytes, next_step
+        add     next_piece, next_piece, bytes
+        add     next, next, bytes
+        sub     next_bytes, next_bytes, bytes
+.endm
+
+; A broadcast waits for earlier stores, so the next sums start before these are stored.
+.macro  take_group sums, last, FINISHES
+        take_sums sums, WIDTH, FINISHES
+        sub     groups, groups, 1
+        br.lt   groups, 2, started
+        start_sums sums, WIDTH
+started:
+        .if     FINISHES
+        finish_values WIDTH
+        .endif
+        br.eq   groups, 0, last
+        load_ahead WIDTH, FINISHES
+        store_values WIDTH
+        load_slice slice
+.endm
+
+; Takes the lines four at a time, in two sets of sums by turns, and then the rest singly.
+.macro  take_lines FINISHES
+        .sreg   groups
+        shr     groups, lines, log2(WIDTH)
+        and     lines, lines, WIDTH - 1
+        br.eq   groups, 0, rest
+        start_sums even, WIDTH
+        br.eq   groups, 1, started
+        start_sums odd, WIDTH
+started:
+        load_ahead WIDTH, FINISHES
+        load_slice slice
+again:  take_group even, last, FINISHES
+        take_group odd, last, FINISHES
+        br      again
+last:   store_values WIDTH
+rest:   loop    lines
+        start_sums even, 1
+        load_ahead 1, FINISHES
+        load_slice next_bytes
+        take_sums even, 1, FINISHES
+        .if     FINISHES
+        finish_values 1
+        .endif
+        store_values 1
         endloop
 .endm
 
@@ -196,49 +243,21 @@ done:
         mov     registers[i], 0
   @live ld.tile.i32 registers[i], ocm[at], row_step, 4 * len(registers)
         .endr
-        mad     held_scales, row_step, %n, held_scales
 .endm
 
-; Puts the gate's table and the held line in the LRM that C's stack leaves, and cuts a line that is
-; too long for it into equal pieces.
-.macro  share_out_lrm
-        .sreg   room, gate
-        ld.i32  gate, ocm[sa0 + 4 * 19]
-        add     table, s55, 255
-        andn    table, table, 255
-        mov     line, table
-        br.eq   gate_fraction, 0, placed
-        add     line, line, 4 << GATE_BITS
-        assert.lt line, %lrm_size, "a linear layer needs more LRM for its activation's table"
-        bcast.i32 lrm[table], ocm[gate], 1 << GATE_BITS
-placed: sub     room, %lrm_size, line
-        assert.gt room, 0, "a linear layer needs more LRM"
-        shr     room, room, HELD
-        mov     piece, depth
-        br.le   depth, room, done
-        sub     piece, depth, 1
-        divu    room, piece, room
-        add     room, room, 1
-        divu    piece, piece, room
-        or      piece, piece, 3
-        add     piece, piece, 1
-done:
-.endm
-
-; HELD and BROADCAST are log2 of the bytes in an element.
-.macro  product name, types, HELD, BROADCAST, HOLDS_WEIGHTS
+.macro  product name, TYPES, HOLDS_WEIGHTS
 .global name
 .func   name
         .compiled
         .equ    SCALE_BYTES, HOLDS_WEIGHTS ? 8 : 16     ; of a broadcast line
-        .equ    HELD_BITS, 8 << HELD
-        .sreg   held, held_step, held_scales, held_left, broadcast, broadcast_step, scales, lines
-        .sreg   depth, out, out_pe_step, out_step, other, other_pe_step, other_step
-        .sreg   is_first, is_last, join, gate_fraction
-        .sreg   table, line, piece, k, length, resumes, finishes, out_row_step, other_row_step
-        .sreg   next_line, scales_at, partial_at, out_at, other_at, factor[WIDTH], power[WIDTH]
+        .sreg   next, next_step, next_count, next_bytes, next_piece, slice, lrm_bytes
+        .sreg   piece, held_count, held_scales, line, line_step, lines, scales, depth
+        .sreg   out, out_pe_step, out_step, other, other_pe_step, other_step
+        .sreg   resumes, finishes, join, gate_fraction, gate
+        .sreg   table, partial, out_row_step, other_row_step, factor[WIDTH], power[WIDTH]
+        .vreg   even[WIDTH], odd[WIDTH], value[WIDTH], exponent[WIDTH], spare[WIDTH], others[WIDTH]
         .vreg   own_factor, own_power
-        .preg   live
+        .preg   live, will_live
         .if     HOLDS_WEIGHTS
         .vreg   own_bias, own_bias_power
         .alias  bias, [own_bias, own_bias, own_bias, own_bias]
@@ -249,42 +268,37 @@ done:
         .alias  own_scales, [own_factor, own_power]
         .endif
 
-        load_words sa0, held, held_step, held_scales, held_left, broadcast, broadcast_step, \
-                scales, lines, depth, out, out_pe_step, out_step, other, other_pe_step, \
-                other_step, is_first, is_last, join, gate_fraction
-        share_out_lrm
+        load_words sa0, next, next_step, next_count, next_bytes, next_piece, slice, lrm_bytes, \
+                piece, held_count, held_scales, line, line_step, lines, scales, depth, out, \
+                out_pe_step, out_step, other, other_pe_step, other_step, resumes, finishes, join, \
+                gate_fraction, gate
+        .irp    each, even, odd, spare, others
+        mov     each, 0
+        .endr
+        add     table, s55, 256
+        andn    table, table, 255
+        add     lrm_bytes, lrm_bytes, table
+        assert.le lrm_bytes, %lrm_size, "a linear layer was compiled for more LRM"
+        cmp.lt  will_live, %pe, next_count
+        cmp.lt  live, %pe, held_count
+        add     next_piece, next_piece, table
+        add     piece, piece, table
+        mov     partial, out
         shl     out_row_step, out_pe_step, %log_n
         shl     other_row_step, other_pe_step, %log_n
-
-block:  cmp.lt  live, %pe, held_left
-        load_own_scales own_scales...
-        mov     k, 0
-pieces: sub     length, depth, k
-        cmp.le  finishes, length, piece
-        and     finishes, finishes, is_last
-        min     length, length, piece
-        sel     resumes, is_first, k, 1
-        mad     next_line, k, 1 << HELD, held
-  @live ld.tile.u{HELD_BITS} lrm[line], ocm[next_line], length, held_step
-        mad     next_line, k, 1 << BROADCAST, broadcast
-        mov     scales_at, scales
-        mov     partial_at, out
-        mov     out_at, out
-        mov     other_at, other
-        take_groups types
-        take_the_rest types
-        add     k, k, length
-        br.lt   k, depth, pieces
-        mad     held, held_step, %pes, held
-        mad     out, out_pe_step, %pes, out
-        mad     other, other_pe_step, %pes, other
-        sub     held_left, held_left, %pes
-        br.gt   held_left, 0, block
+        br.ne   finishes, 0, finish
+        take_lines FINISHES = 0
+        br      done
+finish: load_own_scales own_scales...
+        br.eq   gate_fraction, 0, ready
+        bcast.i32 lrm[table], ocm[gate], 1 << GATE_BITS
+ready:  take_lines FINISHES = 1
+done:   load_slice next_bytes
         ret
 .endfunc
 .endm
 
-        product epu_product_by_columns_16, "i8.i16", 0, 1, 1
-        product epu_product_by_columns_8, "i8.i8", 0, 0, 1
-        product epu_product_by_rows_16, "i16.i8", 1, 0, 0
-        product epu_product_by_rows_8, "i8.i8", 0, 0, 0
+        product epu_product_by_columns_16, "i8.i16", 1
+        product epu_product_by_columns_8, "i8.i8", 1
+        product epu_product_by_rows_16, "i16.i8", 0
+        product epu_product_by_rows_8, "i8.i8", 0

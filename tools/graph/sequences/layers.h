@@ -14,6 +14,7 @@ void recognise_attention(struct graph *g, struct stage *stage);
 void recognise_norm(struct graph *g, struct stage *stage);
 void recognise_softmax(struct graph *g, struct stage *stage);
 void recognise_linear(struct graph *g, struct stage *stage);
+void recognise_pair(struct graph *g, struct stage *stage);
 void recognise_rotary(struct graph *g, struct stage *stage);
 void recognise_gate(struct graph *g, struct stage *stage);
 
@@ -132,6 +133,7 @@ struct linear_step {
     struct tensor *columns, *other, *out;
     const struct gate *gate;
     enum join join;
+    const struct linear_step *partner; // a plain layer on the same rows, in place of `other`
 };
 
 // `x` is over the axes of `shape`: columns and depth.
@@ -139,6 +141,8 @@ struct weights *round_weights(struct graph *g, struct expr *x, struct shape shap
 // Each column's scale and bias, as the routine takes them.
 struct tensor *describe_columns(struct graph *g, struct weights *weights, struct chain chain);
 struct call linear_call(struct graph *g, const struct linear_step *step);
+// NULL for any other stage.
+struct linear_step *linear_step_of(const struct stage *stage);
 
 // ---- Attention
 

@@ -4,7 +4,7 @@
 
 enum {
     MOST_DEPTH = 1 << 16,  // which leaves each row at least 8 bits
-    LRM_FOR_A_GATE = 1280, // C's stack, the table, and some weights
+    LRM_FOR_A_GATE = 1536, // C's stack, the table, and two banks of weights
 };
 
 static void add_rounded_outputs(struct graph *g, struct rows_step *step, tensor_list *outputs) {
@@ -92,4 +92,22 @@ void recognise_linear(struct graph *g, struct stage *stage) {
     follow_join(g, &chain, step);
     step->out = chain.result;
     become_call(g, chain.result->stages.items[0], linear_call(g, step));
+}
+
+// The two halves of a gated unit become one call, so that neither goes to memory on its own.
+void recognise_pair(struct graph *g, struct stage *stage) {
+    struct linear_step *step = linear_step_of(stage);
+    struct tensor *other = step ? step->other : NULL;
+    if (!other || other->stages.count != 1 || other->readers.count != 1 ||
+        other->place == PLACE_OUTPUT)
+        return;
+    const struct linear_step *partner = linear_step_of(other->stages.items[0]);
+    int64_t side = g->request->machine.n;
+    if (!partner || partner->rows != step->rows || partner->gate || partner->join ||
+        step->weights->columns < side * side)
+        return;
+    step->partner = partner;
+    step->other = NULL;
+    *stage->call = linear_call(g, step);
+    g->layer->fused = graph_text(g, "%s+%s", g->layer->fused, other->stages.items[0]->layer->type);
 }

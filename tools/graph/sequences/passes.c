@@ -79,6 +79,7 @@ void recognise_sequences(struct graph *g) {
     run_pass(g, recognise_norm);
     run_pass(g, recognise_softmax);
     run_pass(g, recognise_linear);
+    run_pass(g, recognise_pair);
 }
 
 void recognise_gates(struct graph *g) {
