@@ -1,12 +1,9 @@
-; A block of floats to int8 and back, with a middle and a step for each channel. A row of PEs takes a
-; row of the block, and a column a channel. <epu/sequence/attention.h> gives the job.
+; A block of floats to int8, with a middle and a step for each channel. A row of PEs takes a
+; row of the block, and a column a channel. <epu/sequence/channels.h> gives the job.
 .include "record.inc"
+.include "sequence/channel.inc"
 
         .equ    SPACING, 4
-
-.struct channel
-        .field  least, most, exponent, middle, step, inverse, shift, i32
-.endstruct
 
 ; Defines a function that calls the macro `body` for N channels at a time. `size` is that of an
 ; element of the result.
@@ -84,24 +81,6 @@ again:  cmp.lt  is_on, %col, left
         move    "st", i8, 0, to, to_stride, to_size, to_step
 .endm
 
-; From weighted means of the integers, which have 22 fraction bits.
-.macro  restore
-        .vreg   power, middle, step
-        load_field power, channel.exponent
-        load_field middle, channel.middle
-        load_field step, channel.step
-        move    "ld", i32, 0, from, from_stride, word, from_step
-        shl     power, power, 23
-        begin_pass
-        each    fxmul, x, x, step, 30
-        each    add, x, x, middle
-        to_floats x, power
-        put     0, x
-        end_pass
-        move    "st", i32, 0, to, to_stride, to_size, to_step
-.endm
-
         .allow  unused
         channels_function epu_measure_channels, measure, 0
         channels_function epu_round_channels, round, 1
-        channels_function epu_restore_channels, restore, 4

@@ -271,7 +271,7 @@ class Attention(Sequences):
         return g.MatMul(q, g.Transpose(k, perm=[0, 1, 3, 2]))
 
     def assert_fused(self):
-        self.assertIn("sequence_attention", self.source)
+        self.assertRegex(self.source, "sequence_attention|sequence_few_queries")
         self.assertNotIn("expf(", self.source)
 
     def test_padding_masks_and_guards(self):
@@ -525,7 +525,7 @@ class Caches(Sequences):
         wanted = attend(q, k * steps, v * abs(steps[0, 0, 0]))
         g.expect("y", g.MatMul(g.Softmax(scores), values), wanted)
         self.run_graph(g, "--check", error=3e-3)
-        self.assertEqual(self.source.count("_scales ="), 2)
+        self.assertEqual(self.source.count(".scales ="), 2)
 
     def test_what_cannot_be_in_place(self):
         g = self.decoder()

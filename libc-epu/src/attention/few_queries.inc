@@ -97,23 +97,8 @@
         mad     row_start, block, BLOCK, row_start
         mov     at, OWN_LOGITS
         mov     block_max, NO_LOGIT
-        .if     ATTEND_BIASED
-        .sreg   biases, bias_at, bias_step, bias_row_step
-        .vreg   bias
-        .preg   has_biases, is_biased
-        ld.i32  bias_at, ocm[job + ATTEND_HAS_BIASES]
-        locate_biases biases, bias_step
-        cmp.ne  has_biases, bias_at, 0
-        mad     biases, block, 4 * BLOCK, biases
-        shl     bias_row_step, per_row, 2
-        mov     bias, 0
-        .endif
         first_query home, lead
         loop    rows
-        .if     ATTEND_BIASED
-        mov     bias_at, biases
-        add     biases, biases, bias_step
-        .endif
         pick    its_rate, rate, lead
         pick    its_first, first, lead
         pick    its_span, span, lead
@@ -138,20 +123,12 @@
         add     key, key, depth
         add     column, column, %n
         and     seen, seen, holds
-        .if     ATTEND_BIASED
-        and     is_biased, seen, has_biases
-@is_biased ld.tile.i32 bias, ocm[bias_at], bias_row_step
-        mad     bias_at, %n, 4, bias_at
-        .endif
  @!holds mov    score, 0
         .if     ATTEND_SCALED
         fxmul   score, score, key_scale, 31
         .endif
         logit_of_score logit, score, its_rate
         add     at, at, 4
-        .if     ATTEND_BIASED
-        add_bias logit, bias
-        .endif
         sel     logit, seen, logit, HIDDEN
         st.i32  lrm[at - 4], logit
         max     greatest, greatest, logit

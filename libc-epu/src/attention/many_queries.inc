@@ -399,8 +399,13 @@ done:
         endloop
 .endm
 
-; Attends with the next queries, at most one for each PE.
-.macro  many_queries
+.macro  store_means busy
+        store_results store_converted_means, busy
+.endm
+
+; Attends with the next queries, at most one for each PE. The macro `load busy` puts them at QUERY,
+; and `store busy` takes the results from MEANS.
+.macro  many_queries load = load_queries, store = store_means
         .sreg   logits, digits
         .sreg   first_key, end_key
         .sreg   transposed                  ; blocks before this one have been
@@ -412,7 +417,7 @@ done:
         seek_keys first_key, end_key
         mov     transposed, requested
         request_ahead keep_last = 1         ; the first keys come while the queries go to LRM
-        load_queries busy
+        {load}  busy
         clear_words MEANS, depth
         start_softmax
         clear_faint_limit
@@ -454,5 +459,5 @@ refine: sub     block, block, 1
         add     block, block, 1
         br.lt   block, end_block, afresh
         .free   logits, digits, first_key, end_key
-done:   store_results store_converted_means, busy
+done:   {store} busy
 .endm

@@ -197,37 +197,6 @@ static struct expr *padded(struct graph *g, struct expr *x, struct shape shape, 
     return FORMULA(g, "channel < depth ? x : 0", axes_of(g, shape).at[CHANNEL], depth, x);
 }
 
-static struct strided operand(struct graph *g, struct expr *x, struct shape shape,
-                              unsigned unused) {
-    for (int axis = 0; axis < ATTENTION_AXES; axis++)
-        shape.size[axis] =
-            unused >> axis & 1 || (axis < QUERY && !depends_on(x, axis)) ? 1 : shape.size[axis];
-    return as_rows(g, x, shape);
-}
-
-// The int8 load that `x` converts, or NULL.
-static struct expr *integers_of(struct graph *g, struct expr *x) {
-    x = x->kind == KIND_REAL ? opened(g, x) : x;
-    x = original(g, x->op == OP_CAST ? x->arguments[0] : x);
-    return x->op == OP_LOAD && x->tensor->type == TYPE_I8 ? x : NULL;
-}
-
-// A cache of int8, times a scale that all its keys share, is used where it lies.
-static bool is_rounded(struct graph *g, struct expr *x, struct shape shape, struct strided *side,
-                       struct strided *scales) {
-    struct expr *value = opened(g, x), *integers = integers_of(g, x), *scale = expr_real(g, 1);
-    for (int i = 0; !integers && value->op == OP_MULTIPLY && i < 2; i++) {
-        integers = integers_of(g, value->arguments[i]);
-        scale = value->arguments[1 - i];
-    }
-    if (!integers || depends_on(scale, KEY) || !find_strides(g, integers, shape, side) ||
-        side->steps.size[CHANNEL] != 1 || side->steps.size[KEY] != shape.size[CHANNEL])
-        return false;
-    side->tensor->is_pinned = side->tensor->needs_ddr = true;
-    *scales = operand(g, scale, shape, 1 << QUERY | 1 << KEY);
-    return true;
-}
-
 // The routine leaves the heads of a query side by side, as the next layer wants them, and the
 // product becomes a view of that.
 static struct strided redirect_result(struct graph *g, struct stage *stage, struct shape shape) {
@@ -262,15 +231,8 @@ void recognise_attention(struct graph *g, struct stage *stage) {
     match.k = padded(g, match.k, shape, match.key_depth);
     match.v = padded(g, match.v, shape, match.value_depth);
     *step = (struct attention_step){.shape = shape, .scale = match.scale};
-    step->q = operand(g, match.q, shape, 1 << KEY);
-    if (!is_rounded(g, match.k, shape, &step->k, &step->k_scales))
-        step->k = operand(g, match.k, shape, 1 << QUERY);
-    if (!is_rounded(g, match.v, shape, &step->v, &step->v_scales))
-        step->v = operand(g, match.v, shape, 1 << QUERY);
     step->mask = prepare_mask(g, shape, match.bias, match.is_guarded);
     step->out = redirect_result(g, stage, shape);
-    step->rounded = new_tensor(
-        g, TYPE_I8, SHAPE(g->request->machine.cores, 2, shape.size[KEY], shape.size[CHANNEL]));
-    step->rounded->needs_ddr = true;
-    add_call(g, attention_call(g, step));
+    take_operands(g, step, match.q, match.k, match.v);
+    add_call(g, has_few_queries(g, shape) ? few_queries_call(g, step) : attention_call(g, step));
 }

@@ -149,20 +149,33 @@ struct linear_step *linear_step_of(const struct stage *stage);
 // Its expressions are over these axes. A head of K and V serves a group of members in Q.
 enum { BATCH, HEAD, MEMBER, QUERY, KEY, CHANNEL, ATTENTION_AXES };
 
-// Either tensor may be missing. Both are over the first four axes, and then the keys or the two
-// ends.
+// <epu/sequence/heads.h> has the meaning of the members of these two. Any tensor may be missing.
 struct mask {
-    struct strided ranges, biases;
+    struct strided extents, ranges, shared, biases;
+};
+
+struct side {
+    struct strided rows, later_rows, scales;
+    int64_t split;
+    bool has_channels;
 };
 
 struct attention_step {
     struct shape shape;
-    struct strided q, k, v, out;
-    struct strided k_scales, v_scales; // of each channel, for a side that is int8
+    struct strided q, out;
+    struct side k, v;
     struct mask mask;
-    struct tensor *rounded;
     double scale;
 };
+
+// K or V, rounded to int8 for many queries.
+struct channels_step {
+    struct shape shape;
+    struct side x, rounded;
+    struct strided extents;
+};
+
+enum { CHANNEL_WORDS = 7, RANGE_WORDS = 3 }; // of a struct channel; of a range or an extent
 
 // The routine reads the biases of four keys at a time.
 static inline int64_t padded_keys(int64_t keys) {
@@ -171,8 +184,16 @@ static inline int64_t padded_keys(int64_t keys) {
 
 // `bias` is added to the scores. With `is_guarded`, a query whose every bias is -inf gives 0.
 struct mask prepare_mask(struct graph *g, struct shape shape, struct expr *bias, bool is_guarded);
-// Whether the routine takes that shape on this machine.
+// Puts Q, K and V where the step's routine reads them. Its mask and result are known already.
+void take_operands(struct graph *g, struct attention_step *step, struct expr *q, struct expr *k,
+                   struct expr *v);
+// The rows of a tensor over the first four axes and one more. An axis of 1 serves every position.
+struct strided rows_of_heads(struct tensor *x);
+// Whether the routines take that shape on this machine, and which of the two does.
 bool can_attend(const struct graph *g, struct shape shape);
+bool has_few_queries(const struct graph *g, struct shape shape);
+struct call few_queries_call(struct graph *g, const struct attention_step *step);
+struct call channels_call(struct graph *g, const struct channels_step *step);
 struct call attention_call(struct graph *g, const struct attention_step *step);
 
 #endif

@@ -1,8 +1,7 @@
-// The call of attention. Its OCM goes first to an array's worth of queries, and the rest to the
-// ring of rounded keys and values, which is read only once if it holds a whole head.
-#include "tools/graph/sequences/steps/steps.h"
-
-#include <math.h>
+// The call of attention for many queries. Its OCM goes first to an array's worth of queries, then
+// to the ring of keys and values, which is read only once if it holds a whole head, and last to
+// biases.
+#include "tools/graph/sequences/steps/heads.h"
 
 enum {
     BLOCK = 256, // keys in a slot of the ring
@@ -11,167 +10,106 @@ enum {
     LRM_NEEDED = 4096,
     KEPT_BYTES = 512, // of each PE's stack, which waits in OCM
     LEAST_CHUNK = 16, // queries
-    CHANNEL_BYTES = 28,
-    VIEW_BYTES = 12,
-    RANGE_BYTES = 8,
+    LEAST_SLOTS = 2,
+    SLOTS_TO_OVERLAP = 3, // with these, a block comes while two others are at work
 };
 
-// The bytes of each buffer. Q, K and V come in through `in`, which also gets the routine's results,
-// and the stack waits in `rounded`, through which K and V go out.
-struct buffers {
-    int64_t chunk, batch;
-    int64_t in, out, rounded, ranges, biases, channels, gains, queries, views, ring;
+struct sizes {
+    int64_t chunk, biased_chunk, slots;
 };
 
-// What a step must bring in from DDR.
-struct needs {
-    struct shape shape;
-    bool has_ranges;
-    int64_t bias_rows;
-};
-
-static int64_t ring_bytes(struct shape shape, int64_t slots) {
-    return slots * 2 * BLOCK * shape.size[CHANNEL];
+static int64_t lay_out(const struct graph *g, struct job job, const struct attention_step *step,
+                       struct sizes sizes) {
+    int64_t depth = step->shape.size[CHANNEL], pes = g->request->machine.n * g->request->machine.n;
+    int64_t ranges = 4 * sizes.chunk * RANGE_WORDS, biases = 4 * padded_keys(step->shape.size[KEY]);
+    int64_t ring = sizes.slots * 2 * BLOCK * depth;
+    job_heads(&job, "q", step->q, QUERY, 2, sizes.chunk * 4 * depth);
+    job_heads(&job, "out", step->out, QUERY, 1, sizes.chunk * 4 * depth);
+    job_side(&job, "k", &step->k, 0);
+    job_side(&job, "v", &step->v, 0);
+    job_extents(&job, step->mask.extents);
+    job_heads(&job, "mask.ranges", step->mask.ranges, QUERY, 2, ranges);
+    job_heads(&job, "mask.shared", step->mask.shared, QUERY, 1, biases);
+    job_heads(&job, "mask.biases", step->mask.biases, QUERY, 1, sizes.biased_chunk * biases);
+    job_buffer(&job, "ranges", step->mask.ranges.tensor ? 0 : ranges);
+    job_buffer(&job, "channels", 8 * depth * CHANNEL_WORDS);
+    job_buffer(&job, "gains", 4 * depth);
+    job_buffer(&job, "stack", KEPT_BYTES * pes);
+    job_buffer(&job, "ring", ring);
+    if (job.out)
+        write_line(job.out, "    .stack_bytes = %" PRId64 ", .ring_bytes = %" PRId64 ",",
+                   KEPT_BYTES * pes, ring);
+    return job.used;
 }
 
-static struct buffers buffers_for(const struct graph *g, struct needs needs, int64_t chunk) {
-    const int64_t *size = needs.shape.size, side = g->request->machine.n;
-    int64_t depth = size[CHANNEL], row = 4 * depth, batch = chunk * (depth <= 64 ? 2 : 1);
-    chunk = least_of(chunk, size[MEMBER] * size[QUERY]);
-    return (struct buffers){chunk,
-                            batch,
-                            .in = batch * row,
-                            .out = chunk * row,
-                            .rounded = greatest_of(batch * depth, KEPT_BYTES / 2 * side * side),
-                            .ranges = needs.has_ranges * size[MEMBER] * size[QUERY] * RANGE_BYTES,
-                            .biases = least_of(needs.bias_rows, chunk) * 4 * padded_keys(size[KEY]),
-                            .channels = 2 * depth * CHANNEL_BYTES,
-                            .gains = row,
-                            .queries = chunk * 2 * depth,
-                            .views = chunk * VIEW_BYTES,
-                            .ring = ring_bytes(needs.shape, 2)};
+static int64_t bytes_for(const struct graph *g, const struct attention_step *step,
+                         struct sizes sizes) {
+    return lay_out(g, (struct job){.shape = step->shape}, step, sizes);
 }
 
-static int64_t total_of(struct buffers b) {
-    int64_t each[] = {2 * b.in,   b.out,   2 * b.rounded, b.ranges, b.biases,
-                      b.channels, b.gains, b.queries,     b.views,  b.ring};
-    int64_t total = 0;
-    for (size_t i = 0; i < ISA_COUNT(each); i++)
-        total += aligned_bytes(each[i]);
-    return total;
+// A chunk takes as long however few PEs have a query, so they are as few as keeps every core busy.
+static int64_t even_chunk(const struct graph *g, struct shape shape, int64_t most) {
+    int64_t chunks = greatest_of(divide_up(queries_in_head(shape), most),
+                                 g->request->machine.cores / head_count(shape));
+    return divide_up(queries_in_head(shape), chunks);
+}
+
+// Raises one of the sizes towards `most`, as far as there is room.
+static void grow(const struct graph *g, const struct attention_step *step, int64_t room,
+                 struct sizes *sizes, int64_t *size, int64_t most) {
+    int64_t least = *size;
+    for (*size = greatest_of(most, least); *size > least && bytes_for(g, step, *sizes) > room;)
+        (*size)--;
 }
 
 // If even the least is too much, it is returned.
-static struct buffers buffers_within(const struct graph *g, struct needs needs, int64_t room) {
-    int64_t chunk = g->request->machine.n * g->request->machine.n;
-    while (chunk > LEAST_CHUNK && total_of(buffers_for(g, needs, chunk)) > room)
-        chunk -= LEAST_CHUNK;
-    return buffers_for(g, needs, chunk);
+static struct sizes choose_sizes(const struct graph *g, const struct attention_step *step,
+                                 int64_t room) {
+    struct shape shape = step->shape;
+    int64_t most = even_chunk(g, shape, g->request->machine.n * g->request->machine.n);
+    int64_t least = least_of(most, LEAST_CHUNK), blocks = divide_up(shape.size[KEY], BLOCK);
+    struct sizes sizes = {least, least, LEAST_SLOTS};
+    grow(g, step, room, &sizes, &sizes.chunk, most);
+    sizes.chunk = even_chunk(g, shape, sizes.chunk);
+    grow(g, step, room, &sizes, &sizes.slots, least_of(blocks, SLOTS_TO_OVERLAP));
+    grow(g, step, room, &sizes, &sizes.biased_chunk, sizes.chunk / 2);
+    grow(g, step, room, &sizes, &sizes.slots, blocks);
+    grow(g, step, room, &sizes, &sizes.biased_chunk, sizes.chunk);
+    sizes.biased_chunk = even_chunk(g, shape, least_of(sizes.biased_chunk, sizes.chunk));
+    return sizes;
 }
 
-static struct needs most_needs(struct shape shape) {
-    return (struct needs){shape, true, shape.size[MEMBER] * shape.size[QUERY]};
-}
-
-// LRM holds a block of logits, and for few queries a PE's share of a block of keys.
+// LRM holds a block of logits, and a PE's share of a block of values. The least OCM is an estimate
+// from above, which also covers the other two routines.
 bool can_attend(const struct graph *g, struct shape shape) {
-    int64_t side = g->request->machine.n;
+    int64_t side = g->request->machine.n, depth = shape.size[CHANNEL];
+    int64_t rows = least_of(queries_in_head(shape), LEAST_CHUNK);
+    int64_t bytes = KEPT_BYTES * side * side + (LEAST_SLOTS + 1) * 2 * BLOCK * depth +
+                    4 * (rows + 1) * padded_keys(shape.size[KEY]) +
+                    4 * (head_count(shape) + 2 * LEAST_CHUNK) * RANGE_WORDS;
     return shape.size[KEY] > 1 && shape.size[KEY] <= MOST_KEYS &&
-           shape.size[CHANNEL] <= least_of(MOST_DEPTH, side * side * side) &&
-           lrm_bytes(g) >= LRM_NEEDED &&
-           total_of(buffers_for(g, most_needs(shape), LEAST_CHUNK)) <= usable_ocm(g);
-}
-
-// Until the tensors are placed, they are taken to be in DDR.
-static struct needs needs_of(const struct attention_step *step) {
-    const struct strided *biases = &step->mask.biases;
-    struct needs needs = most_needs(step->shape);
-    needs.has_ranges = is_in_ddr(step->mask.ranges.tensor);
-    if (!is_in_ddr(biases->tensor) || (!biases->steps.size[MEMBER] && !biases->steps.size[QUERY]))
-        needs.bias_rows = is_in_ddr(biases->tensor);
-    return needs;
-}
-
-static struct buffers choose_buffers(const struct graph *g, const struct attention_step *step,
-                                     int64_t room) {
-    struct buffers buffers = buffers_within(g, needs_of(step), room);
-    int64_t slot = ring_bytes(step->shape, 1), spare = (room - total_of(buffers)) / slot;
-    buffers.ring +=
-        slot * greatest_of(least_of(divide_up(step->shape.size[KEY], BLOCK) - 2, spare), 0);
-    return buffers;
-}
-
-// With one query for each member, the members are the rows of one matrix.
-static void write_heads(struct writer *out, const struct attention_step *step, const char *name,
-                        struct strided x, int rows, const char *buffers, int64_t block_bytes) {
-    if (!x.tensor)
-        return;
-    rows = rows == QUERY && step->shape.size[QUERY] == 1 ? MEMBER : rows;
-    int64_t bytes = device_bytes(x.tensor->type);
-    struct operand first = {name, x.tensor, bytes * x.start, bytes * x.steps.size[rows],
-                            block_bytes};
-    write_line(out, "    .%s = {%s, %" PRId64 ", %" PRId64 ", %" PRId64 "},", name,
-               matrix_text(out, first, buffers), bytes * x.steps.size[BATCH],
-               bytes * x.steps.size[HEAD], bytes * x.steps.size[MEMBER]);
-}
-
-static void write_matrices(struct writer *out, const struct attention_step *step,
-                           const struct buffers *buffers, int64_t *used) {
-    const char *in = take_work(out, used, 2 * buffers->in);
-    write_line(out, "    .means = (void *)(%s),", in);
-    write_heads(out, step, "q", step->q, QUERY, in, buffers->in);
-    write_heads(out, step, "k", step->k, KEY, in, buffers->in);
-    write_heads(out, step, "v", step->v, KEY, in, buffers->in);
-    write_heads(out, step, "k_scales", step->k_scales, KEY, in, buffers->in);
-    write_heads(out, step, "v_scales", step->v_scales, KEY, in, buffers->in);
-    write_heads(out, step, "out", step->out, QUERY, take_work(out, used, buffers->out),
-                buffers->out);
-    write_heads(out, step, "ranges", step->mask.ranges, QUERY,
-                take_work(out, used, buffers->ranges), buffers->ranges);
-    write_heads(out, step, "biases", step->mask.biases, QUERY,
-                take_work(out, used, buffers->biases), buffers->biases);
-    struct operand rounded = {"rounded", step->rounded, 0, step->shape.size[CHANNEL],
-                              buffers->rounded};
-    write_operands(out, &rounded, 1, used);
+           depth <= least_of(MOST_DEPTH, side * side * side) && lrm_bytes(g) >= LRM_NEEDED &&
+           bytes <= usable_ocm(g);
 }
 
 static void write_attention(struct writer *out, const struct call *call) {
     const struct attention_step *step = call->plan;
-    const int64_t *size = step->shape.size;
-    struct buffers buffers = choose_buffers(out->g, step, room_of(out->g, call));
-    bool is_one_each = size[QUERY] == 1;
-    int64_t used = start_of_work(out->g, call);
-    write_line(out, "sequence_attention(&(const struct attention){");
-    write_line(out,
-               "    .batches = %" PRId64 ", .heads = %" PRId64 ", .members = %" PRId64
-               ", .queries = %" PRId64 ", .keys = %" PRId64 ", .depth = %" PRId64 ",",
-               size[BATCH], size[HEAD], is_one_each ? 1 : size[MEMBER],
-               size[is_one_each ? MEMBER : QUERY], size[KEY], size[CHANNEL]);
-    write_line(out,
-               "    .chunk = %" PRId64 ", .batch = %" PRId64 ", .scale = {%d, %d}, .cores = %u,",
-               buffers.chunk, buffers.batch, (int)ldexp(step->scale, 30 - ilogb(step->scale)),
-               ilogb(step->scale) - 30, out->g->request->machine.cores);
-    write_matrices(out, step, &buffers, &used);
-    write_line(out, "    .channels = (void *)(%s),", take_work(out, &used, buffers.channels));
-    write_line(out, "    .gains = (void *)(%s),", take_work(out, &used, buffers.gains));
-    write_line(out, "    .rounded_queries = (void *)(%s),", take_work(out, &used, buffers.queries));
-    write_line(out, "    .views = (void *)(%s),", take_work(out, &used, buffers.views));
-    write_line(out, "    .ring = %s, .ring_bytes = %" PRId64 ",",
-               take_work(out, &used, buffers.ring), buffers.ring);
+    struct sizes sizes = choose_sizes(out->g, step, room_of(out->g, call));
+    struct job job = start_job(out, call, "sequence_attention", "attention", step->shape);
+    write_line(out, "    .chunk = %" PRId64 ", .biased_chunk = %" PRId64 ",", sizes.chunk,
+               sizes.biased_chunk);
+    write_scale(out, step->scale);
+    lay_out(out->g, job, step, sizes);
     write_line(out, "});");
 }
 
+// It asks for room for whole chunks, but not for a whole head's keys.
 struct call attention_call(struct graph *g, const struct attention_step *step) {
-    struct call call = {
-        .write = write_attention, .header = "epu/sequence/attention.h", .plan = step};
-    struct tensor *inputs[] = {step->q.tensor,          step->k.tensor,
-                               step->v.tensor,          step->k_scales.tensor,
-                               step->v_scales.tensor,   step->mask.ranges.tensor,
-                               step->mask.biases.tensor};
-    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
-        isa_push(g->pool, &call.inputs, inputs[i]);
-    isa_push(g->pool, &call.outputs, step->out.tensor);
-    isa_push(g->pool, &call.outputs, step->rounded);
-    call.least_work = total_of(buffers_within(g, needs_of(step), usable_ocm(g)));
+    struct call call = call_of_attention(g, step);
+    struct sizes sizes = choose_sizes(g, step, usable_ocm(g));
+    sizes.slots = LEAST_SLOTS;
+    call.write = write_attention;
+    call.header = "epu/sequence/attention.h";
+    call.least_work = bytes_for(g, step, sizes);
     return call;
 }

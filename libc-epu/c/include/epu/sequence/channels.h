@@ -2,7 +2,7 @@
 #ifndef EPU_SEQUENCE_CHANNELS_H
 #define EPU_SEQUENCE_CHANNELS_H
 
-#include <epu/sequence/blocks.h>
+#include <epu/sequence/heads.h>
 
 // real = (middle + integer x step / 2^8) x 2^exponent
 struct channel {
@@ -20,7 +20,6 @@ struct channel_block {
 
 EPU_ROUTINE_(epu_measure_channels, struct channel_block);
 EPU_ROUTINE_(epu_round_channels, struct channel_block);
-EPU_ROUTINE_(epu_restore_channels, struct channel_block);
 
 EPU_INLINE const struct channel_block *in_ocm(struct channel_block job) {
     EPU_BUFFER struct channel_block kept;
@@ -53,7 +52,7 @@ EPU_INTRINSIC int under(int bits, int exponent) {
 }
 
 // The exponent makes a channel's values integers below 2^29.
-GRAPH_STEP choose_steps(struct channel *channels, int depth) {
+EPU_INLINE void choose_steps(struct channel *channels, int depth) {
     pe_for (at, depth) {
         int least = float_order(channels[at].least), most = float_order(channels[at].most);
         int field = GREATER(least & INT32_MAX, most & INT32_MAX) >> 23;
@@ -71,7 +70,7 @@ GRAPH_STEP choose_steps(struct channel *channels, int depth) {
 }
 
 // For integers that come with a scale for each channel.
-GRAPH_STEP adopt_scales(struct channel *channels, const int *scales, int depth) {
+EPU_INLINE void adopt_scales(struct channel *channels, const int *scales, int depth) {
     pe_for (at, depth) {
         int field = scales[at] >> 23 & 0xff, exponent = GREATER(field, 32) - 155;
         epu_assert(exponent <= 88, "attention: the scale of a key or a value is too large, or NaN");
@@ -81,55 +80,98 @@ GRAPH_STEP adopt_scales(struct channel *channels, const int *scales, int depth) 
     pe_sync();
 }
 
-// The rows of a matrix, and how many are taken at once.
-struct batches {
-    int length, depth, batch;
+// ---- The step that rounds K or V
+
+// Channels have nothing to do with each other, so the cores share slabs of them: `width` channels
+// of a head. A slab comes `batch` keys at a time.
+struct channel_rounding {
+    struct attention_shape shape;
+    int width, batch;
+    struct side x;
+    struct mask mask;
+    struct heads rounded, channels; // in DDR
+    int cores;
 };
 
-EPU_INLINE struct box box_of_batch(struct batches rows, int number, int element_bytes) {
-    int first = number * rows.batch;
-    return (struct box){first, LESSER(rows.batch, rows.length - first), 0,
-                        rows.depth * element_bytes};
+// A slab's batches go by twice, to be measured and then rounded, unless it has only one.
+struct slab_visit {
+    int slab, number, batches, turn;
+    int head;
+    struct box box; // in elements
+};
+
+EPU_INLINE int slabs_in_head(const struct channel_rounding *job) {
+    return (job->shape.depth + job->width - 1) / job->width;
 }
 
-// The batches go by twice: forwards to be measured, and backwards to be rounded, which starts with
-// the two that are still in OCM.
-EPU_INLINE void round_channels(struct batches rows, struct matrix x, struct matrix to,
-                               struct channel *channels) {
-    int count = (rows.length + rows.batch - 1) / rows.batch;
-    request_block(x, box_of_batch(rows, 0, 4), 0);
-    pe_for (at, rows.depth)
-        channels[at].least = INT32_MAX, channels[at].most = INT32_MIN;
-    for (int i = 0; i < count; i++) {
-        struct box box = box_of_batch(rows, i, 4);
-        dma_wait_in(i + 1 < count ? request_block(x, box_of_batch(rows, i + 1, 4), i + 1) : 0);
-        epu_measure_channels(in_ocm(
-            (struct channel_block){block_of(x, box, i), {0}, box.rows, rows.depth, channels}));
+EPU_INLINE struct slab_visit visit_slab(const struct channel_rounding *job, int slab, int number,
+                                        int turn) {
+    int head = index_quotient(slab, slabs_in_head(job));
+    int start = index_remainder(slab, slabs_in_head(job)) * job->width;
+    int keys = extent_of(&job->shape, &job->mask, head).end;
+    int batches = index_quotient(keys + job->batch - 1, job->batch);
+    int first = (number < batches ? number : number - batches) * job->batch;
+    struct box box = {first, LESSER(job->batch, keys - first), start,
+                      LESSER(job->width, job->shape.depth - start)};
+    return (struct slab_visit){slab, number, batches, turn, head, box};
+}
+
+EPU_INLINE bool ends_slab(struct slab_visit visit) {
+    return visit.batches == 1 || visit.number == 2 * visit.batches - 1;
+}
+
+EPU_INLINE struct box in_bytes(struct box box, int size) {
+    return (struct box){box.row, box.rows, box.start * size, box.width * size};
+}
+
+EPU_INLINE void take_slab(const struct channel_rounding *job, struct slab_visit visit) {
+    struct matrix rounded = matrix_of(&job->shape, job->rounded, visit.head, 0);
+    struct matrix records = matrix_of(&job->shape, job->channels, visit.head, 0);
+    struct box box = visit.box;
+    struct box own = in_bytes((struct box){0, 1, box.start, box.width}, sizeof(struct channel));
+    struct channel *channels = (struct channel *)block_of(records, own, visit.slab).at;
+    const struct channel_block *block = in_ocm((struct channel_block){
+        block_of_side(&job->shape, &job->x, visit.head, in_bytes(box, 4), visit.turn),
+        block_of(rounded, box, visit.turn), box.rows, box.width, channels});
+    if (visit.number == 0)
+        pe_for (at, box.width)
+            channels[at].least = INT32_MAX, channels[at].most = INT32_MIN;
+    if (visit.number < visit.batches)
+        epu_measure_channels(block);
+    dma_wait_out(0);
+    if (visit.number == visit.batches - 1) {
+        choose_steps(channels, box.width);
+        send_block(records, own, visit.slab);
     }
-    choose_steps(channels, rows.depth);
-    for (int i = count - 1; i >= 0; i--) {
-        struct box box = box_of_batch(rows, i, 4), narrow = box_of_batch(rows, i, 1);
-        bool needs_more = i > 0 && i < count - 1;
-        dma_wait_in(needs_more ? request_block(x, box_of_batch(rows, i - 1, 4), i - 1) : 0);
-        dma_wait_out(i < count - 1);
-        epu_round_channels(in_ocm((struct channel_block){
-            block_of(x, box, i), block_of(to, narrow, i), box.rows, rows.depth, channels}));
-        send_block(to, narrow, i);
+    if (visit.number >= visit.batches || visit.batches == 1) {
+        epu_round_channels(block);
+        send_block(rounded, box, visit.turn);
     }
 }
 
-// Where `x` is as int8: where it lies if it has scales, and otherwise at `to`.
-EPU_INLINE struct epu_place as_int8(struct batches rows, struct matrix x, struct matrix scales,
-                                    struct matrix to, struct channel *channels) {
-    struct box row = {0, 1, 0, 4 * rows.depth};
-    if (!is_present(scales)) {
-        round_channels(rows, x, to, channels);
-        return to.place;
+EPU_INLINE int request_slab(const struct channel_rounding *job, struct slab_visit visit) {
+    return request_side(&job->shape, &job->x, visit.head, in_bytes(visit.box, 4), visit.turn);
+}
+
+EPU_INLINE void sequence_channels(const struct channel_rounding *job) {
+    struct share share =
+        own_share(job->shape.batches * job->shape.heads * slabs_in_head(job), job->cores);
+    if (share.first == share.end)
+        return;
+    fetch_extents(&job->mask);
+    struct slab_visit visit = visit_slab(job, share.first, 0, 0);
+    request_slab(job, visit);
+    for (bool has_next = true; has_next;) {
+        int slab = visit.slab + ends_slab(visit);
+        has_next = slab < share.end;
+        struct slab_visit next =
+            visit_slab(job, has_next ? slab : visit.slab, ends_slab(visit) ? 0 : visit.number + 1,
+                       visit.turn + 1);
+        dma_wait_in(has_next ? request_slab(job, next) : 0);
+        take_slab(job, visit);
+        visit = next;
     }
-    request_block(scales, row, 0);
-    dma_wait_in(0);
-    adopt_scales(channels, (const int *)block_of(scales, row, 0).at, rows.depth);
-    return x.place;
+    dma_wait();
 }
 
 #endif
