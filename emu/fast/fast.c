@@ -156,6 +156,8 @@ static void run_blocks(struct emu_fast *fast, struct emu_core *core, struct emu_
         if (!is_observed && !block->native && fast->may_translate &&
             ++block->runs > core->device->runs_before_translation)
             translate(fast, core, block);
+        if (fast->translator && (is_observed || !block->native))
+            emu_translator_doubt_lrm(fast->translator);
         if (is_observed)
             interpret(core, block, batch, true);
         else if (block->native)
@@ -218,6 +220,8 @@ static void run_batch(struct emu_fast *fast, struct emu_core *core, uint32_t fir
 static void step_alone(struct emu_fast *fast, struct emu_core *core) {
     const struct emu_op *op = &core->code->ops[core->state.pc];
     bool is_system = op->instruction.form && op->kind == EMU_OP_SYSTEM;
+    if (!is_system)
+        emu_translator_doubt_lrm(fast->translator);
     if (fast->observer)
         emu_clock_catch_up(fast->clock);
     if (is_system && op->schedule.cost == ISA_COST_DMA) {
@@ -242,6 +246,7 @@ void emu_fast_run(struct emu_core *core, struct emu_code *code, uint64_t steps) 
         emu_out_of_memory(core);
         return;
     }
+    emu_translator_doubt_lrm(fast->translator);
     for (uint64_t start = state->steps, done = 0; done < steps && state->status == EMU_RUNNING;
          done = state->steps - start) {
         if (done && code->ops[state->pc].breakpoint)

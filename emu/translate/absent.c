@@ -16,6 +16,10 @@ const void *emu_translate(struct emu_translator *translator, uint32_t first,
     return NULL;
 }
 
+void emu_translator_doubt_lrm(struct emu_translator *translator) {
+    (void)translator;
+}
+
 void emu_run_native(const struct emu_translator *translator, const void *native,
                     struct emu_batch *batch) {
     (void)translator, (void)native, (void)batch;

@@ -16,6 +16,9 @@ void emu_translator_free(struct emu_translator *translator);
 const void *emu_translate(struct emu_translator *translator, uint32_t first,
                           struct emu_block *block);
 
+// Must be called when anything but translated code may have written LRM. Takes NULL too.
+void emu_translator_doubt_lrm(struct emu_translator *translator);
+
 void emu_run_native(const struct emu_translator *translator, const void *native,
                     struct emu_batch *batch);
 

@@ -133,7 +133,7 @@ static void emit_detour(struct translation *translation, const struct detour *de
         return;
     for (unsigned i = 0; i < detour->check_count; i++)
         x86_aim_here(out, detour->checks[i]);
-    if (detour->count > 1)
+    if (detour->count > 1 || detour->rests_on_guess)
         call_handlers(translation, detour->first, detour->count);
     else
         call_handler(translation, detour->first);
@@ -203,7 +203,9 @@ void x86_translate_block(struct translation *translation) {
         uint32_t length = x86_translate_simd_run(translation, index, pass_stop(translation, index));
         if (!length && !x86_translate_scalar(translation, index))
             call_handler(translation, index);
-        index += length ? length : 1;
+        uint32_t next = index + (length ? length : 1);
+        x86_note_lrm_writes(translation, index, next);
+        index = next;
     }
     if (index < translation->end) {
         pass_stop(translation, index);

@@ -1,4 +1,4 @@
-// A slice's loads, stores and look-ups in LRM. An address that is not a constant is checked before
+// A slice's loads and stores in LRM. An address that is not a constant is checked before
 // the loop, and its offset from RDX then stays in a spare register.
 #include "emu/translate/x86/slice.h"
 
@@ -6,20 +6,20 @@ static const struct isa_operand *address_of(const struct emu_op *op) {
     return &op->instruction.operands[isa_operand_role(op->instruction.form, 1) == ISA_ROLE_LRM];
 }
 
-static uint32_t known_address(const struct translation *translation, const struct emu_op *op) {
+uint32_t x86_known_lrm_address(const struct translation *translation, const struct emu_op *op) {
     const uint32_t *scalars = translation->core->state.scalars;
     return isa_scalar(scalars, address_of(op)->part[0]) + address_of(op)->part[1].constant;
 }
 
-static bool is_in_lrm(const struct translation *translation, const struct emu_op *op,
-                      uint64_t elements) {
-    uint32_t address = known_address(translation, op);
+bool x86_is_in_lrm(const struct translation *translation, const struct emu_op *op,
+                   uint64_t elements) {
+    uint32_t address = x86_known_lrm_address(translation, op);
     return address + elements * size_of(op) <= translation->core->lrm_bytes &&
            address % size_of(op) == 0;
 }
 
 bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op) {
-    return !op->fixed_demand || is_in_lrm(translation, op, 1);
+    return !op->fixed_demand || x86_is_in_lrm(translation, op, 1);
 }
 
 // What the check of an access to part of a word finds: how many bits up it lies, and a mask of
@@ -76,7 +76,7 @@ static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, 
                                   unsigned a, bool left) {
     if (op->fixed_demand)
         return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
-                           known_address(slice->translation, op) % 4 * 8);
+                           x86_known_lrm_address(slice->translation, op) % 4 * 8);
     unsigned count =
         slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, BIT_POSITION));
     return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
@@ -85,7 +85,8 @@ static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, 
 static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned check) {
     if (op->fixed_demand)
         return x86_memory(slice->translation->target->bytes, ZYDIS_REGISTER_RDX,
-                          known_address(slice->translation, op) / 4 * ROW_BYTES + slice->offset);
+                          x86_known_lrm_address(slice->translation, op) / 4 * ROW_BYTES +
+                              slice->offset);
     return x86_indexed(slice->translation->target->bytes, ZYDIS_REGISTER_RDX,
                        x86_wide(spare_register(check)), 1, slice->offset);
 }
@@ -107,75 +108,13 @@ void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check,
     if (is_part) {
         unsigned field =
             op->fixed_demand
-                ? slice_constant(slice, lowest_field(op)
-                                            << known_address(slice->translation, op) % 4 * 8)
+                ? slice_constant(slice,
+                                 lowest_field(op)
+                                     << x86_known_lrm_address(slice->translation, op) % 4 * 8)
                 : slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, FIELD));
         value = slice_merge(slice, field, shift_by_position(slice, op, check, value, true), old);
     }
     if (is_guarded)
         value = slice_select(slice, op->instruction.guard, value, old);
     EMIT(&slice->translation->emitter, VMOVDQA, lrm_word(slice, op, check), in(slice, value));
-}
-
-static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
-    return isa_operand_scalar(&op->instruction, 3, translation->core->state.scalars);
-}
-
-bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op) {
-    uint32_t entries = entries_of(translation, op);
-    return op->fixed_demand && entries > 0 && is_in_lrm(translation, op, entries);
-}
-
-// The host registers of a look-up's check. SKIPPED is how many elements share the table's first
-// word and lie before it.
-enum { HIGHEST, LIMIT, SKIPPED, INDEX };
-
-// Leaves the offsets of the words from the table's first. A PE that is off reads that one.
-static void note_indices(struct translation *translation, const struct emu_op *op, unsigned check,
-                         int64_t offset) {
-    struct x86_emitter *out = &translation->emitter;
-    unsigned guard = op->instruction.guard;
-    x86_operand indices = lanes_at(translation, op->instruction.operands[2].part[0].reg, offset);
-    EMIT(out, VMOVDQA, VECTOR(INDEX),
-         guard == ISA_ALWAYS ? indices : lanes_at(translation, guard, offset));
-    if (guard != ISA_ALWAYS)
-        EMIT_AS(out, emu_negation(guard) ? ZYDIS_MNEMONIC_VPANDN : ZYDIS_MNEMONIC_VPAND,
-                VECTOR(INDEX), VECTOR(INDEX), indices);
-    EMIT(out, VPMAXUD, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(INDEX));
-    if (size_of(op) < 4) {
-        EMIT(out, VPADDD, VECTOR(INDEX), VECTOR(INDEX), VECTOR(SKIPPED));
-        EMIT(out, VPSRLD, VECTOR(INDEX), VECTOR(INDEX), IMM(2 / size_of(op)));
-    }
-    EMIT(out, VPSLLD, VECTOR(INDEX), VECTOR(INDEX), IMM(__builtin_ctz(ROW_BYTES)));
-    EMIT(out, VMOVDQA, scratch_at(translation, check, translation->target->bytes, offset),
-         VECTOR(INDEX));
-}
-
-void x86_check_indices(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op, unsigned check) {
-    struct x86_emitter *out = &translation->emitter;
-    EMIT(out, VPBROADCASTD, VECTOR(LIMIT),
-         x86_constant(translation, entries_of(translation, op) - 1));
-    EMIT(out, VMOVDQA, VECTOR(HIGHEST), VECTOR(LIMIT));
-    if (size_of(op) < 4)
-        EMIT(out, VPBROADCASTD, VECTOR(SKIPPED),
-             x86_constant(translation, known_address(translation, op) % 4 / size_of(op)));
-    x86_visit_slices(translation, op, check, note_indices);
-    EMIT(out, VPXOR, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(LIMIT));
-    x86_test_vector(translation, VECTOR(HIGHEST));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
-}
-
-unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned check) {
-    uint32_t table = known_address(slice->translation, op);
-    unsigned words =
-        slice_gather(slice, check, ZYDIS_REGISTER_RDX, table / 4 * ROW_BYTES + slice->offset, 4);
-    if (size_of(op) == 4)
-        return words;
-    unsigned index = slice_read(slice, op->instruction.operands[2].part[0]);
-    unsigned bit = slice_shift(slice, ZYDIS_MNEMONIC_VPSLLD, index, 2u + size_of(op));
-    if (table % 4)
-        bit = slice_with(slice, ZYDIS_MNEMONIC_VPADDD, bit, table % 4 * 8);
-    bit = slice_extract(slice, bit, 0, 5, false);
-    return slice_element(slice, op, slice_combine(slice, ZYDIS_MNEMONIC_VPSRLVD, words, bit));
 }

@@ -204,8 +204,9 @@ void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check
 // The host registers of a gather's check. NEAREST is the least distance past the window's start.
 enum { BASE, WINDOW_START, ONES, HIGHEST, NEAREST, ALL_BITS, ADDRESS, OFF, LIMIT };
 
-static void note_addresses(struct translation *translation, const struct emu_op *op, unsigned check,
+static void note_addresses(struct translation *translation, const struct step *step,
                            int64_t offset) {
+    const struct emu_op *op = step->op;
     struct x86_emitter *out = &translation->emitter;
     unsigned guard = op->instruction.guard;
     EMIT(out, VPADDD, VECTOR(ADDRESS), VECTOR(BASE),
@@ -217,7 +218,7 @@ static void note_addresses(struct translation *translation, const struct emu_op 
             EMIT(out, VPXOR, VECTOR(OFF), VECTOR(ONES), lanes_at(translation, guard, offset));
         EMIT(out, VPANDN, VECTOR(ADDRESS), VECTOR(OFF), VECTOR(ADDRESS));
     }
-    EMIT(out, VMOVDQA, scratch_at(translation, check, translation->target->bytes, offset),
+    EMIT(out, VMOVDQA, scratch_at(translation, step->check, translation->target->bytes, offset),
          VECTOR(ADDRESS));
     EMIT(out, VPMAXUD, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(ADDRESS));
     if (size_of(op) > 1)
@@ -230,7 +231,8 @@ static void note_addresses(struct translation *translation, const struct emu_op 
 
 // HIGHEST and NEAREST start at their limits, and an address that fails moves one of them.
 static void check_gather(struct translation *translation, struct detour *detour,
-                         const struct emu_op *op, unsigned check) {
+                         const struct step *step) {
+    const struct emu_op *op = step->op;
     struct x86_emitter *out = &translation->emitter;
     x86_operand last = x86_constant(translation, translation->core->ocm_bytes - size_of(op));
     EMIT(out, VPBROADCASTD, VECTOR(BASE),
@@ -240,7 +242,7 @@ static void check_gather(struct translation *translation, struct detour *detour,
     EMIT(out, VPBROADCASTD, VECTOR(HIGHEST), last);
     EMIT(out, VPBROADCASTD, VECTOR(NEAREST), WINDOW(EMU_DMA_IN, bytes));
     EMIT(out, VPXOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(ALL_BITS));
-    x86_visit_slices(translation, op, check, note_addresses);
+    x86_visit_slices(translation, step, note_addresses);
 
     EMIT(out, VPBROADCASTD, VECTOR(LIMIT), x86_constant(translation, size_of(op) - 1u));
     EMIT(out, VPAND, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(LIMIT));
@@ -276,12 +278,12 @@ static void check_broadcast(struct translation *translation, struct detour *deto
     EMIT(out, CMOVNZ, bytes, x86_constant(translation, size_of(op)));
 }
 
-void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
-                   unsigned check) {
-    if (op->instruction.form->cost == ISA_COST_TILE)
-        check_tile(translation, detour, op, check);
-    else if (op->instruction.form->cost == ISA_COST_RAU)
-        check_gather(translation, detour, op, check);
+void x86_check_ocm(struct translation *translation, struct detour *detour,
+                   const struct step *step) {
+    if (step->op->instruction.form->cost == ISA_COST_TILE)
+        check_tile(translation, detour, step->op, step->check);
+    else if (step->op->instruction.form->cost == ISA_COST_RAU)
+        check_gather(translation, detour, step);
     else
-        check_broadcast(translation, detour, op, check);
+        check_broadcast(translation, detour, step->op, step->check);
 }

@@ -7,9 +7,9 @@
 #include "emu/translate/x86/slice.h"
 
 struct run {
-    const struct emu_op *ops[EMU_LONGEST_BLOCK]; // without the scalar ones
-    uint32_t count, checks;
-    bool uses_lrm, reads_ocm, writes_ocm;
+    struct step steps[EMU_LONGEST_BLOCK]; // without the scalar ones
+    uint32_t count, checks, look_ups;
+    bool uses_lrm, writes_lrm, reads_ocm, writes_ocm;
     uint64_t rows_written, scalars_written;
 };
 
@@ -18,8 +18,7 @@ static bool reaches_ocm(const struct emu_op *op) {
 }
 
 static bool reaches_lrm(const struct emu_op *op) {
-    const struct isa_form *form = op->instruction.form;
-    return isa_operand_role(form, 0) == ISA_ROLE_LRM || isa_operand_role(form, 1) == ISA_ROLE_LRM;
+    return writes_lrm(op) || isa_operand_role(op->instruction.form, 1) == ISA_ROLE_LRM;
 }
 
 static bool is_tile(const struct emu_op *op) {
@@ -30,8 +29,9 @@ static bool is_broadcast(const struct emu_op *op) {
     return op->instruction.form->action == ISA_ACTION_BROADCAST;
 }
 
-static bool has_address_for_each_pe(const struct emu_op *op) {
-    return isa_is_lookup(op->instruction.form) || op->instruction.form->cost == ISA_COST_RAU;
+static bool loads_lane_by_lane(const struct step *step) {
+    const struct isa_form *form = step->op->instruction.form;
+    return isa_is_lookup(form) ? !step->look_up.permutes : form->cost == ISA_COST_RAU;
 }
 
 static uint64_t rows_read(const struct emu_op *op) {
@@ -76,17 +76,21 @@ static bool has_slice_code(const struct translation *translation, const struct e
     }
 }
 
-static bool needs_check(const struct emu_op *op) {
-    return !op->fixed_demand || reaches_ocm(op) || isa_is_lookup(op->instruction.form);
+// Whether a check leaves something for the loop.
+static bool needs_check(const struct step *step) {
+    return !step->op->fixed_demand || reaches_ocm(step->op) || loads_lane_by_lane(step);
 }
 
 // The rows of lanes that the instruction's check reads.
-static uint64_t checked_rows(const struct emu_op *op) {
-    const struct isa_instruction *instruction = &op->instruction;
+static uint64_t checked_rows(const struct step *step) {
+    const struct isa_instruction *instruction = &step->op->instruction;
     uint64_t guard = row_bit(instruction->guard);
-    if (!has_address_for_each_pe(op))
-        return is_broadcast(op) ? guard : 0;
-    return row_bit(instruction->operands[1 + isa_is_lookup(instruction->form)].part[0].reg) | guard;
+    if (isa_is_lookup(instruction->form))
+        return step->look_up.needs_no_check ? 0
+                                            : row_bit(instruction->operands[2].part[0].reg) | guard;
+    if (instruction->form->cost == ISA_COST_RAU)
+        return row_bit(instruction->operands[1].part[0].reg) | guard;
+    return is_broadcast(step->op) ? guard : 0;
 }
 
 // An assert is checked by its loop, which must change nothing.
@@ -94,15 +98,22 @@ static bool runs_alone(const struct translation *translation, const struct emu_o
     return is_assertion(op) || (reaches_ocm(op) && translation->block->patience <= 0);
 }
 
-static bool may_join(const struct run *run, const struct emu_op *op) {
-    return !(run->rows_written & checked_rows(op)) && !(run->scalars_written & scalars_read(op)) &&
-           run->checks + needs_check(op) <= RUN_CHECKS && !(run->writes_ocm && reaches_ocm(op)) &&
-           !(run->reads_ocm && op->schedule.writes_ocm);
+static bool may_join(const struct run *run, const struct step *step) {
+    const struct emu_op *op = step->op;
+    bool has_room = run->checks + needs_check(step) <= RUN_CHECKS &&
+                    run->look_ups + isa_is_lookup(op->instruction.form) <= RUN_LOOK_UPS;
+    bool is_check_too_early =
+        (run->rows_written & checked_rows(step)) || (run->writes_lrm && step->look_up.copy);
+    return has_room && !is_check_too_early && !(run->scalars_written & scalars_read(op)) &&
+           !(run->writes_ocm && reaches_ocm(op)) && !(run->reads_ocm && op->schedule.writes_ocm);
 }
 
-static void join(struct run *run, const struct emu_op *op) {
-    run->ops[run->count++] = op;
-    run->checks += needs_check(op);
+static void join(struct run *run, const struct step *step) {
+    const struct emu_op *op = step->op;
+    run->steps[run->count++] = *step;
+    run->checks += needs_check(step);
+    run->look_ups += isa_is_lookup(op->instruction.form);
+    run->writes_lrm |= writes_lrm(op);
     run->uses_lrm |= reaches_lrm(op);
     run->reads_ocm |= op->schedule.reads_ocm;
     run->writes_ocm |= op->schedule.writes_ocm;
@@ -116,10 +127,14 @@ static void find_run(const struct translation *translation, uint32_t index, uint
             run->scalars_written |= UINT64_C(1) << op->schedule.registers.written;
             continue;
         }
-        if (!has_slice_code(translation, op) || !may_join(run, op) ||
-            (run->count && runs_alone(translation, op)))
+        if (!has_slice_code(translation, op) || (run->count && runs_alone(translation, op)))
             return;
-        join(run, op);
+        struct step step = {.op = op, .check = run->checks};
+        if (isa_is_lookup(op->instruction.form))
+            step.look_up = x86_plan_look_up(translation, op);
+        if (!may_join(run, &step))
+            return;
+        join(run, &step);
         if (runs_alone(translation, op))
             return;
     }
@@ -127,14 +142,16 @@ static void find_run(const struct translation *translation, uint32_t index, uint
 
 // ---- The loop's body.
 
-static unsigned result_of(struct slice *slice, const struct emu_op *op, unsigned check) {
+static unsigned result_of(struct slice *slice, const struct step *step) {
+    const struct emu_op *op = step->op;
+    unsigned check = step->check;
     switch (op->instruction.form->action) {
     case ISA_ACTION_LRM_LOAD:
         return x86_lrm_load(slice, op, check);
     case ISA_ACTION_LRM_STORE:
         return slice_read(slice, op->instruction.operands[1].part[0]);
     case ISA_ACTION_TABLE_LOAD:
-        return x86_look_up(slice, op, check);
+        return x86_look_up(slice, step);
     case ISA_ACTION_TILE_LOAD:
         return x86_tile_load(slice, op, check);
     case ISA_ACTION_BROADCAST:
@@ -159,18 +176,19 @@ static void add_to_total(struct slice *slice, const struct emu_op *op) {
     slice_add_where(slice, op->instruction.guard, slice->total, amount);
 }
 
-static void translate_one(struct slice *slice, const struct emu_op *op, unsigned check) {
+static void translate_one(struct slice *slice, const struct step *step) {
+    const struct emu_op *op = step->op;
     const struct isa_instruction *instruction = &op->instruction;
     slice->instruction++;
     if (adds_to_total(op))
         add_to_total(slice, op);
     if (op->schedule.writes_ocm)
-        x86_tile_store(slice, op, check);
+        x86_tile_store(slice, op, step->check);
     if (op->schedule.writes_ocm || is_assertion(op))
         return;
-    unsigned result = slice_keep_only(slice, result_of(slice, op, check));
-    if (isa_operand_role(instruction->form, 0) == ISA_ROLE_LRM) {
-        x86_lrm_store(slice, op, check, result);
+    unsigned result = slice_keep_only(slice, result_of(slice, step));
+    if (writes_lrm(op)) {
+        x86_lrm_store(slice, op, step->check, result);
         return;
     }
     struct isa_value destination = instruction->operands[0].part[0];
@@ -183,17 +201,16 @@ static void translate_slice(struct slice *slice, const struct run *run, bool end
     uint64_t wanted[EMU_LONGEST_BLOCK + 1];
     wanted[run->count] = 0;
     for (uint32_t i = run->count; i-- > 0;)
-        wanted[i] = (wanted[i + 1] & ~row_bit(run->ops[i]->schedule.registers.written)) |
-                    rows_read(run->ops[i]);
-    for (uint32_t i = 0, check = 0; i < run->count; i++) {
-        const struct emu_op *op = run->ops[i];
+        wanted[i] = (wanted[i + 1] & ~row_bit(run->steps[i].op->schedule.registers.written)) |
+                    rows_read(run->steps[i].op);
+    for (uint32_t i = 0; i < run->count; i++) {
+        const struct emu_op *op = run->steps[i].op;
         uint64_t replaced =
             op->instruction.guard == ISA_ALWAYS ? row_bit(op->schedule.registers.written) : 0;
         slice->rows_wanted = wanted[i + 1] & ~replaced;
-        translate_one(slice, op, check);
+        translate_one(slice, &run->steps[i]);
         if (is_tile(op))
-            x86_advance_tile(slice, op, check, ends_turn);
-        check += needs_check(op);
+            x86_advance_tile(slice, op, run->steps[i].check, ends_turn);
     }
     slice_finish(slice);
 }
@@ -205,8 +222,11 @@ static uint32_t slices_in_a_turn(const struct translation *translation, const st
     uint32_t lanes = translation->target->lanes, all = translation->core->pes / lanes;
     uint32_t size = 0, least = 1;
     for (uint32_t i = 0; i < run->count; i++) {
-        size += has_address_for_each_pe(run->ops[i]) ? 16 : 1;
-        if (is_tile(run->ops[i]) && run->ops[i]->instruction.form->operands[2])
+        size +=
+            isa_is_lookup(run->steps[i].op->instruction.form) || loads_lane_by_lane(&run->steps[i])
+                ? 16
+                : 1;
+        if (is_tile(run->steps[i].op) && run->steps[i].op->instruction.form->operands[2])
             least = translation->core->n / lanes;
     }
     uint32_t slices = size <= 2 ? 4 : size <= 6 ? 2 : 1;
@@ -222,8 +242,8 @@ static void start_slices(struct slice *slice, const struct run *run, bool has_to
     unsigned room = slice->translation->target->vectors - INSTRUCTION_REGISTERS - has_total;
     uint64_t scalars = 0;
     for (uint32_t i = 0; i < run->count; i++)
-        if (run->ops[i]->instruction.form->action == ISA_ACTION_ARITHMETIC)
-            scalars |= scalars_read(run->ops[i]);
+        if (run->steps[i].op->instruction.form->action == ISA_ACTION_ARITHMETIC)
+            scalars |= scalars_read(run->steps[i].op);
     for (; scalars && room; scalars &= scalars - 1, room--)
         slice_pin(slice,
                   slice_read(slice, (struct isa_value){.reg = (uint8_t)__builtin_ctzll(scalars)}));
@@ -262,7 +282,7 @@ static void emit_loop(struct slice *slice, const struct run *run) {
 
 // ---- Before and after it.
 
-void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,
+void x86_visit_slices(struct translation *translation, const struct step *step,
                       slice_visitor *visit) {
     struct x86_emitter *out = &translation->emitter;
     uint32_t pes = translation->core->pes;
@@ -270,7 +290,7 @@ void x86_visit_slices(struct translation *translation, const struct emu_op *op, 
     int64_t next_group = (int64_t)out->size;
     for (int64_t offset = 0; offset < ROW_BYTES && offset < pes * 4;
          offset += translation->target->bytes)
-        visit(translation, op, check, offset);
+        visit(translation, step, offset);
     if (pes <= EMU_GROUP)
         return;
     EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));
@@ -279,21 +299,29 @@ void x86_visit_slices(struct translation *translation, const struct emu_op *op, 
     x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
 }
 
+static uint32_t index_of(const struct translation *translation, const struct step *step) {
+    return (uint32_t)(step->op - translation->ops);
+}
+
+// Those that may call a function come first.
 static void emit_checks(struct translation *translation, struct detour *detour,
                         const struct run *run) {
-    for (uint32_t i = 0; i < run->count; i++)
-        if (is_tile(run->ops[i]))
-            x86_note_demand(translation, (uint32_t)(run->ops[i] - translation->ops));
+    const struct step *end = run->steps + run->count;
+    for (const struct step *step = run->steps; step < end; step++)
+        if (is_tile(step->op))
+            x86_note_demand(translation, index_of(translation, step));
+    for (const struct step *step = run->steps; step < end; step++)
+        if (step->look_up.copy)
+            x86_check_copy(translation, detour, index_of(translation, step), step->look_up.copy);
     if (run->checks)
         x86_forget_scalars(translation); // the spare registers are the loop's now
-    for (uint32_t i = 0, check = 0; i < run->count; check += needs_check(run->ops[i++])) {
-        const struct emu_op *op = run->ops[i];
-        if (!op->fixed_demand && !is_tile(op))
-            x86_check_lrm_address(translation, detour, (uint32_t)(op - translation->ops), check);
-        if (isa_is_lookup(op->instruction.form))
-            x86_check_indices(translation, detour, op, check);
-        else if (reaches_ocm(op))
-            x86_check_ocm(translation, detour, op, check);
+    for (const struct step *step = run->steps; step < end; step++) {
+        if (!step->op->fixed_demand && !is_tile(step->op))
+            x86_check_lrm_address(translation, detour, index_of(translation, step), step->check);
+        if (isa_is_lookup(step->op->instruction.form))
+            x86_check_indices(translation, detour, step);
+        else if (reaches_ocm(step->op))
+            x86_check_ocm(translation, detour, step);
     }
 }
 
@@ -318,12 +346,12 @@ static void count_bytes(struct slice *slice, const struct run *run, bool has_tot
     struct x86_emitter *out = &slice->translation->emitter;
     x86_operand traffic = x86_traffic(run->writes_ocm);
     uint32_t unguarded = 0;
-    for (uint32_t i = 0, check = 0; i < run->count; check += needs_check(run->ops[i++])) {
-        const struct emu_op *op = run->ops[i];
+    for (uint32_t i = 0; i < run->count; i++) {
+        const struct emu_op *op = run->steps[i].op;
         if (reaches_ocm(op) && op->instruction.guard == ISA_ALWAYS)
             unguarded += size_of(op) * (is_broadcast(op) ? 1 : slice->translation->core->pes);
         else if (is_broadcast(op))
-            EMIT(out, ADD, traffic, x86_register(x86_wide(spare_register(check))));
+            EMIT(out, ADD, traffic, x86_register(x86_wide(spare_register(run->steps[i].check))));
     }
     if (unguarded)
         EMIT(out, ADD, traffic, IMM(unguarded));
@@ -338,17 +366,17 @@ uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index,
     find_run(translation, index, end, &run);
     if (run.count == 0)
         return 0;
-    end = (uint32_t)(run.ops[run.count - 1] - translation->ops) + 1;
+    end = index_of(translation, &run.steps[run.count - 1]) + 1;
     bool has_total = false;
     for (uint32_t i = 0; i < run.count; i++)
-        has_total |= adds_to_total(run.ops[i]);
+        has_total |= adds_to_total(run.steps[i].op);
 
     struct detour *detour = x86_open_detour(translation, index, end - index);
     emit_checks(translation, detour, &run);
     struct slice slice = {.translation = translation, .instruction = 1};
     start_slices(&slice, &run, has_total);
     emit_loop(&slice, &run);
-    if (is_assertion(run.ops[0])) {
+    if (is_assertion(run.steps[0].op)) {
         x86_test_vector(translation, in(&slice, slice.total));
         x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
     } else {

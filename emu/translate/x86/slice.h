@@ -18,6 +18,19 @@ _Static_assert(RUN_CHECKS + 1 == SPARE_REGISTERS, "a run needs a register for ea
 // An instruction's code may take this many vectors. The rest can be pinned for a whole loop.
 enum { INSTRUCTION_REGISTERS = 12 };
 
+// How a look-up will be done.
+struct look_up {
+    const struct table_copy *copy; // or NULL
+    bool permutes, needs_no_check;
+};
+
+// One instruction of a run.
+struct step {
+    const struct emu_op *op;
+    unsigned check; // its number, if it needs one
+    struct look_up look_up;
+};
+
 struct slice {
     struct translation *translation;
     struct {
@@ -147,13 +160,17 @@ void slice_add_where(struct slice *slice, unsigned predicate_code, unsigned sum,
 
 // Emits a loop over the array's groups, in which `visit` emits code for each slice of a group. It
 // finds the slice's lanes at RAX + `offset`.
-typedef void slice_visitor(struct translation *translation, const struct emu_op *op, unsigned check,
+typedef void slice_visitor(struct translation *translation, const struct step *step,
                            int64_t offset);
-void x86_visit_slices(struct translation *translation, const struct emu_op *op, unsigned check,
+void x86_visit_slices(struct translation *translation, const struct step *step,
                       slice_visitor *visit);
 
 // ---- lrm.c. In the loop, RDX points at the slice's LRM.
 
+// For an access whose demand is fixed.
+uint32_t x86_known_lrm_address(const struct translation *translation, const struct emu_op *op);
+bool x86_is_in_lrm(const struct translation *translation, const struct emu_op *op,
+                   uint64_t elements);
 // Whether the access is in LRM, or its address will be checked.
 bool x86_may_reach_lrm(const struct translation *translation, const struct emu_op *op);
 // Notes the demand too, and leaves the address's offset in a spare register.
@@ -162,18 +179,20 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
 unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned check);
 void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check, unsigned value);
 
+// ---- look_up.c
+
 bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op);
+struct look_up x86_plan_look_up(const struct translation *translation, const struct emu_op *op);
 void x86_check_indices(struct translation *translation, struct detour *detour,
-                       const struct emu_op *op, unsigned check);
-unsigned x86_look_up(struct slice *slice, const struct emu_op *op, unsigned check);
+                       const struct step *step);
+unsigned x86_look_up(struct slice *slice, const struct step *step);
 
 // ---- ocm.c
 
 // Whether a tile is of a register, with the elements of each row of PEs side by side.
 bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op);
 // Checks a gather, a broadcast or such a tile.
-void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
-                   unsigned check);
+void x86_check_ocm(struct translation *translation, struct detour *detour, const struct step *step);
 // The word at each PE's address.
 unsigned x86_gather(struct slice *slice, unsigned check);
 unsigned x86_tile_load(struct slice *slice, const struct emu_op *op, unsigned check);

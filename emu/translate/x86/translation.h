@@ -23,7 +23,11 @@ enum {
     MOST_CONSTANTS = 1 << 17,
     KNOWN_DEMAND_BITS = 10,
     SPARE_REGISTERS = 6,
-    CHECKS_PER_DETOUR = 6 * EMU_SCRATCH_ROWS,
+    RUN_LOOK_UPS = 8, // at most
+    CHECKS_PER_DETOUR = 6 * EMU_SCRATCH_ROWS + 2 * RUN_LOOK_UPS,
+    ALL_BANKS = (1 << ISA_LRM_BANKS) - 1,
+    MOST_COPIES = 64 - ISA_LRM_BANKS,
+    MOST_COPIED_WORDS = 1024,
 };
 
 // The demand that an instruction had when its shape's registers held these values.
@@ -33,9 +37,20 @@ struct known_demand {
     uint32_t values[ISA_MAX_OPERANDS];
 };
 
+// Of a look-up table that is the same in all PEs.
+struct table_copy {
+    uint32_t address, count; // of its words in LRM
+    uint16_t banks;
+    int64_t credit; // its uses, less what it has cost to keep up to date
+    _Alignas(EMU_CACHE_LINE) uint32_t words[MOST_COPIED_WORDS];
+};
+
 struct x86_tables {
+    uint64_t doubts; // a bit for each bank that has been written, then for each copy that is stale
+    uint32_t copy_count;
     uint32_t found[EMU_SCRATCH_ROWS][2]; // what each of a run's checks leaves for its loop
     struct known_demand demands[1 << KNOWN_DEMAND_BITS];
+    struct table_copy copies[MOST_COPIES];
     uint32_t constants[MOST_CONSTANTS][8]; // each is a whole vector of AVX2's
     const void *entries[];                 // where to go for each instruction index
 };
@@ -50,6 +65,7 @@ struct scalar_cache {
 struct detour {
     size_t checks[CHECKS_PER_DETOUR];
     unsigned check_count;
+    bool rests_on_guess; // which a more cautious translation would not make
     uint32_t first, count;
     size_t resume;
     struct scalar_cache cache; // at `resume`
@@ -75,6 +91,11 @@ struct translation {
 
 #define CORE_FIELD(field)                                                                          \
     x86_memory(sizeof(((struct emu_core *)0)->field), CORE, offsetof(struct emu_core, field))
+
+// The displacement from TABLES.
+static inline int64_t x86_in_tables(const struct translation *translation, const void *field) {
+    return (const char *)field - (const char *)translation->tables;
+}
 
 static inline x86_operand scalar_home(unsigned code) {
     return x86_memory(4, CORE, (int64_t)offsetof(struct emu_core, state.scalars) + 4 * code);
@@ -107,6 +128,10 @@ static inline uint16_t size_of(const struct emu_op *op) {
 
 static inline bool has_signed_element(const struct emu_op *op) {
     return element_of(op) == ISA_I8 || element_of(op) == ISA_I16;
+}
+
+static inline bool writes_lrm(const struct emu_op *op) {
+    return isa_operand_role(op->instruction.form, 0) == ISA_ROLE_LRM;
 }
 
 static inline bool is_assertion(const struct emu_op *op) {
@@ -149,6 +174,23 @@ void x86_continue_at(struct translation *translation, uint32_t index);
 x86_operand x86_note(const struct translation *translation, uint32_t index);
 // Puts it there. No spare register keeps its value.
 void x86_note_demand(struct translation *translation, uint32_t index);
+
+// ---- copies.c
+
+// A copy of the table in these words and banks, or NULL if it is not worth trying.
+const struct table_copy *x86_find_copy(const struct translation *translation, uint32_t address,
+                                       uint32_t words, uint16_t banks);
+// Brings it up to date, or takes the detour. No spare register keeps its value.
+void x86_check_copy(struct translation *translation, struct detour *detour, uint32_t index,
+                    const struct table_copy *copy);
+// To follow the code of these instructions.
+void x86_note_lrm_writes(struct translation *translation, uint32_t first, uint32_t end);
+
+// ---- bounds.c
+
+// No lane of the value, taken as unsigned, is greater when the instruction reads it.
+uint32_t x86_upper_bound(const struct translation *translation, const struct emu_op *reader,
+                         struct isa_value value);
 
 // ---- scalar.c
 

@@ -134,6 +134,11 @@ const void *emu_translate(struct emu_translator *translator, uint32_t first,
     return native;
 }
 
+void emu_translator_doubt_lrm(struct emu_translator *translator) {
+    if (translator)
+        translator->tables->doubts |= ALL_BANKS;
+}
+
 // The gate has no type signature in front of it for clang's sanitizer to find.
 #ifdef __clang__
 __attribute__((no_sanitize("function")))

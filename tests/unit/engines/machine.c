@@ -58,6 +58,17 @@ void machine_close(struct machine *machine) {
     isa_buffer_free(&machine->printed);
 }
 
+// The translator has code of its own for tables that are the same in all PEs.
+static void broadcast_lrm(struct emu_core *core) {
+    for (uint32_t address = 0; address < core->lrm_bytes; address += 4) {
+        uint32_t *row = emu_lrm_row(core, 0, address);
+        for (uint32_t pe = 1; pe < EMU_GROUP; pe++)
+            row[pe] = row[0];
+    }
+    for (uint32_t pe = EMU_GROUP; pe < core->pes; pe += EMU_GROUP)
+        memcpy(emu_lrm_row(core, pe, 0), core->lrm, (size_t)EMU_GROUP * core->lrm_bytes);
+}
+
 static void scramble(struct emu_core *core, struct random *random) {
     const uint32_t *from = noise + random_word(random) % 100000;
     memcpy(core->state.scalars, from, 16 * sizeof *from);
@@ -65,6 +76,8 @@ static void scramble(struct emu_core *core, struct random *random) {
     size_t group_bytes = (size_t)EMU_GROUP * core->lrm_bytes;
     for (size_t group = 0; group < emu_groups(core); group++)
         memcpy(emu_lrm_row(core, group * EMU_GROUP, 0), from + 2 + group * 1001, group_bytes);
+    if (random_word(random) % 2)
+        broadcast_lrm(core);
     for (unsigned code = ISA_V0; code < ISA_PE; code++)
         memcpy(emu_lanes(core, code), from += core->pes, core->pes * sizeof *from);
     for (unsigned code = ISA_P0; code < ISA_ALWAYS; code++) {
