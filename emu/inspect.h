@@ -4,6 +4,7 @@
 #define EMU_INSPECT_H
 
 // What a machine holds: its cores, buffers and decoded code.
+#include "emu/api/program.h"
 #include "emu/api/tensor.h"
 #include "emu/machine/code.h"
 #include "emu/machine/core.h"

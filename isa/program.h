@@ -4,9 +4,9 @@
 
 #include "isa/forms.h"
 #include "isa/source.h"
-#include "isa/support/error.h"
+#include "isa/support/buffer.h"
 
-enum { ISA_FORMAT_VERSION = 2, ISA_MAX_RANK = 8, ISA_NO_INDEX = -1 };
+enum { ISA_FORMAT_VERSION = 3, ISA_MAX_RANK = 8, ISA_NO_INDEX = -1 };
 
 enum isa_argument_kind {
     ISA_ARGUMENT_IN,
@@ -38,7 +38,9 @@ struct isa_argument {
     bool has_default;
     uint32_t default_value;
     enum isa_file_type file_type;
-    const uint8_t *contents; // what a scratch tensor starts with, such as a model's weights
+    // What a scratch tensor starts with, such as a model's weights. A program's are its own, so
+    // the device works on them where they lie.
+    const uint8_t *contents;
     size_t content_bytes;
 };
 
@@ -47,7 +49,8 @@ struct isa_kernel {
     uint32_t entry; // a code address
     struct isa_argument *arguments;
     size_t argument_count;
-    uint32_t lrm_bytes; // its named buffers and the shared ones; only in a linked program
+    uint32_t lrm_bytes;      // its named buffers and the shared ones; only in a linked program
+    bool has_random_weights; // so its results mean nothing
 };
 
 enum isa_space { ISA_SPACE_CODE, ISA_SPACE_OCM, ISA_SPACE_LRM, ISA_SPACE_CONSTANT };
@@ -121,6 +124,10 @@ struct isa_program {
 // Reads a linked ELF file, and keeps no pointer into `bytes`. `name` is for messages.
 struct isa_program *isa_program_read(const void *bytes, size_t size, const char *name,
                                      epu_error *error);
+// The same, but it takes the bytes, whatever the result, and so need not copy a model's weights.
+struct isa_program *isa_program_take(struct isa_buffer *binary, const char *name, epu_error *error);
+// The most bytes to read from a file that may be a binary. Only weights make one large.
+size_t isa_binary_limit(const char *path);
 void isa_program_free(struct isa_program *program);
 
 // The row for a code address, or NULL.

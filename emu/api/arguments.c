@@ -247,6 +247,18 @@ void epu_unset_arguments(epu_kernel *kernel) {
     }
 }
 
+static epu_buffer *new_scratch(epu_device *device, const struct isa_argument *argument,
+                               const epu_layout *layout, epu_error *error) {
+    if (layout->type == EPU_U8 && argument->content_bytes &&
+        argument->content_bytes == epu_layout_elements(layout))
+        return epu_wrap(device, layout, (void *)argument->contents, error);
+    epu_buffer *buffer = epu_alloc(device, layout, error);
+    if (!buffer || epu_copy_in(buffer, 0, argument->contents, argument->content_bytes, error))
+        return buffer;
+    epu_free(buffer);
+    return NULL;
+}
+
 // The last launch's buffer serves again if the shape is the same.
 static epu_buffer *own_scratch(const epu_kernel *kernel, struct emu_setting *setting,
                                const struct scalar *scalars, epu_error *error) {
@@ -257,13 +269,8 @@ static epu_buffer *own_scratch(const epu_kernel *kernel, struct emu_setting *set
     if (setting->scratch && memcmp(&setting->scratch->layout, &layout, sizeof layout) == 0)
         return setting->scratch;
     epu_free(setting->scratch);
-    setting->scratch = epu_alloc(kernel->program->device, &layout, &cause);
     const struct isa_argument *argument = &kernel->declared->arguments[setting - kernel->settings];
-    if (setting->scratch &&
-        !epu_copy_in(setting->scratch, 0, argument->contents, argument->content_bytes, &cause)) {
-        epu_free(setting->scratch);
-        setting->scratch = NULL;
-    }
+    setting->scratch = new_scratch(kernel->program->device, argument, &layout, &cause);
     if (!setting->scratch)
         emu_error_set(error, cause.status, "scratch tensor '%s': %s", setting->description.name,
                       cause.message);

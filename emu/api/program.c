@@ -1,11 +1,11 @@
 // Loading programs and finding their kernels.
+#include "emu/api/program.h"
+
 #include "emu/api/arguments.h"
 #include "emu/fast/fast.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { BINARY_LIMIT = 1 << 30 };
 
 static bool make_kernels(epu_program *program) {
     const struct isa_program *binary = program->binary;
@@ -68,16 +68,24 @@ epu_program *epu_load(epu_device *device, const void *binary, size_t bytes, cons
     return NULL;
 }
 
+epu_program *emu_take_binary(epu_device *device, struct isa_buffer *binary, const char *name,
+                             epu_error *error) {
+    epu_error cause;
+    struct isa_program *read = isa_program_take(binary, name, &cause);
+    if (read)
+        return adopt(device, read, name, error);
+    (void)emu_fail(error, "%s", cause.message);
+    return NULL;
+}
+
 epu_program *epu_load_file(epu_device *device, const char *path, epu_error *error) {
     struct isa_buffer file = {0};
     epu_error cause;
-    epu_program *program = NULL;
-    if (isa_buffer_read_file(&file, path, BINARY_LIMIT, &cause))
-        program = epu_load(device, file.data, file.size, path, error);
-    else
-        (void)emu_fail(error, "%s", cause.message);
+    if (isa_buffer_read_file(&file, path, isa_binary_limit(path), &cause))
+        return emu_take_binary(device, &file, path, error);
+    (void)emu_fail(error, "%s", cause.message);
     isa_buffer_free(&file);
-    return program;
+    return NULL;
 }
 
 void epu_unload(epu_program *program) {

@@ -15,6 +15,9 @@ enum {
     ISA_MAX_KERNELS = 4096,
     ISA_MAX_ARGUMENTS = ISA_MAX_BUFFERS + ISA_SCALAR_REGISTERS,
     ISA_MAX_ALIGNMENT = 1 << 24,
+    // From this version, tensors' contents follow the ELF file, whose offsets have only 32 bits.
+    ISA_TRAILING_CONTENTS = 3,
+    ISA_CONTENTS_ALIGNMENT = 64,
 };
 
 // Every object has these sections, and then one of LRM buffers for each kernel.
@@ -167,9 +170,10 @@ static inline uint64_t *isa_object_word(const struct isa_object *object, uint32_
     return (uint64_t *)isa_object_text(object)->bytes.items + offset / ISA_WORD_BYTES;
 }
 
+// Contents that trail the file are the caller's to append.
 isa_bytes isa_object_write(struct isa_pool *pool, const struct isa_object *object);
 
-// Checks every index and size, and keeps no pointer into `bytes`. NULL after an error.
+// Checks every index and size. Only trailing contents point into `bytes`. NULL after an error.
 struct isa_object *isa_object_read(struct isa_pool *pool, const void *bytes, size_t size,
                                    const char *name, epu_error *error);
 

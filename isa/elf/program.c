@@ -2,8 +2,10 @@
 #include "isa/elf/object.h"
 #include "isa/support/search.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct loader {
     struct isa_program program; // first, so that each leads to the other
@@ -12,6 +14,7 @@ struct loader {
     size_t size;
     const char *name;
     epu_error *error;
+    struct isa_buffer taken; // holds `bytes`, if they are the program's own
     bool loaded;
 };
 
@@ -89,6 +92,16 @@ static void load_names(struct loader *loader, const struct isa_object *object) {
                                        ISA_CODE_BASE + name->end, name->expansion, name->reg};
 }
 
+static void copy_contents(struct loader *loader, const struct isa_kernel *kernel) {
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        struct isa_argument *argument = &kernel->arguments[i];
+        if (argument->content_bytes)
+            argument->contents =
+                memcpy(isa_pool_resize(&loader->pool, NULL, argument->content_bytes),
+                       argument->contents, argument->content_bytes);
+    }
+}
+
 static void load(void *context) {
     struct loader *loader = context;
     struct isa_object *object =
@@ -117,6 +130,8 @@ static void load(void *context) {
         kernel->entry += ISA_CODE_BASE;
         kernel->lrm_bytes = lrm->address + lrm->size;
         lrm++;
+        if (object->version >= ISA_TRAILING_CONTENTS && !loader->taken.data)
+            copy_contents(loader, kernel);
     }
     load_symbols(loader, object);
     mark_compiled(loader, object);
@@ -127,23 +142,51 @@ static void load(void *context) {
     loader->loaded = true;
 }
 
-struct isa_program *isa_program_read(const void *bytes, size_t size, const char *name,
-                                     epu_error *error) {
-    struct loader *loader = calloc(1, sizeof *loader);
+static struct isa_program *run_loader(struct loader request) {
+    struct loader *loader = malloc(sizeof *loader);
     if (loader)
-        *loader = (struct loader){.bytes = bytes, .size = size, .name = name, .error = error};
+        *loader = request;
+    else
+        isa_buffer_free(&request.taken);
     if (!loader || !isa_pool_run(&loader->pool, load, loader))
-        isa_error_set(error, "%s: out of memory", name);
+        isa_error_set(request.error, "%s: out of memory", request.name);
     if (loader && loader->loaded)
         return &loader->program;
     isa_program_free((struct isa_program *)loader);
     return NULL;
 }
 
+struct isa_program *isa_program_read(const void *bytes, size_t size, const char *name,
+                                     epu_error *error) {
+    return run_loader((struct loader){.bytes = bytes, .size = size, .name = name, .error = error});
+}
+
+struct isa_program *isa_program_take(struct isa_buffer *binary, const char *name,
+                                     epu_error *error) {
+    struct isa_buffer taken = *binary;
+    *binary = (struct isa_buffer){0};
+    return run_loader((struct loader){
+        .bytes = taken.data, .size = taken.size, .name = name, .error = error, .taken = taken});
+}
+
+size_t isa_binary_limit(const char *path) {
+    struct stat status;
+    Elf32_Ehdr header;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    bool has_trailer = file && fread(&header, sizeof header, 1, file) == 1 &&
+                       header.e_machine == ISA_ELF_MACHINE &&
+                       header.e_flags >= ISA_TRAILING_CONTENTS;
+    if (file)
+        fclose(file);
+    return (size_t)(has_trailer ? 65 : 1) << 30; // DDR holds 64 GiB
+}
+
 void isa_program_free(struct isa_program *program) {
     struct loader *loader = (struct loader *)program;
-    if (loader)
-        isa_pool_free(&loader->pool);
+    if (!loader)
+        return;
+    isa_pool_free(&loader->pool);
+    isa_buffer_free(&loader->taken);
     free(loader);
 }
 

@@ -17,6 +17,15 @@ static bool damaged(struct reader *reader, const char *part) {
     return isa_fail(reader->error, "%s: the file is damaged (in %s)", reader->object->name, part);
 }
 
+static size_t end_of_section_table(const Elf32_Ehdr *header) {
+    return header->e_shoff + (size_t)header->e_shnum * sizeof(Elf32_Shdr);
+}
+
+static bool is_whole(size_t size, size_t needed, const char *name, epu_error *error) {
+    return needed <= size || isa_fail(error, "%s: the file is truncated: it has %zu of %zu bytes",
+                                      name, size, needed);
+}
+
 static bool check_header(const void *bytes, size_t size, const char *name, epu_error *error) {
     Elf32_Ehdr header;
     if (size == 0)
@@ -35,10 +44,8 @@ static bool check_header(const void *bytes, size_t size, const char *name, epu_e
                         name, header.e_flags,
                         header.e_flags > ISA_FORMAT_VERSION ? "newer" : "older",
                         ISA_FORMAT_VERSION);
-    size_t needed = header.e_shoff + (size_t)header.e_shnum * sizeof(Elf32_Shdr);
-    if (needed > size)
-        return isa_fail(error, "%s: the file is truncated: it has %zu of %zu bytes", name, size,
-                        needed);
+    if (!is_whole(size, end_of_section_table(&header), name, error))
+        return false;
     if ((header.e_type != ET_REL && header.e_type != ET_EXEC) || header.e_shoff % 4 ||
         !header.e_shnum)
         return isa_fail(error, "%s: the file is damaged (in the ELF header)", name);
@@ -231,6 +238,21 @@ static void end_elf(void *context) {
     reader->elf = NULL;
 }
 
+// They follow the ELF file, which ends at `end`.
+static bool find_contents(struct isa_object *object, const uint8_t *bytes, size_t size, size_t end,
+                          epu_error *error) {
+    ISA_EACH (kernel, &object->kernels)
+        for (size_t i = 0; i < kernel->argument_count; i++) {
+            struct isa_argument *argument = &kernel->arguments[i];
+            if (!argument->content_bytes)
+                continue;
+            end += -end % ISA_CONTENTS_ALIGNMENT;
+            argument->contents = end <= size ? bytes + end : NULL;
+            end += argument->content_bytes;
+        }
+    return is_whole(size, end, object->name, error);
+}
+
 static struct isa_object *read_file(struct isa_pool *pool, const void *bytes, size_t size,
                                     const char *name, bool stops_at_symbols, epu_error *error) {
     if (!check_header(bytes, size, name, error))
@@ -241,11 +263,16 @@ static struct isa_object *read_file(struct isa_pool *pool, const void *bytes, si
                               .error = error,
                               .stops_at_symbols = stops_at_symbols};
     isa_pool_defer(pool, end_elf, reader);
+    Elf32_Ehdr header;
+    memcpy(&header, bytes, sizeof header);
+    bool has_trailer = header.e_flags >= ISA_TRAILING_CONTENTS;
+    size_t elf_size = has_trailer ? end_of_section_table(&header) : size;
     // libelf writes to the image when it decompresses a section.
-    char *image = memcpy(isa_pool_resize(pool, NULL, size), bytes, size);
+    char *image = memcpy(isa_pool_resize(pool, NULL, elf_size), bytes, elf_size);
     elf_version(EV_CURRENT);
-    reader->elf = elf_memory(image, size);
-    bool ok = read_object(reader);
+    reader->elf = elf_memory(image, elf_size);
+    bool ok = read_object(reader) &&
+              (!has_trailer || find_contents(reader->object, bytes, size, elf_size, error));
     end_elf(reader);
     isa_pool_release(pool, image);
     return ok ? reader->object : NULL;

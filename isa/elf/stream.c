@@ -102,7 +102,6 @@ void isa_stream_kernels(struct isa_stream *stream, struct isa_object *object) {
 }
 
 static void transfer_contents(struct isa_stream *stream, struct isa_argument *argument) {
-    NUMBER(argument->content_bytes, argument->is_scratch ? UINT32_MAX : 0);
     if (!stream->reading) {
         isa_bytes_append(stream->pool, &stream->bytes, argument->contents, argument->content_bytes);
         return;
@@ -117,15 +116,20 @@ void isa_stream_tensors(struct isa_stream *stream, struct isa_object *object) {
                                                [ISA_FILE_I64] = ISA_I32,
                                                [ISA_FILE_U64] = ISA_I32,
                                                [ISA_FILE_F64] = ISA_F32};
-    ISA_EACH (kernel, &object->kernels)
+    ISA_EACH (kernel, &object->kernels) {
+        if (object->version >= ISA_TRAILING_CONTENTS)
+            NUMBER(kernel->has_random_weights, true);
         for (size_t i = 0; i < kernel->argument_count; i++) {
             struct isa_argument *argument = &kernel->arguments[i];
             NUMBER(argument->file_type, is_tensor(argument) ? ISA_FILE_F64 : ISA_FILE_SAME);
             require(stream,
                     !argument->file_type || (argument->element == held_as[argument->file_type] &&
                                              argument->fraction_bits < 0));
-            transfer_contents(stream, argument);
+            NUMBER(argument->content_bytes, argument->is_scratch ? UINT32_MAX : 0);
+            if (object->version < ISA_TRAILING_CONTENTS)
+                transfer_contents(stream, argument);
         }
+    }
 }
 
 static void transfer_unit_kind(struct isa_stream *stream, struct isa_unit *unit) {

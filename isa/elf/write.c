@@ -169,7 +169,8 @@ static void flush(struct writer *writer, const char *name, struct isa_stream *st
 static bool has_tensor_table(const struct isa_object *object) {
     ISA_EACH (kernel, &object->kernels)
         for (size_t i = 0; i < kernel->argument_count; i++)
-            if (kernel->arguments[i].file_type || kernel->arguments[i].content_bytes)
+            if (kernel->has_random_weights || kernel->arguments[i].file_type ||
+                kernel->arguments[i].content_bytes)
                 return true;
     return false;
 }

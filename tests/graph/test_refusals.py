@@ -91,8 +91,8 @@ class Graphs(GraphTest):
             (lambda g, x: g.Gather(x, 2), "outside an axis of size 2"),
             (lambda g, x: g.Softmax(x, axis=2), "there is no axis 2"),
             (
-                lambda g, x: g.Cast(x, to=onnx.TensorProto.BFLOAT16),
-                "bfloat16 is not supported",
+                lambda g, x: g.Cast(x, to=onnx.TensorProto.COMPLEX64),
+                "complex64 is not supported",
             ),
             (
                 lambda g, x: g.Add(g.Cast(x, to=onnx.TensorProto.INT64), 2**40),

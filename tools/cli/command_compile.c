@@ -61,13 +61,16 @@ static bool print_operators(epu_error *error) {
 
 static bool compile(epu_host *host, const struct compile_request *request, epu_error *error) {
     struct graph_program program = {0};
-    isa_bytes binary;
+    struct isa_buffer binary = {0};
     epu_host_show_progress(host, !request->quiet);
     bool compiled =
         epu_host_open(host, error) && epu_host_claim_input(host, request->model, error) &&
         epu_host_claim_output(host, request->output, error) &&
         model_build(host, request->model, &request->options, NULL, &program, &binary, error) &&
-        epu_write_file(request->output, binary.items, binary.count, error);
+        epu_write_file(request->output, binary.data, binary.size, error);
+    if (compiled && program.has_random_weights && !request->quiet)
+        fprintf(stderr, "%s: note: " RANDOM_WEIGHTS_NOTE "\n", host->name);
+    isa_buffer_free(&binary);
     graph_program_free(&program);
     return compiled;
 }

@@ -1,6 +1,6 @@
 // epu dis: prints a binary or an object as source.
 #include "asm/asm.h"
-#include "asm/common/limits.h"
+#include "isa/program.h"
 #include "tools/base/files/claims.h"
 #include "tools/base/words.h"
 #include "tools/cli/commands.h"
@@ -23,7 +23,7 @@ static bool disassemble(const char *input, const char *output, epu_error *error)
     struct claims claims = {0};
     struct isa_buffer binary = {0}, text = {0};
     bool done = claim_input(&claims, path, error) && claim_output(&claims, output, error);
-    done = done && isa_buffer_read_file(&binary, path, ASM_MAX_FILE_BYTES, error) &&
+    done = done && isa_buffer_read_file(&binary, path, isa_binary_limit(path), error) &&
            asm_disassemble(binary.data, binary.size, input, &text, error) &&
            epu_write_file(output, text.data, text.size, error);
     claims_free(&claims);

@@ -91,6 +91,8 @@ static void print_summary(const epu_host *host, const epu_kernel *kernel,
             duration_text((double)stats->cycles / (double)stats->clock_hz).text,
             grouped_text(stats->instructions).text, plural(stats->instructions));
     print_machine(epu_device_machine(host->device));
+    if (kernel->declared->has_random_weights)
+        fputs(RANDOM_WEIGHTS_NOTE "\n", stderr);
     for (size_t i = 0; i < bindings->count; i++) {
         const struct binding *each = &bindings->list[i];
         const char *name = each->argument->name;

@@ -13,19 +13,10 @@ struct driver_request {
     struct argument_words *given; // as for model_build
 };
 
-struct driver_binary {
-    const void *bytes;
-    size_t size;
-    // One of these owns the bytes.
-    struct isa_buffer linked;
-    struct graph_program graph;
-};
-
 // The host must be open, as a model is compiled for its machine. Free the binary whatever the
 // result.
-bool driver_build(epu_host *host, const struct driver_request *request,
-                  struct driver_binary *binary, epu_error *error);
-void driver_binary_free(struct driver_binary *binary);
+bool driver_build(epu_host *host, const struct driver_request *request, struct isa_buffer *binary,
+                  epu_error *error);
 
 // Builds it and loads it on the host's device.
 epu_program *driver_load(epu_host *host, const struct driver_request *request, epu_error *error);

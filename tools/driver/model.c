@@ -32,6 +32,7 @@ bool model_option(struct words *words, struct model_options *options) {
     const char *word = *words->next;
     bool is_taken = words_choice(words, "--precision", precisions, &options->precision) ||
                     words_value(words, "--emit", &options->emit_folder) ||
+                    words_switch(words, "--random-weights", &options->allows_random_weights) ||
                     list_option(words, "--shape", &options->shapes) ||
                     list_option(words, "--dim", &options->dimensions) ||
                     list_option(words, "--in-place", &options->in_place) ||
@@ -120,14 +121,15 @@ static bool claim_data(epu_host *host, const struct graph_program *program, epu_
 }
 
 bool model_build(epu_host *host, const char *path, const struct model_options *options,
-                 struct argument_words *given, struct graph_program *program, isa_bytes *binary,
-                 epu_error *error) {
+                 struct argument_words *given, struct graph_program *program,
+                 struct isa_buffer *binary, epu_error *error) {
     struct listener listener = {host, given, &options->watcher};
     struct graph_request request = {.path = path,
                                     .precision = (enum graph_precision)options->precision,
                                     .machine = *epu_device_config(host->device),
                                     .lrm_bytes = epu_device_machine(host->device)->lrm_bytes,
                                     .samples_layers = options->samples_layers,
+                                    .allows_random_weights = options->allows_random_weights,
                                     .shapes = (const char **)options->shapes.data,
                                     .dimensions = (const char **)options->dimensions.data,
                                     .operators = (const char **)options->operators.data,
@@ -138,6 +140,7 @@ bool model_build(epu_host *host, const char *path, const struct model_options *o
                                     .progress = show_progress,
                                     .context = &listener};
     struct isa_buffer linked = {0};
+    *binary = (struct isa_buffer){0};
     bool built = graph_compile(&request, program, error) &&
                  epu_host_claim_input(host, path, error) && claim_data(host, program, error);
     if (built)

@@ -12,7 +12,10 @@
     "  --dim NAME=128        the size of a symbolic dimension\n"                                   \
     "  --op DOMAIN.TYPE=FILE supply or replace an operator, from C, C++ or assembly\n"             \
     "  --in-place OUT=IN     scatter into that input, such as a cache, in place of a copy\n"       \
+    "  --random-weights      make up the weights that are missing, to time the model\n"            \
     "  --emit DIR            keep the generated source there\n"
+
+#define RANDOM_WEIGHTS_NOTE "the model has random weights, so its outputs mean nothing"
 
 // For a caller that has the inputs in memory, or shows progress in its own way. Each function may
 // be NULL. The first two are as in graph_request.
@@ -30,7 +33,7 @@ struct model_watcher {
 struct model_options {
     struct model_watcher watcher;
     int precision;
-    bool samples_layers;
+    bool samples_layers, allows_random_weights;
     const char *emit_folder;
     struct isa_buffer shapes, dimensions, operators, in_place; // lists of pointers into argv
     const char *first_given;                                   // NULL if none of these options was
@@ -43,10 +46,10 @@ bool model_option(struct words *words, struct model_options *options);
 void model_options_free(struct model_options *options);
 
 // Compiles for the host's machine. If `given` is not NULL, its values fix the inputs' shapes, and
-// it gets the tensors that were read. The program owns the binary; free it whatever the result.
+// it gets the tensors that were read. Free the program and the binary whatever the result.
 bool model_build(epu_host *host, const char *path, const struct model_options *options,
-                 struct argument_words *given, struct graph_program *program, isa_bytes *binary,
-                 epu_error *error);
+                 struct argument_words *given, struct graph_program *program,
+                 struct isa_buffer *binary, epu_error *error);
 // Runs the model at its precision and at f32, and prints how near each layer is.
 bool model_compare(epu_host *host, const char *path, const struct model_options *options,
                    struct argument_words *given, epu_error *error);

@@ -29,13 +29,13 @@ static bool launch(struct sampled_run *run, epu_kernel *kernel, const struct arg
 
 static bool run_sampled(epu_host *host, const char *path, struct model_options options,
                         struct argument_words *given, struct sampled_run *run, epu_error *error) {
-    isa_bytes binary;
+    struct isa_buffer binary;
     options.samples_layers = true;
     options.emit_folder = NULL;
-    if (!model_build(host, path, &options, given, &run->program, &binary, error) ||
-        !(run->device = epu_open(epu_device_config(host->device), error)))
-        return false;
-    epu_program *loaded = epu_load(run->device, binary.items, binary.count, path, error);
+    bool is_ready = model_build(host, path, &options, given, &run->program, &binary, error) &&
+                    (run->device = epu_open(epu_device_config(host->device), error));
+    epu_program *loaded = is_ready ? load_built(run->device, &binary, path, error) : NULL;
+    isa_buffer_free(&binary);
     if (!loaded)
         return false;
     return launch(run, epu_program_kernel(loaded, 0), given, error) ||

@@ -15,6 +15,7 @@ static void run_passes(void *context) {
     fuse_stages(g);
     prepare_convolutions(g);
     choose_layouts(g);
+    place_constants(g);
     place_tensors(g);
     place_convolutions(g);
     g->program->source = write_program(g);

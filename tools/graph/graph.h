@@ -20,6 +20,7 @@ struct graph_request {
     epu_config machine;
     uint32_t lrm_bytes;  // of each PE; 0 for the presets'
     bool samples_layers; // adds a last output that holds some results of each layer with a product
+    bool allows_random_weights; // in place of those that are missing
     // Each list ends in NULL, or is NULL.
     const char *const *shapes;     // NAME=1x3x224x224
     const char *const *dimensions; // NAME=128
@@ -40,27 +41,30 @@ struct graph_sample {
     size_t first, count;
 };
 
-// The kernel's tensors are `arguments`, then its weights, then the room that it works in.
+// The kernel's tensors are `arguments`, then its banks of weights, then the room that it works in.
 struct graph_program {
     const char *source;
-    isa_bytes weights;
+    struct isa_buffer weights; // each bank in turn, as they will be in the binary
+    ISA_VECTOR(size_t) bank_bytes;
+    bool has_random_weights;
     ISA_VECTOR(epu_argument) arguments;
     ISA_VECTOR(struct graph_sample) samples;
     ISA_VECTOR(const char *) data_files;     // the external data that was read
     ISA_VECTOR(const char *) operator_files; // those of `operators` that the source calls
-    struct isa_pool pool;                    // owns all of the above
+    struct isa_pool pool;                    // owns all of the above but `weights`
 };
 
 // Free the program whatever the result.
 bool graph_compile(const struct graph_request *request, struct graph_program *program,
                    epu_error *error);
 
-// Gives the linked kernel its arguments' names and shapes, and its weights. The program owns the
-// result.
+// Gives the linked kernel its arguments' names and shapes, and its weights, which leave the
+// program.
 bool graph_finish_binary(struct graph_program *program, const struct isa_buffer *linked,
-                         isa_bytes *binary, epu_error *error);
+                         struct isa_buffer *binary, epu_error *error);
 
 static inline void graph_program_free(struct graph_program *program) {
+    isa_buffer_free(&program->weights);
     isa_pool_free(&program->pool);
 }
 

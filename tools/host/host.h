@@ -39,6 +39,10 @@ bool build_program(const char *path, const char *const *options, const struct is
                    struct claims *claims, FILE *messages, struct isa_buffer *binary,
                    epu_error *error);
 
+// Like epu_load, but it takes the bytes, whatever the result, so a model's weights are held once.
+epu_program *load_built(epu_device *device, struct isa_buffer *binary, const char *name,
+                        epu_error *error);
+
 // Prints what the checker found in the last launch, and fails if that is anything.
 bool host_report_findings(epu_host *host, epu_error *error);
 

@@ -1,5 +1,6 @@
 // Loads a binary, compiling, assembling or linking it first if it is source or an object.
 #include "asm/asm.h"
+#include "emu/inspect.h"
 #include "isa/support/locale.h"
 #include "tools/base/error.h"
 #include "tools/base/files/contents.h"
@@ -11,8 +12,6 @@
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_PROGRAM_BYTES = 1 << 30 };
 
 // Source is known by its name or by being text, and an object by its header. The loader gets the
 // rest, since it can say best what is wrong with a binary.
@@ -122,12 +121,17 @@ bool build_program(const char *path, const char *const *options, const struct is
     if (!check_options(path, options, error) || !claim_input(claims, path, error))
         return false;
     struct isa_buffer file = {0};
-    file.data = epu_read_file(path, MAX_PROGRAM_BYTES, &file.size, error);
+    file.data = epu_read_file(path, isa_binary_limit(path), &file.size, error);
     bool built = file.data &&
                  build_contents(&(struct build){path, options, machine, claims, messages, binary},
                                 &file, error);
     isa_buffer_free(&file);
     return built;
+}
+
+epu_program *load_built(epu_device *device, struct isa_buffer *binary, const char *name,
+                        epu_error *error) {
+    return emu_take_binary(device, binary, name, error);
 }
 
 epu_program *epu_load_source(epu_device *device, const char *path, const char *const *options,
@@ -137,7 +141,7 @@ epu_program *epu_load_source(epu_device *device, const char *path, const char *c
     struct isa_buffer binary;
     epu_program *program =
         build_program(path, options, epu_device_machine(device), &claims, stderr, &binary, error)
-            ? epu_load(device, binary.data, binary.size, path, error)
+            ? load_built(device, &binary, path, error)
             : NULL;
     isa_buffer_free(&binary);
     claims_free(&claims);

@@ -1,5 +1,6 @@
 #include "tools/host/stats.h"
 
+#include "emu/inspect.h"
 #include "tools/base/counts.h"
 #include "tools/base/machine.h"
 #include "tools/profile/profile.h"
@@ -21,6 +22,8 @@ json_t *stats_json(const epu_kernel *kernel, const char *target) {
                              target, "cores", (int)epu_device_config(device)->cores);
     json_t *launch = json_with_counts(head, epu_last_stats(device));
     const epu_machine *machine = epu_device_machine(device);
+    if (kernel->declared->has_random_weights)
+        json_object_set_new(launch, "random_weights", json_true());
     json_object_set_new(launch, "preset", json_boolean(epu_machine_is_preset(machine)));
     json_object_set_new(launch, "machine", machine_json(machine));
     uint64_t roofline = roofline_cycles(epu_device_config(device), epu_last_stats(device));

@@ -1,5 +1,6 @@
 // Runs a sweep's points on threads, each with a device of its own. A program is built once, and a
 // model is planned for each point, as `epu run` would plan it.
+#include "emu/inspect.h"
 #include "isa/support/spelling.h"
 #include "tools/base/error.h"
 #include "tools/base/interrupt.h"
@@ -112,6 +113,8 @@ static void note_kernel(struct runner *runner, const epu_kernel *kernel,
         return;
     runner->sweep->kernel_name = strdup(epu_kernel_name(kernel));
     progress_pause(runner->progress);
+    if (kernel->declared->has_random_weights)
+        fprintf(stderr, "%s: note: " RANDOM_WEIGHTS_NOTE "\n", runner->host->name);
     for (size_t i = 0; i < bindings->count; i++)
         if (bindings->list[i].output_path)
             fprintf(stderr, "%s: note: a sweep saves no results, so `%s` does not go to %s\n",

@@ -133,13 +133,20 @@ static void place_band(struct graph *g, struct convolution *conv) {
     g->work_bytes = greatest_of(g->work_bytes, usable_ocm(g) - g->activation_bytes);
 }
 
+// A feed reads all its layers' filters from one buffer.
+static int bank_of(const struct convolution *conv) {
+    return conv->stage->call->inputs.items[CALL_FILTERS]->bank;
+}
+
 void place_convolutions(struct graph *g) {
     for (size_t i = 0; i < g->stages.count; i++) {
         struct convolution *conv = convolution_of(g->stages.items[i]);
         if (!conv)
             continue;
-        if (i + 1 < g->stages.count && conv->layer + 1 < MOST_FED_LAYERS)
-            conv->next = convolution_of(g->stages.items[i + 1]);
+        struct convolution *next =
+            i + 1 < g->stages.count ? convolution_of(g->stages.items[i + 1]) : NULL;
+        if (next && conv->layer + 1 < MOST_FED_LAYERS && bank_of(next) == bank_of(conv))
+            conv->next = next;
         if (conv->next)
             conv->next->layer = conv->layer + 1;
         g->layer = conv->stage->layer;

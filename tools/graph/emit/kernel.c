@@ -64,13 +64,18 @@ static const char *argument_name(struct graph *g, const struct tensor *x) {
     return graph_text(g, "%s%" PRId64, x->place == PLACE_INPUT ? "input" : "output", x->offset);
 }
 
+static const char *bank_name(struct graph *g, size_t bank) {
+    return bank ? graph_text(g, "weights%zu", bank + 1) : "weights";
+}
+
 static const char *place_text(struct graph *g, const struct tensor *x) {
     if (x->place == PLACE_OCM)
         return graph_text(g, "%" PRId64, x->offset);
     if (x->place >= PLACE_INPUT)
         return graph_text(g, "epu_buffer(%s), 0", argument_name(g, x));
     return graph_text(g, "epu_buffer(%s), %" PRId64,
-                      x->place == PLACE_WEIGHTS ? "weights" : "scratch", x->offset);
+                      x->place == PLACE_WEIGHTS ? bank_name(g, (size_t)x->bank) : "scratch",
+                      x->offset);
 }
 
 static void enter_region(struct program *program, const struct layer *layer) {
@@ -133,8 +138,9 @@ static void write_signature(struct writer *out) {
                    greatest_of(shape_elements(x->shape), 1), printable(g, x->name),
                    type_facts(x->type)->name, shape_text(g, x->shape));
     }
-    write_line(out, "    EPU_SCRATCH(uint8_t, weights, [%" PRId64 "]), // filled from the binary",
-               greatest_of((int64_t)g->program->weights.count, 1));
+    for (size_t bank = 0; bank < g->program->bank_bytes.count; bank++)
+        write_line(out, "    EPU_SCRATCH(uint8_t, %s, [%" PRId64 "]), // filled from the binary",
+                   bank_name(g, bank), greatest_of((int64_t)g->program->bank_bytes.items[bank], 1));
     write_line(out, "    EPU_SCRATCH(uint8_t, scratch, [%" PRId64 "])) {",
                greatest_of(g->scratch_bytes, 1));
 }

@@ -97,6 +97,21 @@ static size_t number_entry(struct graph *g, const Onnx__TensorProto *proto, cons
     return strtoull(text, NULL, 10);
 }
 
+bool lacks_external_data(struct graph *g, const Onnx__TensorProto *proto) {
+    const char *location = entry(proto, "location");
+    if (proto->data_location != ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL || !location ||
+        climbs(g, location))
+        return false;
+    const char *path = graph_text(g, "%s/%s", folder_of(g, g->request->path), location);
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        return false;
+    REQUIRE(g, g->request->allows_random_weights,
+            "its external data, %s: %s. To time the model without it, add --random-weights",
+            graph_text(g, "%s/%s", folder_of(g, g->request->path), printable(g, location)),
+            strerror(ENOENT));
+    return true;
+}
+
 const void *external_data(struct importer *importer, const Onnx__TensorProto *proto, size_t bytes) {
     struct graph *g = importer->g;
     const char *location = entry(proto, "location");

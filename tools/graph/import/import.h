@@ -29,6 +29,7 @@ struct importer {
     int depth, nesting;                      // of nodes that wait for others; of scopes
     size_t nodes_lowered;
     tensor_list samples;
+    const float *noise; // that random weights are cut from
 };
 
 // A graph, or one call of a function.
@@ -57,9 +58,17 @@ int default_opset(struct graph *g, Onnx__OperatorSetIdProto *const *imports, siz
 ProtobufCBinaryData newer_field(const ProtobufCMessage *message, uint32_t number, size_t index);
 
 // external.c
+// Whether the file that should hold its data does not exist.
+bool lacks_external_data(struct graph *g, const Onnx__TensorProto *proto);
 const void *external_data(struct importer *importer, const Onnx__TensorProto *proto, size_t bytes);
 
+// random.c
+// Gives a constant seeded values that suit the nodes that read it, or refuses.
+void make_up_data(struct scope *scope, struct tensor *x);
+
 // tensors.c
+// Unlike other tensors, it may be given random data.
+struct tensor *import_dense_initialiser(struct scope *scope, const Onnx__TensorProto *proto);
 struct tensor *import_tensor(struct importer *importer, const Onnx__TensorProto *proto);
 struct tensor *import_sparse_tensor(struct importer *importer,
                                     const Onnx__SparseTensorProto *proto);

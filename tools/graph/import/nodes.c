@@ -186,13 +186,13 @@ static void lower_node(struct scope *scope, const Onnx__NodeProto *proto) {
     g->layer = outer;
 }
 
-static struct tensor *import_initialiser(struct importer *importer, const struct binding *binding) {
-    struct graph *g = importer->g;
+static struct tensor *import_initialiser(struct scope *scope, const struct binding *binding) {
+    struct graph *g = scope->importer->g;
     struct layer *outer = g->layer,
                  layer = {printable(g, binding->name), "the initialiser", .fused = ""};
     g->layer = &layer;
-    struct tensor *value = binding->sparse ? import_sparse_tensor(importer, binding->sparse)
-                                           : import_tensor(importer, binding->initialiser);
+    struct tensor *value = binding->sparse ? import_sparse_tensor(scope->importer, binding->sparse)
+                                           : import_dense_initialiser(scope, binding->initialiser);
     g->layer = outer;
     return value;
 }
@@ -211,7 +211,7 @@ struct tensor *resolve_name(struct scope *scope, const char *name) {
     if (binding->node)
         lower_node(scope, binding->node);
     else if (binding->initialiser || binding->sparse)
-        binding->value = import_initialiser(scope->importer, binding);
+        binding->value = import_initialiser(scope, binding);
     return binding->value;
 }
 

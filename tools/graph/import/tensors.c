@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MAX_SPARSE_BYTES = 1000 << 20 }; // once its zeros are filled in
+
 static struct shape import_shape(struct graph *g, const int64_t *sizes, size_t rank) {
     struct shape shape = {0};
     for (size_t axis = 0; axis < rank; axis++)
@@ -58,12 +60,36 @@ static const void *import_data(struct importer *importer, const Onnx__TensorProt
     return data;
 }
 
-struct tensor *import_tensor(struct importer *importer, const Onnx__TensorProto *proto) {
-    struct graph *g = importer->g;
+static struct tensor *declared_tensor(struct graph *g, const Onnx__TensorProto *proto) {
     struct tensor *x = constant_tensor(g, type_from_onnx(g, proto->data_type),
                                        import_shape(g, proto->dims, proto->n_dims), NULL);
-    x->data = import_data(importer, proto, x->type, (size_t)shape_elements(x->shape));
     x->name = proto->name;
+    return x;
+}
+
+struct tensor *import_tensor(struct importer *importer, const Onnx__TensorProto *proto) {
+    struct tensor *x = declared_tensor(importer->g, proto);
+    bool is_bfloat16 = proto->data_type == ONNX_BFLOAT16;
+    enum type stored = is_bfloat16 ? TYPE_U16 : x->type;
+    size_t count = (size_t)shape_elements(x->shape);
+    const void *data = import_data(importer, proto, stored, count);
+    if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
+        x->mapped = (struct file_part){data, count * (size_t)type_facts(stored)->bytes};
+    if (is_bfloat16) {
+        x->read = widen_bfloat16;
+        x->recipe = (void *)data;
+    } else {
+        x->data = data;
+    }
+    return x;
+}
+
+struct tensor *import_dense_initialiser(struct scope *scope, const Onnx__TensorProto *proto) {
+    struct graph *g = scope->importer->g;
+    struct tensor *x = declared_tensor(g, proto);
+    if (!shape_elements(x->shape) || !lacks_external_data(g, proto))
+        return import_tensor(scope->importer, proto);
+    make_up_data(scope, x);
     return x;
 }
 
@@ -96,12 +122,12 @@ struct tensor *import_sparse_tensor(struct importer *importer,
                 (shapes_equal(indices->shape, (struct shape){1, {count}}) ||
                  shapes_equal(indices->shape, (struct shape){2, {count, x->shape.rank}})),
             "its indices do not match its %" PRId64 " values", count);
-    REQUIRE(g, shape_elements(x->shape) * bytes <= MAX_WEIGHT_BYTES,
-            "it would take more than %d MiB, which is the limit", MAX_WEIGHT_BYTES >> 20);
+    REQUIRE(g, shape_elements(x->shape) * bytes <= MAX_SPARSE_BYTES,
+            "it would take more than %d MiB, which is the limit", MAX_SPARSE_BYTES >> 20);
     char *data = isa_pool_zeroed(g->pool, (size_t)shape_elements(x->shape), (size_t)bytes);
     for (int64_t i = 0; i < count; i++)
         memcpy(data + sparse_offset(g, indices, i, x->shape) * bytes,
-               (const char *)values->data + i * bytes, (size_t)bytes);
+               (const char *)fold(g, values) + i * bytes, (size_t)bytes);
     x->data = data;
     x->name = values->name;
     return x;

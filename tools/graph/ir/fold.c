@@ -3,8 +3,11 @@
 #include "tools/graph/ir/ir.h"
 
 #include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { LANES = 128 };
+enum { LANES = 128, MOST_KEPT_ELEMENTS = 1 << 20 };
 #define MAX_FOLDING_WORK (INT64_C(1) << 36) // scalar operations
 #define MAX_FOLDED_BYTES (INT64_C(1) << 31)
 
@@ -159,24 +162,53 @@ static void run_stage(struct graph *g, const struct stage *stage, void *data) {
     isa_clear(g->pool, &parts);
 }
 
-static void compute_data(struct graph *g, struct tensor *x) {
-    int64_t bytes = shape_elements(x->shape) * type_facts(x->type)->bytes;
-    REQUIRE(g, bytes <= MAX_FOLDED_BYTES, "a constant of shape %s is over the limit of 2 GiB",
-            shape_text(g, x->shape));
-    void *data = isa_pool_zeroed(g->pool, (size_t)bytes + 1, 1);
+static void read_whole(const struct tensor *x, void *data) {
+    int64_t count = shape_elements(x->shape);
+    if (x->type == TYPE_F32) {
+        x->read(x->recipe, 0, count, data);
+        return;
+    }
+    for (int64_t first = 0; first < count; first += LANES) {
+        float run[LANES];
+        int64_t length = least_of(LANES, count - first);
+        x->read(x->recipe, first, length, run);
+        for (int64_t i = 0; i < length; i++)
+            write_element(x->type, data, first + i, (union number){.real = run[i]});
+    }
+}
+
+static void compute_into(struct graph *g, struct tensor *x, void *data) {
     struct layer *asking = g->layer;
     if (x->fill)
         x->fill(g, x->recipe, data);
+    if (x->read)
+        read_whole(x, data);
     ISA_EACH (stage, &x->stages) {
         g->layer = (*stage)->layer;
         run_stage(g, *stage, data);
     }
     g->layer = asking;
+}
+
+static int64_t data_bytes(const struct tensor *x) {
+    return shape_elements(x->shape) * type_facts(x->type)->bytes;
+}
+
+static void compute_data(struct graph *g, struct tensor *x) {
+    REQUIRE(g, data_bytes(x) <= MAX_FOLDED_BYTES,
+            "a constant of shape %s is over the limit of 2 GiB", shape_text(g, x->shape));
+    void *data = isa_pool_zeroed(g->pool, (size_t)data_bytes(x) + 1, 1);
+    compute_into(g, x, data);
     x->data = data;
 }
 
-// Pushes the tensors that `x` loads and whose data is not known.
-static void push_sources(struct graph *g, const struct tensor *x, tensor_list *pending) {
+struct sources {
+    tensor_list pending; // whose data is not known
+    tensor_list passing; // large ones to let go of afterwards, lest a model's weights pile up
+};
+
+// Notes the tensors that `x` loads.
+static void push_sources(struct graph *g, const struct tensor *x, struct sources *sources) {
     if (x->place == PLACE_INPUT)
         refuse(g,
                "it needs a constant, but the value depends on the input `%s`. `epu run` on the "
@@ -185,36 +217,76 @@ static void push_sources(struct graph *g, const struct tensor *x, tensor_list *p
     ISA_EACH (stage, &x->stages) {
         REQUIRE(g, !(*stage)->call, "it needs a constant, but the value comes from an --op");
         expr_list parts = stage_parts(g, *stage);
-        ISA_EACH (part, &parts)
-            if ((*part)->op == OP_LOAD && !(*part)->tensor->data)
-                isa_push(g->pool, pending, (*part)->tensor);
+        ISA_EACH (part, &parts) {
+            struct tensor *source = (*part)->op == OP_LOAD ? (*part)->tensor : NULL;
+            if (!source)
+                continue;
+            if (!source->data)
+                isa_push(g->pool, &sources->pending, source);
+            if (source->data ? source->mapped.bytes && !source->read
+                             : shape_elements(source->shape) > MOST_KEPT_ELEMENTS)
+                isa_push(g->pool, &sources->passing, source);
+        }
         isa_clear(g->pool, &parts);
     }
 }
 
-// A chain of constants may be longer than the stack is deep.
-const void *fold(struct graph *g, struct tensor *x) {
-    if (x->data)
-        return x->data;
-    tensor_list pending = {0};
-    isa_push(g->pool, &pending, x);
-    while (pending.count) {
-        size_t count = pending.count;
-        struct tensor *next = pending.items[count - 1];
+// Folds into `to`, or with NULL into the tensor's own data. A chain of constants may be longer than
+// the stack is deep.
+static void fold_with_sources(struct graph *g, struct tensor *x, void *to) {
+    struct sources sources = {0};
+    tensor_list *pending = &sources.pending;
+    push_sources(g, x, &sources);
+    while (pending->count) {
+        size_t count = pending->count;
+        struct tensor *next = pending->items[count - 1];
         if (!next->data)
-            push_sources(g, next, &pending);
-        if (pending.count > count)
+            push_sources(g, next, &sources);
+        if (pending->count > count)
             continue;
         if (!next->data)
             compute_data(g, next);
-        pending.count--;
+        pending->count--;
     }
-    isa_clear(g->pool, &pending);
+    if (to)
+        compute_into(g, x, to);
+    else
+        compute_data(g, x);
+    ISA_EACH (source, &sources.passing)
+        forget_data(g, *source);
+    isa_clear(g->pool, &sources.passing);
+    isa_clear(g->pool, pending);
+}
+
+const void *fold(struct graph *g, struct tensor *x) {
+    if (!x->data)
+        fold_with_sources(g, x, NULL);
     return x->data;
 }
 
+void fold_into(struct graph *g, struct tensor *x, void *to) {
+    if (x->data)
+        memcpy(to, x->data, (size_t)data_bytes(x));
+    else
+        fold_with_sources(g, x, to);
+}
+
+void read_reals(struct graph *g, struct tensor *x, int64_t first, int64_t count, float *to) {
+    if (x->read)
+        x->read(x->recipe, first, count, to);
+    else
+        widen_reals(x->type, fold(g, x), first, count, to);
+}
+
+void release_pages(const struct tensor *x) {
+    size_t lead = (uintptr_t)x->mapped.start % (size_t)sysconf(_SC_PAGESIZE);
+    if (x->mapped.bytes)
+        madvise((char *)x->mapped.start - lead, lead + x->mapped.bytes, MADV_DONTNEED);
+}
+
 void forget_data(struct graph *g, struct tensor *x) {
-    if (!x->stages.count && !x->fill)
+    release_pages(x);
+    if (!x->stages.count && !x->fill && !x->read)
         return;
     isa_pool_release(g->pool, (void *)x->data);
     x->data = NULL;

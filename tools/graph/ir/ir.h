@@ -17,10 +17,9 @@
 
 enum {
     MAX_RANK = EPU_MAX_RANK,
-    MAX_ELEMENTS = 1 << 29,       // so that a tensor's bytes on the device can be counted in an int
-    MAX_STAGES = 1 << 18,         // after functions and loops are unrolled
-    MAX_INPUT_AS_CONSTANT = 64,   // elements
-    MAX_WEIGHT_BYTES = 1000 << 20 // the loader takes 1 GiB
+    MAX_ELEMENTS = 1 << 29,     // so that a tensor's bytes on the device can be counted in an int
+    MAX_STAGES = 1 << 18,       // after functions and loops are unrolled
+    MAX_INPUT_AS_CONSTANT = 64, // elements
 };
 
 // ---- Types and shapes
@@ -40,6 +39,8 @@ enum type {
     TYPE_U32,
     TYPE_U64,
 };
+
+enum { ONNX_BFLOAT16 = 16 }; // is taken as TYPE_F32
 
 // How a value is computed. KIND_LONG has 64 bits while compiling. On the device it has 32, and
 // traps if it overflows them. A truth value is a KIND_INT of 0 or 1.
@@ -72,6 +73,9 @@ const struct type_facts *type_facts(enum type type);
 int64_t device_bytes(enum type type);
 union number read_element(enum type type, const void *data, int64_t index);
 void write_element(enum type type, void *data, int64_t index, union number value);
+// Each gives a run of elements as floats.
+void widen_reals(enum type type, const void *data, int64_t first, int64_t count, float *to);
+void widen_bfloat16(const void *data, int64_t first, int64_t count, float *to);
 
 int64_t shape_elements(struct shape shape);
 bool shapes_equal(struct shape a, struct shape b);
@@ -307,7 +311,13 @@ struct tensor {
     struct memo *memos; // what sequences/ has made from it
     // A constant with neither data nor stages has this function, which `fold` calls with `recipe`.
     void (*fill)(struct graph *g, void *recipe, void *data);
+    // Or this one, if it is real and any run of it can be had without the rest.
+    void (*read)(const void *recipe, int64_t first, int64_t count, float *to);
     void *recipe;
+    struct file_part {
+        const void *start;
+        size_t bytes;
+    } mapped;                    // the part of a mapped file that its data comes from
     const struct tensor *pooled; // if it is a max pool: of what,
     const struct window *pool;   // and over which window
 
@@ -316,6 +326,7 @@ struct tensor {
     ISA_VECTOR(struct stage *) readers;
     int inner_axis; // this one runs fastest in memory, and the rest keep their order
     enum place place;
+    int bank;       // of the weights
     int64_t offset; // in bytes; for an input or output, its number among the arguments
 };
 
@@ -424,7 +435,13 @@ expr_list stage_parts(struct graph *g, const struct stage *stage);
 
 // Computes a tensor's `data`. It may depend on small inputs whose values were given.
 const void *fold(struct graph *g, struct tensor *x);
-// Frees what `fold` computed.
+// The same, but it puts the elements in zeroed memory of the caller's, and keeps no copy.
+void fold_into(struct graph *g, struct tensor *x, void *to);
+// Gives a run of a constant's elements. It folds the whole only if it must.
+void read_reals(struct graph *g, struct tensor *x, int64_t first, int64_t count, float *to);
+// Lets the host drop the pages that it has read from a mapped file. They can be read again.
+void release_pages(const struct tensor *x);
+// Does that, and frees what `fold` computed.
 void forget_data(struct graph *g, struct tensor *x);
 
 #endif

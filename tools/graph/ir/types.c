@@ -22,11 +22,12 @@ static const struct type_facts facts[] = {
 
 enum type type_from_onnx(struct graph *g, int64_t code) {
     static const char *const lacking[] = {
-        [8] = "string",  [14] = "complex64", [15] = "complex128", [16] = "bfloat16",
-        [17] = "float8", [18] = "float8",    [19] = "float8",     [20] = "float8",
-        [21] = "uint4",  [22] = "int4",      [23] = "float4"};
+        [8] = "string",  [14] = "complex64", [15] = "complex128", [17] = "float8", [18] = "float8",
+        [19] = "float8", [20] = "float8",    [21] = "uint4",      [22] = "int4",   [23] = "float4"};
     if ((uint64_t)code < ISA_COUNT(facts) && facts[code].name)
         return (enum type)code;
+    if (code == ONNX_BFLOAT16)
+        return TYPE_F32;
     if ((uint64_t)code < ISA_COUNT(lacking) && lacking[code])
         refuse(g, "the type %s is not supported", lacking[code]);
     refuse(g, "the type numbered %" PRId64 " is not supported", code);
@@ -87,6 +88,34 @@ void write_element(enum type type, void *data, int64_t index, union number value
         memcpy(to, &(double){value.real}, 8);
     else
         memcpy(to, &value, (size_t)facts[type].bytes);
+}
+
+// With no branch, so that the host's compiler can vectorise it.
+static float half_value(uint32_t half) {
+    union {
+        uint32_t bits;
+        float real;
+    } number = {(half & 0x7fff) << 13};
+    number.real *= 0x1p112f;
+    number.bits |= (half & 0x8000) << 16 | ((half & 0x7c00) == 0x7c00 ? 0x7f800000 : 0);
+    return number.real;
+}
+
+void widen_reals(enum type type, const void *data, int64_t first, int64_t count, float *to) {
+    if (type == TYPE_F32)
+        memcpy(to, (const char *)data + first * 4, (size_t)count * 4);
+    else if (type == TYPE_F16)
+        for (int64_t index = first; index < first + count; index++)
+            to[index - first] = half_value(READ(uint16_t));
+    else
+        for (int64_t i = 0; i < count; i++)
+            to[i] = is_real_type(type) ? read_element(type, data, first + i).real
+                                       : (float)read_element(type, data, first + i).integer;
+}
+
+void widen_bfloat16(const void *data, int64_t first, int64_t count, float *to) {
+    for (int64_t index = first; index < first + count; index++)
+        memcpy(&to[index - first], &(uint32_t){(uint32_t)READ(uint16_t) << 16}, 4);
 }
 
 int64_t shape_elements(struct shape shape) {

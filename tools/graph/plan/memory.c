@@ -4,7 +4,6 @@
 // not fit goes to DDR. With several cores all do, since that is how cores exchange them.
 #include "tools/graph/plan/plan.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { ALIGNMENT = 32, LEFT_FOR_C = 64 << 10 };
@@ -95,46 +94,6 @@ static void place_activation(struct graph *g, struct area *ocm, struct area *ddr
             "the activations need more than 2 GiB at once, which is the limit");
 }
 
-static void narrow_elements(struct graph *g, const struct tensor *x, void *to) {
-    const struct type_facts *facts = type_facts(x->type);
-    for (int64_t i = 0, count = shape_elements(x->shape); i < count; i++) {
-        union number value = read_element(x->type, x->data, i);
-        REQUIRE(g,
-                facts->kind == KIND_REAL ||
-                    (value.integer >= facts->least && value.integer <= facts->greatest),
-                "the constant %" PRId64 " does not fit the 32 bits in which int64 is computed",
-                value.integer);
-        write_element(facts->kind == KIND_REAL ? TYPE_F32 : TYPE_I32, to, i, value);
-    }
-}
-
-static void place_constant(struct graph *g, struct tensor *x) {
-    if (!x || x->place || !x->is_constant)
-        return;
-    isa_bytes *weights = &g->program->weights;
-    int64_t bytes = tensor_bytes(x);
-    x->place = PLACE_WEIGHTS;
-    x->offset = (int64_t)weights->count;
-    REQUIRE(g, x->offset + bytes <= MAX_WEIGHT_BYTES,
-            "the weights take more than %d MiB, which is the limit", MAX_WEIGHT_BYTES >> 20);
-    const void *data = fold(g, x);
-    isa_bytes_append(g->pool, weights, NULL, (size_t)aligned_bytes(bytes));
-    if (type_facts(x->type)->bytes > device_bytes(x->type))
-        narrow_elements(g, x, weights->items + x->offset);
-    else if (bytes)
-        memcpy(weights->items + x->offset, data, (size_t)bytes);
-    forget_data(g, x);
-}
-
-static void place_constants(struct graph *g, const struct stage *stage) {
-    expr_list parts = stage_parts(g, stage);
-    ISA_EACH (part, &parts)
-        place_constant(g, (*part)->tensor);
-    isa_clear(g->pool, &parts);
-    for (size_t i = 0; stage->call && i < stage->call->inputs.count; i++)
-        place_constant(g, stage->call->inputs.items[i]);
-}
-
 void place_tensors(struct graph *g) {
     struct area ocm = {.limit = g->request->machine.cores == 1 ? usable_ocm(g) * 5 / 8 : -1,
                        .peak = &g->activation_bytes};
@@ -144,9 +103,7 @@ void place_tensors(struct graph *g) {
             isa_push(g->pool, &ocm.greedy, *stage);
     for (size_t now = 0; now < g->stages.count; now++) {
         const struct stage *stage = g->stages.items[now];
-        report_progress(g, "rounding weights", now, g->stages.count);
         g->layer = stage->layer;
-        place_constants(g, stage);
         if (stage->target)
             place_activation(g, &ocm, &ddr, stage->target, now);
         for (size_t i = 0; stage->call && i < stage->call->outputs.count; i++)

@@ -23,7 +23,11 @@ void choose_layouts(struct graph *g);
 // The axis that is `position`th in memory, from the outermost.
 int axis_at(int position, int rank, int inner_axis);
 
-// ---- memory.c: puts each tensor in OCM or DDR, and packs the weights
+// ---- constants.c: packs the weights
+
+void place_constants(struct graph *g);
+
+// ---- memory.c: puts each other tensor in OCM or DDR
 
 void place_tensors(struct graph *g);
 // The OCM that one stage may use for the parts of tensors that it brings in.

@@ -13,6 +13,7 @@
 void recognise_attention(struct graph *g, struct stage *stage);
 void recognise_norm(struct graph *g, struct stage *stage);
 void recognise_softmax(struct graph *g, struct stage *stage);
+void recognise_table(struct graph *g, struct stage *stage);
 void recognise_linear(struct graph *g, struct stage *stage);
 void recognise_pair(struct graph *g, struct stage *stage);
 void recognise_rotary(struct graph *g, struct stage *stage);
@@ -138,6 +139,7 @@ struct linear_step {
 
 // `x` is over the axes of `shape`: columns and depth.
 struct weights *round_weights(struct graph *g, struct expr *x, struct shape shape);
+struct tensor *steps_of(struct graph *g, struct weights *weights);
 // Each column's scale and bias, as the routine takes them.
 struct tensor *describe_columns(struct graph *g, struct weights *weights, struct chain chain);
 struct call linear_call(struct graph *g, const struct linear_step *step);

@@ -74,6 +74,7 @@ void recognise_sequences(struct graph *g) {
         return;
     ISA_EACH (stage, &g->stages)
         widen((*stage)->target);
+    run_pass(g, recognise_table);
     run_pass(g, recognise_attention);
     run_pass(g, recognise_rotary);
     run_pass(g, recognise_norm);

@@ -1,10 +1,12 @@
 // Rounds a linear layer's weights to int8, with a step for each column. That waits until they are
-// placed, so that only one layer's are in memory beside the binary's.
+// placed, and takes a block of columns at a time, so the model's own are never all in memory.
 #include "tools/graph/sequences/layers.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { LEAST_EXPONENT = -126, NOT_FINITE = 10000, COLUMNS_AT_ONCE = 16 };
+enum { LEAST_EXPONENT = -126, NOT_FINITE = 10000, NOT_FINITE_BITS = 0x7f800000 };
+enum { BLOCK = 64, RELEASE_AFTER = 1 << 22 }; // columns; weights
 
 // As in <epu/sequence/product.h>.
 struct column {
@@ -16,47 +18,92 @@ struct column_recipe {
     struct chain chain;
 };
 
-// ONNX's weights are usually transposed, so neighbouring columns are read together.
-static void read_columns(const struct weights *weights, int64_t first, int64_t count, float *to) {
-    const struct strided *from = &weights->source;
-    for (int64_t k = 0; k < weights->depth; k++)
-        for (int64_t i = 0; i < count; i++) {
-            int64_t at = from->start + (first + i) * from->steps.size[0] + k * from->steps.size[1];
-            to[i * weights->depth + k] =
-                read_element(from->tensor->type, from->tensor->data, at).real;
-        }
+// Magnitudes order as their bits do, with NaN last, and the host can vectorise integers' maxima.
+static int32_t greater_bits(int32_t peak, float x) {
+    int32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (bits & INT32_MAX) > peak ? bits & INT32_MAX : peak;
 }
 
-// Returns the step, which is not finite if a weight is not.
-static float round_column(struct weights *weights, const float *reals, int8_t *to) {
-    float peak = 0, check = 0;
-    for (int64_t k = 0; k < weights->depth; k++) {
-        peak = fabsf(reals[k]) > peak ? fabsf(reals[k]) : peak;
-        check += reals[k] * 0;
+// Notes the column's step, which is not finite if a weight is not. Returns its inverse, or 0.
+static double choose_step(struct weights *weights, int64_t column, int32_t peak_bits) {
+    float peak;
+    memcpy(&peak, &peak_bits, sizeof peak);
+    weights->steps[column] = peak_bits < NOT_FINITE_BITS ? peak / INT8_MAX : NAN;
+    return peak_bits && peak_bits < NOT_FINITE_BITS ? INT8_MAX / (double)peak : 0;
+}
+
+static int8_t rounded(float weight, double inverse) {
+    return (int8_t)((int)(weight * inverse + 128.5) - 128);
+}
+
+static void round_column(struct graph *g, struct weights *weights, int64_t column, float *reals,
+                         int8_t *restrict to) {
+    const struct strided *from = &weights->source;
+    int64_t depth = weights->depth, start = from->start + column * from->steps.size[0];
+    int64_t run = from->steps.size[1] == 1 ? depth : 1;
+    for (int64_t k = 0; k < depth; k += run)
+        read_reals(g, from->tensor, start + k * from->steps.size[1], run, reals + k);
+    int32_t peak = 0;
+    for (int64_t k = 0; k < depth; k++)
+        peak = greater_bits(peak, reals[k]);
+    double inverse = choose_step(weights, column, peak);
+    if (inverse > 0)
+        for (int64_t k = 0; k < depth; k++)
+            to[k] = rounded(reals[k], inverse);
+}
+
+// ONNX's weights are usually transposed, so that a block of columns lies side by side.
+static void round_block(struct graph *g, struct weights *weights, int64_t first, float *reals,
+                        int8_t *restrict to) {
+    const struct strided *from = &weights->source;
+    int64_t depth = weights->depth;
+    int32_t peaks[BLOCK] = {0};
+    double inverses[BLOCK];
+    for (int64_t k = 0; k < depth; k++)
+        read_reals(g, from->tensor, from->start + first + k * from->steps.size[1], BLOCK,
+                   reals + k * BLOCK);
+    for (int64_t k = 0; k < depth; k++)
+        for (int i = 0; i < BLOCK; i++)
+            peaks[i] = greater_bits(peaks[i], reals[k * BLOCK + i]);
+    for (int i = 0; i < BLOCK; i++)
+        inverses[i] = choose_step(weights, first + i, peaks[i]);
+    for (int64_t top = 0; top < depth; top += BLOCK) {
+        int64_t end = least_of(top + BLOCK, depth);
+        for (int i = 0; i < BLOCK; i++)
+            if (inverses[i] > 0)
+                for (int64_t k = top; k < end; k++)
+                    to[i * depth + k] = rounded(reals[k * BLOCK + i], inverses[i]);
     }
-    if (check != 0 || peak == 0)
-        return check;
-    double inverse = INT8_MAX / (double)peak;
-    int64_t sum = 0;
-    for (int64_t k = 0; k < weights->depth; k++) {
-        to[k] = (int8_t)((int)(reals[k] * inverse + 128.5) - 128);
-        sum += to[k] < 0 ? -to[k] : to[k];
-    }
-    weights->greatest_sum = greatest_of(weights->greatest_sum, sum);
-    return peak / INT8_MAX;
+}
+
+static int32_t sum_of_magnitudes(const int8_t *column, int64_t depth) {
+    int32_t sum = 0;
+    for (int64_t k = 0; k < depth; k++)
+        sum += column[k] < 0 ? -column[k] : column[k];
+    return sum;
 }
 
 static void fill_weights(struct graph *g, void *recipe, void *data) {
     struct weights *weights = recipe;
-    float *reals = isa_pool_array(g->pool, float, COLUMNS_AT_ONCE *(size_t)weights->depth);
-    weights->steps = NEW(g, float, (size_t)weights->columns);
-    fold(g, weights->source.tensor);
-    for (int64_t first = 0; first < weights->columns; first += COLUMNS_AT_ONCE) {
-        int64_t count = least_of(COLUMNS_AT_ONCE, weights->columns - first);
-        read_columns(weights, first, count, reals);
+    int64_t depth = weights->depth, columns = weights->columns, unreleased = 0;
+    float *reals = isa_pool_array(g->pool, float, BLOCK *(size_t)depth);
+    weights->steps = NEW(g, float, (size_t)columns);
+    for (int64_t first = 0, count; first < columns; first += count) {
+        int8_t *to = (int8_t *)data + first * depth;
+        count = weights->source.steps.size[0] == 1 && first + BLOCK <= columns ? BLOCK : 1;
+        if (count == BLOCK)
+            round_block(g, weights, first, reals, to);
+        else
+            round_column(g, weights, first, reals, to);
         for (int64_t i = 0; i < count; i++)
-            weights->steps[first + i] = round_column(weights, reals + i * weights->depth,
-                                                     (int8_t *)data + (first + i) * weights->depth);
+            weights->greatest_sum =
+                greatest_of(weights->greatest_sum, sum_of_magnitudes(to + i * depth, depth));
+        // Transposed, every block reads from most of the pages.
+        if (weights->source.steps.size[1] == 1 && (unreleased += depth) > RELEASE_AFTER) {
+            release_pages(weights->source.tensor);
+            unreleased = 0;
+        }
     }
     forget_data(g, weights->source.tensor);
     isa_pool_release(g->pool, reals);
@@ -83,6 +130,20 @@ struct weights *round_weights(struct graph *g, struct expr *x, struct shape shap
     weights->rounded =
         filled_later(g, TYPE_I8, SHAPE(shape.size[0], shape.size[1]), fill_weights, weights);
     return weights;
+}
+
+static void fill_steps(struct graph *g, void *recipe, void *data) {
+    const struct weights *weights = recipe;
+    if (!weights->steps)
+        fold(g, weights->rounded);
+    memcpy(data, weights->steps, (size_t)weights->columns * sizeof *weights->steps);
+}
+
+struct tensor *steps_of(struct graph *g, struct weights *weights) {
+    void **memo = memo_of(g, weights->rounded, NULL, NULL, weights);
+    if (!*memo)
+        *memo = filled_later(g, TYPE_F32, SHAPE(weights->columns), fill_steps, weights);
+    return *memo;
 }
 
 static struct column column_of(double scale, float bias) {

@@ -30,6 +30,9 @@ epu_binary *epu_session_build(epu_session *session, const char *path, char **opt
                               epu_input_source *inputs, epu_build_watcher *watcher,
                               epu_error *error);
 const void *epu_binary_bytes(const epu_binary *binary, size_t *size);
+// Leaves the binary empty: the program takes its bytes, so a model's weights are held once.
+epu_program *epu_session_load(epu_session *session, epu_binary *binary, const char *name,
+                              epu_error *error);
 void epu_binary_free(epu_binary *binary);
 
 // Clears the OCM in which compiled code keeps the kernel's indexed tensors, so that what it leaves

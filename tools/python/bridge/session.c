@@ -12,7 +12,7 @@
 #include <string.h>
 
 struct epu_binary {
-    struct driver_binary built;
+    struct isa_buffer built;
 };
 
 static bool open_host(epu_session *session, int argc, char **argv, epu_error *error) {
@@ -89,12 +89,17 @@ epu_binary *epu_session_build(epu_session *session, const char *path, char **opt
 
 const void *epu_binary_bytes(const epu_binary *binary, size_t *size) {
     *size = binary->built.size;
-    return binary->built.bytes;
+    return binary->built.data;
+}
+
+epu_program *epu_session_load(epu_session *session, epu_binary *binary, const char *name,
+                              epu_error *error) {
+    return emu_take_binary(session->host->device, &binary->built, name, error);
 }
 
 void epu_binary_free(epu_binary *binary) {
     if (binary)
-        driver_binary_free(&binary->built);
+        isa_buffer_free(&binary->built);
     free(binary);
 }
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TextIO, cast
 
+from . import weightless
 from .errors import Error
 
 _OPSET = 20
@@ -94,10 +95,12 @@ class Export:
     keys: list[str]
     writes: dict[str, Any]
     """The output for each argument that it writes to."""
+    stand_ins: list[Any]
+    """For the weights that it lacks."""
 
     def save(self, path: str) -> None:
         with _quiet():
-            self.program.save(path, external_data=True)
+            weightless.save(self.program.model, path, self.stand_ins)
 
 
 def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export:
@@ -107,6 +110,7 @@ def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export
         with (
             _quiet(),
             _evaluating(module),
+            weightless.standing_in(module) as stand_ins,
             module.register_forward_pre_hook(watcher.enter, with_kwargs=True),
             module.register_forward_hook(watcher.leave),
         ):
@@ -127,7 +131,8 @@ def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export
     outputs = list(program.model.graph.outputs)
     count = len(outputs) - len(watcher.written)
     keys = watcher.keys if len(watcher.keys) == count else []
-    return Export(program, outputs[:count], keys, dict(zip(watcher.written, outputs[count:])))
+    writes = dict(zip(watcher.written, outputs[count:]))
+    return Export(program, outputs[:count], keys, writes, stand_ins)
 
 
 def is_scattered(output: Any) -> bool:

@@ -110,7 +110,8 @@ class Kernel:
     def save(self, path: Path) -> None:
         """Writes the binary, which `epu run` and `epu debug` take. A model's is for its last call."""
         with self.device.session.lock:
-            write_file(path, self._placed().binary())
+            binary = self._placed().binary()
+            write_file(path, binary if isinstance(binary, bytes) else binary.contents())
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.device.session.lock:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import _epu_system
 
-from . import pytorch
+from . import pytorch, weightless
 from .device import Device
 from .entry import Program
 from .errors import Error, suggestion
@@ -37,6 +37,7 @@ class BuildOptions(TypedDict, total=False):
     dims: Mapping[str, int]
     operators: Mapping[str, Path]
     in_place: Mapping[str, str]
+    random_weights: bool
     emit: Path
     outputs: Sequence[str]
 
@@ -103,6 +104,7 @@ def _program_options(options: BuildOptions) -> list[str]:
 def _model_options(options: BuildOptions) -> list[str]:
     words = [f"--precision={options['precision']}"] if "precision" in options else []
     words += [f"--emit={os.path.abspath(options['emit'])}"] if "emit" in options else []
+    words += ["--random-weights"] if options.get("random_weights") else []
     for name, shape in options.get("shapes", {}).items():
         words.append(
             f"--shape={name}={shape if isinstance(shape, str) else 'x'.join(map(str, shape))}"
@@ -122,6 +124,11 @@ def _refuse_idle(options: BuildOptions, idle: Sequence[str], what: str) -> None:
 def source_of(program: object, options: BuildOptions) -> Source:
     if pytorch.is_module(program):
         _refuse_idle(options, [*_PROGRAM_NAMES, "shapes", "dims"], "a module")
+        if weightless.lacks_weights(program) and not options.get("random_weights"):
+            raise Error(
+                f"{type(program).__name__} has tensors on the meta device, which hold no data. "
+                "To time it without them, add random_weights=True"
+            )
         return pytorch.Module(program, _model_options(options), options.get("outputs"))
     if not isinstance(program, (str, os.PathLike)):
         raise Error(f"a program is a path or a PyTorch module, not a {type(program).__name__}")

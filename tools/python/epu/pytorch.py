@@ -87,7 +87,7 @@ class Module(Source):
         return self._exported[key]
 
     def _export(self, inputs: dict[str, Any], by_position: int) -> Model:
-        examples = {name: _example(value) for name, value in inputs.items()}
+        examples = {name: _example(value, self.module) for name, value in inputs.items()}
         exported = exporting.export(self.module, examples, by_position)
         for output, name in zip(exported.results, self._output_names(exported)):
             output.name = name
@@ -123,11 +123,15 @@ def _outline(name: str, value: Any) -> tuple[tuple[int, ...], str]:
     return tuple(array.shape), str(array.dtype).removeprefix("torch.").replace("float64", "float32")
 
 
-def _example(value: Any) -> Any:
-    """NumPy's default float becomes PyTorch's."""
-    array = as_array(value)
+def _example(value: Any, module: Any) -> Any:
+    """NumPy's default float becomes PyTorch's, and float32 stands for bfloat16, which it lacks."""
+    torch, array = sys.modules["torch"], as_array(value)
     dtype = np.dtype(np.float32) if array.dtype == np.float64 else array.dtype.newbyteorder("=")
-    return sys.modules["torch"].from_numpy(np.array(array, dtype, order="C"))
+    example = torch.from_numpy(np.array(array, dtype, order="C"))
+    if isinstance(value, torch.Tensor) and value.dtype == torch.bfloat16:
+        return example.bfloat16()
+    takes_bfloat16 = {each.dtype for each in module.parameters()} == {torch.bfloat16}
+    return example.bfloat16() if takes_bfloat16 and dtype == np.float32 else example
 
 
 class _Exports(Placement):

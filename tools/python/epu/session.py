@@ -25,6 +25,7 @@ _STOPS = {
 
 # Advice that the C tools give, and what a Python user needs to hear besides.
 _ADVICE = {
+    "add --random-weights": "add random_weights=True",
     "run make again": "install epu again",
     "<epu/stream.h>": "<epu/stream.h>, or in Python with epu.stream_in",
     "a large array static,": "a large array static, or in Python with epu.shared,",
@@ -40,6 +41,19 @@ def _for_python(message: str) -> str:
 def _printer() -> Callable[[Pointer, Pointer, int], None]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     return lambda _, bytes_, length: progress.write(decoder.decode(ffi.unpack(bytes_, length)))
+
+
+class Binary:
+    """What a build gives. Loading takes its bytes, so that a model's weights are held once."""
+
+    def __init__(self, pointer: Pointer) -> None:
+        self.pointer = ffi.gc(pointer, lib.epu_binary_free)
+
+    def contents(self) -> Any:
+        """Something that holds the bytes, until the binary is loaded."""
+        size = ffi.new("size_t *")
+        start = lib.epu_binary_bytes(self.pointer, size)
+        return ffi.buffer(ffi.gc(start, lambda _: self), size[0])
 
 
 class Session:
@@ -102,8 +116,7 @@ class Session:
                 trap.file, trap.line = scratch.without_folders(text(found.file)), found.line
         return trap
 
-    def build(self, path: str, options: Sequence[str], inputs: InputSource | None = None) -> Any:
-        """The binary, as something that holds bytes."""
+    def build(self, path: str, options: Sequence[str], inputs: InputSource | None = None) -> Binary:
         words, callbacks, status = Words(options), Callbacks(), ["compiling"]
 
         def note(_: Pointer, step: Pointer, done: int, total: int) -> None:
@@ -118,22 +131,23 @@ class Session:
             built = lib.epu_session_build(
                 self.pointer, c_string(path), words.pointer, source, watcher, self.error
             )
-        owner = ffi.gc(built, lib.epu_binary_free)
+        binary = Binary(built)
         failure = None if built else self.failure()
         callbacks.raise_kept()
         if failure:
             raise failure
         self._warn()
-        size = ffi.new("size_t *")
-        start = lib.epu_binary_bytes(built, size)
-        return ffi.buffer(ffi.gc(start, lambda _: ffi.release(owner)), size[0])
+        return binary
 
-    def load(self, binary: Any, name: str) -> Pointer:
+    def load(self, binary: Binary | bytes, name: str) -> Pointer:
         self.settle_stats()
         while self.retired:
             lib.epu_unload(self.retired.pop())
-        data = ffi.from_buffer(binary)
-        program = lib.epu_load(self.device, data, len(data), c_string(name), self.error)
+        if isinstance(binary, Binary):
+            program = lib.epu_session_load(self.pointer, binary.pointer, c_string(name), self.error)
+        else:
+            data = ffi.from_buffer(binary)
+            program = lib.epu_load(self.device, data, len(data), c_string(name), self.error)
         if not program:
             raise self.failure()
         return program

@@ -30,7 +30,7 @@ class Placement(ABC):
 
     @abstractmethod
     def binary(self) -> Any:
-        """The bytes of the kernel for the last call."""
+        """The kernel for the last call, as bytes or a Binary."""
 
 
 class Source(ABC):
@@ -81,8 +81,9 @@ class Built(Source):
         has_moved = os.getcwd() != self.folder
         path = os.path.join(self.folder, self.path) if has_moved else self.path
         binary = session.build(path, self.options)
-        if len(binary) <= _KEPT_BYTES:  # a model's weights are better read again than held twice
-            self.kept[session.lrm_limit] = bytes(binary)
+        contents = binary.contents()
+        if len(contents) <= _KEPT_BYTES:  # a model's weights are better read again than held twice
+            self.kept[session.lrm_limit] = bytes(contents)
         return binary
 
     def place_in(self, program: Program) -> Fixture:
