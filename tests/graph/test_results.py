@@ -69,6 +69,30 @@ class Tiling(GraphTest):
             self.movements(), *CRAMPED, "--cores", "3", "--target", "perform", "--check"
         )
 
+    def test_parts_of_a_sequence(self):
+        g, x = Graph(), self.reals(3, 7)
+        g.input("x", x)
+        for name, operands, attributes, position, wanted in [
+            ("chunk", [np.int64(3)], {"axis": -1}, 1, x[:, 3:6]),
+            ("last", [np.int64(3)], {"axis": 1}, -1, x[:, 6:]),
+            ("sizes", [np.array([1, 0, 4, 2])], {"axis": 1}, 2, x[:, 1:5]),
+            ("unbind", [], {"keepdims": 0}, 2, x[2]),
+            ("kept", [], {}, 1, x[1:2]),
+        ]:
+            parts = g.SplitToSequence("x", *operands, **attributes)
+            g.expect(name, g.SequenceAt(parts, np.int64(position)), wanted)
+        self.check(g)
+
+    def test_other_uses_of_a_sequence_are_refused(self):
+        for use, message in [
+            (lambda g, parts: g.Neg(parts), "is a sequence, which only SequenceAt"),
+            (lambda g, parts: g.SequenceAt(parts, np.int64(3)), "a sequence of 3"),
+            (lambda g, parts: g.SequenceAt("x", np.int64(0)), "is not a sequence"),
+        ]:
+            g = Graph()
+            g.expect("y", use(g, g.SplitToSequence(g.input("x", self.reals(3)))), [])
+            self.refused(g, message)
+
 
 class Products(GraphTest):
     def test_integer_products_are_exact(self):

@@ -126,6 +126,7 @@ void import_outputs(struct scope *scope) {
         const Onnx__TypeProto__Tensor *declared =
             begin_argument(g, "output", scope->graph->output[i]);
         struct tensor *value = resolve_name(scope, name);
+        REQUIRE(g, !value->sequence, "it is a sequence, which only SequenceAt may read");
         enum type type =
             declared && declared->elem_type ? type_from_onnx(g, declared->elem_type) : value->type;
         REQUIRE(g, type == value->type, "it is declared as %s, but its node gives %s",

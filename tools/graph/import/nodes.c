@@ -110,6 +110,7 @@ tensor_list lower_subgraph(struct node *node, const char *attribute, tensor_list
     for (size_t i = 0; i < graph->n_output; i++) {
         struct tensor *output = resolve_name(scope, text_or_empty(graph->output[i]->name));
         REQUIRE(g, output, "an output of its `%s` is left out", attribute);
+        REQUIRE(g, !output->sequence, "an output of its `%s` is a sequence", attribute);
         isa_push(g->pool, &outputs, output);
     }
     scope->importer->nesting--;
@@ -176,6 +177,10 @@ static void lower_node(struct scope *scope, const Onnx__NodeProto *proto) {
         REQUIRE(g, !node.inputs[i] || !node.inputs[i]->is_padded || is_operator(&node, "Identity"),
                 "the size of its input `%s` depends on the data, which is not supported. Make "
                 "that an output of the graph, or declare its shape",
+                printable(g, proto->input[i]));
+    for (size_t i = is_operator(&node, "SequenceAt"); i < proto->n_input; i++)
+        REQUIRE(g, !node.inputs[i] || !node.inputs[i]->sequence,
+                "its input `%s` is a sequence, which only SequenceAt may read",
                 printable(g, proto->input[i]));
     import_attributes(&node, proto);
     apply_operator(&node, proto);

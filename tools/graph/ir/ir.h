@@ -305,6 +305,7 @@ struct tensor {
     bool is_updated; // an argument that is both read and written
     bool is_padded;  // its true size depends on the data, so only the caller may read it
     bool is_pinned;  // it must be in memory, in its present order
+    const struct sequence *sequence;   // if it has no elements, and stands for a list of tensors
     const struct quantised *quantised; // the integers that DequantizeLinear made it from
     const struct rounding *rounding;   // how it was last rounded for the MAC units
     const struct meaning *meaning;

@@ -45,6 +45,59 @@ static void lower_split(struct node *node) {
     REQUIRE(g, start == total, "its sizes add up to less than %" PRId64, total);
 }
 
+// What PyTorch makes of chunk, split and unbind. A part is cut when it is asked for.
+struct sequence {
+    struct tensor *whole;
+    int axis;
+    int64_t count, size;  // of the parts, of which the last may be less
+    const int64_t *sizes; // or each has its own
+    bool keeps_axis;
+};
+
+static void lower_split_to_sequence(struct node *node) {
+    struct graph *g = node->g;
+    struct tensor *x = input(node, 0), *split = optional_input(node, 1);
+    struct sequence *parts = NEW(g, struct sequence, 1);
+    *parts = (struct sequence){x, axis_attribute(node, 0, x->shape.rank), .size = 1,
+                               .keeps_axis = integer_attribute(node, "keepdims", 1) || split};
+    int64_t total = x->shape.size[parts->axis];
+    if (split && split->shape.rank) {
+        struct integers sizes = constant_integers(g, split);
+        int64_t sum = 0;
+        for (int i = 0; i < sizes.count; i++) {
+            REQUIRE(g, sizes.items[i] >= 0, "a size is negative");
+            sum += sizes.items[i];
+        }
+        REQUIRE(g, sum == total, "its sizes do not add up to %" PRId64, total);
+        parts->sizes = sizes.items;
+        parts->count = sizes.count;
+    } else {
+        parts->size = split ? constant_integer(g, split) : 1;
+        REQUIRE(g, parts->size > 0, "its size is not positive");
+        parts->count = divide_up(total, parts->size);
+    }
+    set_output(node, 0, constant_tensor(g, x->type, SHAPE(0), ""));
+    node->outputs[0]->sequence = parts;
+}
+
+static void lower_sequence_at(struct node *node) {
+    struct graph *g = node->g;
+    const struct sequence *parts = input(node, 0)->sequence;
+    REQUIRE(g, parts, "its input is not a sequence");
+    int64_t at = constant_integer(g, input(node, 1));
+    REQUIRE(g, at >= -parts->count && at < parts->count,
+            "the position %" PRId64 " is outside a sequence of %" PRId64, at, parts->count);
+    at += at < 0 ? parts->count : 0;
+    int64_t start = parts->sizes ? 0 : at * parts->size;
+    for (int64_t i = 0; parts->sizes && i < at; i++)
+        start += parts->sizes[i];
+    int64_t rest = parts->whole->shape.size[parts->axis] - start;
+    int64_t size = parts->sizes ? parts->sizes[at] : least_of(parts->size, rest);
+    set_output(node, 0,
+               parts->keeps_axis ? sliced(g, parts->whole, parts->axis, start, size)
+                                 : picked(g, parts->whole, parts->axis, start));
+}
+
 static int64_t slice_limit(int64_t position, int64_t size, int64_t least, int64_t greatest) {
     return greatest_of(least, least_of(position < 0 ? position + size : position, greatest));
 }
@@ -189,9 +242,12 @@ const struct operator_entry layout_operators[] = {
     {"Concat", lower_concat, .most_inputs = ANY_NUMBER},
     {"DepthToSpace", lower_depth_to_space, .most_inputs = 1},
     {"Pad", lower_pad, .most_inputs = 4},
+    {"SequenceAt", lower_sequence_at, .most_inputs = 2, .note = "At a constant position"},
     {"Slice", lower_slice, .most_inputs = 5},
     {"SpaceToDepth", lower_space_to_depth, .most_inputs = 1},
     {"Split", lower_split, .most_inputs = 2},
+    {"SplitToSequence", lower_split_to_sequence, .most_inputs = 2,
+     .note = "Only SequenceAt may read it"},
     {"Tile", lower_tile, .most_inputs = 2},
     {"Transpose", lower_transpose, .most_inputs = 1},
     {"Trilu", lower_trilu, .most_inputs = 2},
