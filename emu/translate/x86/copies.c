@@ -8,6 +8,9 @@
 // that it writes, and all of them are noted when anything else has run. A look-up that finds its
 // table in doubt has it compared and copied again. If that fails, or is needed too often to pay,
 // the run takes its detour, and in the end the block is translated without copies.
+//
+// Where a register has the table's address, the copy follows that register.
+#include "emu/machine/device.h"
 #include "emu/translate/x86/translation.h"
 
 #include <string.h>
@@ -36,52 +39,72 @@ static bool is_same_in_all_pes(const struct emu_core *core, uint32_t address, ui
     return true;
 }
 
+// Turns the banks that have been written into the copies that are stale.
+static void sort_doubts(struct x86_tables *tables) {
+    for (size_t slot = 0; slot < tables->copy_count; slot++)
+        if (tables->doubts & tables->copies[slot].doubts)
+            tables->doubts |= doubt_of(slot);
+    tables->doubts &= ~(uint64_t)ALL_BANKS;
+}
+
 static bool renew(const struct emu_core *core, const struct emu_op *op, struct x86_tables *tables,
                   uint32_t slot) {
-    (void)op;
-    for (size_t other = 0; other < tables->copy_count; other++)
-        if (tables->doubts & tables->copies[other].banks)
-            tables->doubts |= doubt_of(other);
-    tables->doubts &= ~(uint64_t)ALL_BANKS;
     struct table_copy *copy = &tables->copies[slot];
-    if (copy->credit < 0)
+    uint32_t address = copy->base == ISA_ZERO ? copy->address : core->state.scalars[copy->base];
+    if (copy->credit < 0 || address % 4 || address > core->lrm_bytes - 4 * copy->count)
         return false;
     copy->credit -= 1 + copy->count / WORDS_FOR_A_USE;
-    if (!is_same_in_all_pes(core, copy->address, copy->count))
+    if (!is_same_in_all_pes(core, address, copy->count))
         return false;
     for (uint32_t word = 0; word < copy->count; word++)
-        copy->words[word] = *emu_lrm_row(core, 0, copy->address + 4 * word);
+        copy->words[word] = *emu_lrm_row(core, 0, address + 4 * word);
+    copy->address = address;
+    copy->doubts =
+        doubt_of(slot) |
+        isa_demand(&core->device->machine, &op->instruction, core->state.scalars).banks_read;
+    sort_doubts(tables);
     tables->doubts &= ~doubt_of(slot);
     return true;
 }
 
-const struct table_copy *x86_find_copy(const struct translation *translation, uint32_t address,
-                                       uint32_t words, uint16_t banks) {
+const struct table_copy *x86_find_copy(const struct translation *translation,
+                                       const struct emu_op *op, uint32_t address, uint32_t words) {
     struct x86_tables *tables = translation->tables;
+    uint8_t base = op->fixed_demand ? ISA_ZERO : op->instruction.operands[1].part[0].reg;
     if (translation->block->patience <= 0 || words > MOST_COPIED_WORDS ||
         !is_same_in_all_pes(translation->core, address, words))
         return NULL;
     struct table_copy *copy = tables->copies;
     for (; copy < tables->copies + tables->copy_count; copy++)
-        if (copy->address == address && copy->count == words)
+        if (copy->base == base && copy->count == words &&
+            (base != ISA_ZERO || copy->address == address))
             return copy;
     if (tables->copy_count == MOST_COPIES)
         return NULL;
-    tables->doubts |= doubt_of(tables->copy_count++);
-    copy->address = address;
-    copy->count = words;
-    copy->banks = banks;
-    copy->credit = FIRST_CREDIT;
+    *copy = (struct table_copy){.base = base,
+                                .address = address,
+                                .count = words,
+                                .doubts = doubt_of(tables->copy_count++),
+                                .credit = FIRST_CREDIT};
+    tables->doubts |= copy->doubts;
     return copy;
 }
+
+#define COPY_FIELD(field)                                                                          \
+    x86_memory(sizeof copy->field, TABLES, x86_in_tables(translation, &copy->field))
 
 void x86_check_copy(struct translation *translation, struct detour *detour, uint32_t index,
                     const struct table_copy *copy) {
     struct x86_emitter *out = &translation->emitter;
     size_t slot = (size_t)(copy - translation->tables->copies);
-    EMIT(out, ADD, x86_memory(8, TABLES, x86_in_tables(translation, &copy->credit)), IMM(1));
-    EMIT(out, MOV, REG(RAX), IMM(doubt_of(slot) | copy->banks));
-    EMIT(out, TEST, doubts(), REG(RAX));
+    EMIT(out, ADD, COPY_FIELD(credit), IMM(1));
+    EMIT(out, MOV, REG(RAX), COPY_FIELD(doubts));
+    EMIT(out, AND, REG(RAX), doubts());
+    if (copy->base != ISA_ZERO) {
+        EMIT(out, MOV, REG(ECX), scalar_home(copy->base));
+        EMIT(out, XOR, REG(ECX), COPY_FIELD(address));
+        EMIT(out, OR, REG(RAX), REG(RCX));
+    }
     size_t is_sure = x86_jump(out, HOST(JZ));
     EMIT(out, MOV, REG(RDX), x86_register(TABLES));
     EMIT(out, MOV, REG(ECX), IMM(slot));

@@ -21,21 +21,25 @@ static uint32_t bits_in_word(const struct emu_op *op) {
     return 2u / size_of(op);
 }
 
-bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op) {
-    uint32_t entries = entries_of(translation, op);
-    return op->fixed_demand && entries > 0 && x86_is_in_lrm(translation, op, entries);
-}
-
 struct look_up x86_plan_look_up(const struct translation *translation, const struct emu_op *op) {
     uint32_t address = x86_known_lrm_address(translation, op),
              entries = entries_of(translation, op);
     uint32_t words = (address % 4 + entries * size_of(op) + 3) / 4;
-    struct look_up plan = {
-        .copy = x86_find_copy(translation, address & ~3u, words, op->demand.banks_read)};
+    struct look_up plan = {.copy = x86_find_copy(translation, op, address & ~3u, words)};
     plan.permutes = plan.copy && translation->target->is_avx512 &&
                     words <= 1u << (PERMUTED_BITS + PERMUTE_LEVELS);
     plan.needs_no_check = plan.permutes && x86_upper_bound(translation, op, index_of(op)) < entries;
     return plan;
+}
+
+// A table whose address is in a register is reached only through a copy, and must start a word.
+bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op) {
+    uint32_t entries;
+    if (!is_known(translation, op->instruction.operands[3].part[0], &entries) || entries == 0 ||
+        !x86_is_in_lrm(translation, op, entries))
+        return false;
+    return op->fixed_demand ||
+           (skipped_of(translation, op) == 0 && x86_plan_look_up(translation, op).copy);
 }
 
 // ---- The check.

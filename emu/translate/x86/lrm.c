@@ -40,10 +40,10 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
     uint32_t bytes = translation->core->lrm_bytes;
     bool is_power_of_two = (bytes & (bytes - 1)) == 0;
     EMIT(out, TEST, address, IMM32(~((is_power_of_two ? bytes : ISA_MAX_LRM_BYTES) - size_of(op))));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+    x86_detour_if(translation, detour, HOST(JNZ));
     if (!is_power_of_two) {
         EMIT(out, CMP, address, IMM(bytes));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNB);
+        x86_detour_if(translation, detour, HOST(JNB));
     }
 
     // Its demand has one bank.
@@ -75,11 +75,10 @@ void x86_check_lrm_address(struct translation *translation, struct detour *detou
 static unsigned shift_by_position(struct slice *slice, const struct emu_op *op, unsigned check,
                                   unsigned a, bool left) {
     if (op->fixed_demand)
-        return slice_shift(slice, left ? ZYDIS_MNEMONIC_VPSLLD : ZYDIS_MNEMONIC_VPSRLD, a,
+        return slice_shift(slice, left ? HOST(VPSLLD) : HOST(VPSRLD), a,
                            x86_known_lrm_address(slice->translation, op) % 4 * 8);
-    unsigned count =
-        slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, BIT_POSITION));
-    return slice_combine(slice, left ? ZYDIS_MNEMONIC_VPSLLVD : ZYDIS_MNEMONIC_VPSRLVD, a, count);
+    unsigned count = slice_convert(slice, HOST(VPBROADCASTD), found_by(check, BIT_POSITION));
+    return slice_combine(slice, left ? HOST(VPSLLVD) : HOST(VPSRLVD), a, count);
 }
 
 static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, unsigned check) {
@@ -92,7 +91,7 @@ static x86_operand lrm_word(const struct slice *slice, const struct emu_op *op, 
 }
 
 static unsigned read_word(struct slice *slice, const struct emu_op *op, unsigned check) {
-    return slice_convert(slice, ZYDIS_MNEMONIC_VMOVDQA, lrm_word(slice, op, check));
+    return slice_convert(slice, HOST(VMOVDQA), lrm_word(slice, op, check));
 }
 
 unsigned x86_lrm_load(struct slice *slice, const struct emu_op *op, unsigned check) {
@@ -111,7 +110,7 @@ void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check,
                 ? slice_constant(slice,
                                  lowest_field(op)
                                      << x86_known_lrm_address(slice->translation, op) % 4 * 8)
-                : slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, FIELD));
+                : slice_convert(slice, HOST(VPBROADCASTD), found_by(check, FIELD));
         value = slice_merge(slice, field, shift_by_position(slice, op, check, value, true), old);
     }
     if (is_guarded)

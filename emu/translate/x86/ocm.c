@@ -1,14 +1,6 @@
-// Quick checks of OCM addresses, and a slice's tiles and gathers. Whatever lies in a guarded
+// Quick checks of OCM addresses, and a slice's tiles and broadcasts. Whatever lies in a guarded
 // window goes to its handler, which looks at the transfers one by one.
 #include "emu/translate/x86/slice.h"
-
-static x86_operand window_field(enum emu_channel_name channel, size_t field) {
-    return x86_memory(4, CORE,
-                      (int64_t)(offsetof(struct emu_core, guarded) +
-                                channel * sizeof(struct emu_window) + field));
-}
-
-#define WINDOW(channel, field) window_field(channel, offsetof(struct emu_window, field))
 
 static x86_operand past_rdx(x86_operand distance) {
     return distance.type == ZYDIS_OPERAND_TYPE_IMMEDIATE
@@ -40,7 +32,7 @@ static void check_window(struct translation *translation, struct detour *detour,
     EMIT(out, LEA, REG(ECX), past_rdx(reach));
     EMIT(out, SUB, REG(ECX), WINDOW(channel, start));
     EMIT(out, CMP, REG(ECX), limit);
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JB);
+    x86_detour_if(translation, detour, HOST(JB));
 }
 
 void x86_check_ocm_run(struct translation *translation, struct detour *detour,
@@ -53,7 +45,7 @@ void x86_check_ocm_run(struct translation *translation, struct detour *detour,
         EMIT(out, ADD, REG(EDX), offset);
     if (size_of(op) > 1) {
         EMIT(out, TEST, REG(DL), IMM(size_of(op) - 1));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+        x86_detour_if(translation, detour, HOST(JNZ));
     }
     if (reach.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         EMIT(out, CMP, REG(RDX), IMM(translation->core->ocm_bytes - reach.imm.s));
@@ -61,7 +53,7 @@ void x86_check_ocm_run(struct translation *translation, struct detour *detour,
         EMIT(out, LEA, REG(RCX), past_rdx(reach));
         EMIT(out, CMP, REG(RCX), IMM(translation->core->ocm_bytes));
     }
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNL);
+    x86_detour_if(translation, detour, HOST(JNL));
     check_window(translation, detour, EMU_DMA_IN, reach);
     if (op->schedule.writes_ocm)
         check_window(translation, detour, EMU_DMA_OUT, reach);
@@ -83,8 +75,7 @@ static x86_operand row_stride(struct translation *translation, const struct emu_
 // A column stride in a register will probably stay as it is now. The check makes sure.
 bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op) {
     const struct isa_instruction *instruction = &op->instruction;
-    if (isa_operand_role(instruction->form, op->schedule.writes_ocm) == ISA_ROLE_LRM ||
-        (has_row_stride(op) && translation->core->n < SHORTEST_ROW))
+    if (has_row_stride(op) && translation->core->n < SHORTEST_ROW)
         return false;
     return !instruction->form->operands[3] ||
            isa_operand_scalar(instruction, 3, translation->core->state.scalars) == size_of(op);
@@ -101,12 +92,13 @@ static void check_tile(struct translation *translation, struct detour *detour,
     unsigned column_stride = op->instruction.operands[3].part[0].reg;
     if (column_stride < ISA_SCALAR_REGISTERS) {
         EMIT(out, CMP, scalar_home(column_stride), IMM(size_of(op)));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+        x86_detour_if(translation, detour, HOST(JNZ));
+        detour->rests_on_guess = true;
     }
     if (has_row_stride(op)) {
         EMIT(out, MOV, own, row_stride(translation, op));
         EMIT(out, TEST, own, IMM(size_of(op) - 1));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+        x86_detour_if(translation, detour, HOST(JNZ));
         EMIT(out, IMUL, wide, wide, IMM(n - 1));
         EMIT(out, ADD, wide, IMM(n * size_of(op) - 1));
     }
@@ -199,68 +191,6 @@ void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check
     (slice->translation->target->is_avx512 ? store_masked : store_blended)(slice, op, check, value);
 }
 
-// ---- Gathers. A check leaves the addresses in its scratch row.
-
-// The host registers of a gather's check. NEAREST is the least distance past the window's start.
-enum { BASE, WINDOW_START, ONES, HIGHEST, NEAREST, ALL_BITS, ADDRESS, OFF, LIMIT };
-
-static void note_addresses(struct translation *translation, const struct step *step,
-                           int64_t offset) {
-    const struct emu_op *op = step->op;
-    struct x86_emitter *out = &translation->emitter;
-    unsigned guard = op->instruction.guard;
-    EMIT(out, VPADDD, VECTOR(ADDRESS), VECTOR(BASE),
-         lanes_at(translation, op->instruction.operands[1].part[0].reg, offset));
-    if (guard != ISA_ALWAYS) {
-        if (emu_negation(guard))
-            EMIT(out, VMOVDQA, VECTOR(OFF), lanes_at(translation, guard, offset));
-        else
-            EMIT(out, VPXOR, VECTOR(OFF), VECTOR(ONES), lanes_at(translation, guard, offset));
-        EMIT(out, VPANDN, VECTOR(ADDRESS), VECTOR(OFF), VECTOR(ADDRESS));
-    }
-    EMIT(out, VMOVDQA, scratch_at(translation, step->check, translation->target->bytes, offset),
-         VECTOR(ADDRESS));
-    EMIT(out, VPMAXUD, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(ADDRESS));
-    if (size_of(op) > 1)
-        EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(ADDRESS));
-    EMIT(out, VPSUBD, VECTOR(ADDRESS), VECTOR(ADDRESS), VECTOR(WINDOW_START));
-    if (guard != ISA_ALWAYS)
-        EMIT(out, VPOR, VECTOR(ADDRESS), VECTOR(ADDRESS), VECTOR(OFF));
-    EMIT(out, VPMINUD, VECTOR(NEAREST), VECTOR(NEAREST), VECTOR(ADDRESS));
-}
-
-// HIGHEST and NEAREST start at their limits, and an address that fails moves one of them.
-static void check_gather(struct translation *translation, struct detour *detour,
-                         const struct step *step) {
-    const struct emu_op *op = step->op;
-    struct x86_emitter *out = &translation->emitter;
-    x86_operand last = x86_constant(translation, translation->core->ocm_bytes - size_of(op));
-    EMIT(out, VPBROADCASTD, VECTOR(BASE),
-         x86_scalar_in_memory(translation, op->instruction.operands[1].part[1]));
-    EMIT(out, VPBROADCASTD, VECTOR(WINDOW_START), WINDOW(EMU_DMA_IN, start));
-    EMIT(out, VPBROADCASTD, VECTOR(ONES), x86_constant(translation, UINT32_MAX));
-    EMIT(out, VPBROADCASTD, VECTOR(HIGHEST), last);
-    EMIT(out, VPBROADCASTD, VECTOR(NEAREST), WINDOW(EMU_DMA_IN, bytes));
-    EMIT(out, VPXOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(ALL_BITS));
-    x86_visit_slices(translation, step, note_addresses);
-
-    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), x86_constant(translation, size_of(op) - 1u));
-    EMIT(out, VPAND, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(LIMIT));
-    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), last);
-    EMIT(out, VPXOR, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(LIMIT));
-    EMIT(out, VPBROADCASTD, VECTOR(LIMIT), WINDOW(EMU_DMA_IN, bytes));
-    EMIT(out, VPXOR, VECTOR(NEAREST), VECTOR(NEAREST), VECTOR(LIMIT));
-    EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(HIGHEST));
-    EMIT(out, VPOR, VECTOR(ALL_BITS), VECTOR(ALL_BITS), VECTOR(NEAREST));
-    x86_test_vector(translation, VECTOR(ALL_BITS));
-    x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
-}
-
-// A PE that is off reads address 0. OCM is padded, so the last byte can be read as a word.
-unsigned x86_gather(struct slice *slice, unsigned check) {
-    return slice_gather(slice, check, OCM, 0, 0);
-}
-
 // ---- Broadcasts. A check leaves the word at the address in `found`.
 
 // Under a guard, its bytes count only if some PE is on. How many do is left in the spare register.
@@ -278,12 +208,7 @@ static void check_broadcast(struct translation *translation, struct detour *deto
     EMIT(out, CMOVNZ, bytes, x86_constant(translation, size_of(op)));
 }
 
-void x86_check_ocm(struct translation *translation, struct detour *detour,
-                   const struct step *step) {
-    if (step->op->instruction.form->cost == ISA_COST_TILE)
-        check_tile(translation, detour, step->op, step->check);
-    else if (step->op->instruction.form->cost == ISA_COST_RAU)
-        check_gather(translation, detour, step);
-    else
-        check_broadcast(translation, detour, step->op, step->check);
+void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
+                   unsigned check) {
+    (is_tile(op) ? check_tile : check_broadcast)(translation, detour, op, check);
 }

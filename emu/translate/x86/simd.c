@@ -21,17 +21,17 @@ static bool reaches_lrm(const struct emu_op *op) {
     return writes_lrm(op) || isa_operand_role(op->instruction.form, 1) == ISA_ROLE_LRM;
 }
 
-static bool is_tile(const struct emu_op *op) {
-    return op->instruction.form->cost == ISA_COST_TILE;
-}
-
 static bool is_broadcast(const struct emu_op *op) {
     return op->instruction.form->action == ISA_ACTION_BROADCAST;
 }
 
-static bool loads_lane_by_lane(const struct step *step) {
-    const struct isa_form *form = step->op->instruction.form;
-    return isa_is_lookup(form) ? !step->look_up.permutes : form->cost == ISA_COST_RAU;
+static bool is_look_up(const struct emu_op *op) {
+    return op->instruction.form->action == ISA_ACTION_TABLE_LOAD;
+}
+
+// Such a tile's address moves on through the loop.
+static bool is_adjacent_tile(const struct step *step) {
+    return is_tile(step->op) && !step->goes_lane_by_lane;
 }
 
 static uint64_t rows_read(const struct emu_op *op) {
@@ -68,7 +68,9 @@ static bool has_slice_code(const struct translation *translation, const struct e
         return x86_has_sound_table(translation, op);
     case ISA_ACTION_TILE_LOAD:
     case ISA_ACTION_TILE_STORE:
-        return x86_has_adjacent_rows(translation, op);
+        return !reaches_lrm(op) &&
+               (x86_has_adjacent_rows(translation, op) || x86_may_scatter_tile(translation, op));
+    case ISA_ACTION_SCATTER:
     case ISA_ACTION_BROADCAST:
         return !reaches_lrm(op);
     default:
@@ -76,21 +78,33 @@ static bool has_slice_code(const struct translation *translation, const struct e
     }
 }
 
+static struct step plan_step(const struct translation *translation, const struct emu_op *op,
+                             unsigned check) {
+    struct step step = {.op = op, .check = check};
+    if (is_look_up(op))
+        step.look_up = x86_plan_look_up(translation, op);
+    step.goes_lane_by_lane = is_look_up(op) ? !step.look_up.permutes
+                             : is_tile(op)  ? !x86_has_adjacent_rows(translation, op)
+                                            : op->instruction.form->cost == ISA_COST_RAU;
+    return step;
+}
+
 // Whether a check leaves something for the loop.
 static bool needs_check(const struct step *step) {
-    return !step->op->fixed_demand || reaches_ocm(step->op) || loads_lane_by_lane(step);
+    const struct emu_op *op = step->op;
+    return is_look_up(op) ? step->goes_lane_by_lane : !op->fixed_demand || reaches_ocm(op);
 }
 
 // The rows of lanes that the instruction's check reads.
 static uint64_t checked_rows(const struct step *step) {
-    const struct isa_instruction *instruction = &step->op->instruction;
-    uint64_t guard = row_bit(instruction->guard);
-    if (isa_is_lookup(instruction->form))
-        return step->look_up.needs_no_check ? 0
-                                            : row_bit(instruction->operands[2].part[0].reg) | guard;
-    if (instruction->form->cost == ISA_COST_RAU)
-        return row_bit(instruction->operands[1].part[0].reg) | guard;
-    return is_broadcast(step->op) ? guard : 0;
+    const struct emu_op *op = step->op;
+    const struct isa_operand *operands = op->instruction.operands;
+    uint64_t guard = row_bit(op->instruction.guard);
+    if (is_look_up(op))
+        return step->look_up.needs_no_check ? 0 : row_bit(operands[2].part[0].reg) | guard;
+    if (step->goes_lane_by_lane)
+        return row_bit(operands[!op->schedule.writes_ocm].part[0].reg) | guard;
+    return is_broadcast(op) ? guard : 0;
 }
 
 // An assert is checked by its loop, which must change nothing.
@@ -101,7 +115,7 @@ static bool runs_alone(const struct translation *translation, const struct emu_o
 static bool may_join(const struct run *run, const struct step *step) {
     const struct emu_op *op = step->op;
     bool has_room = run->checks + needs_check(step) <= RUN_CHECKS &&
-                    run->look_ups + isa_is_lookup(op->instruction.form) <= RUN_LOOK_UPS;
+                    run->look_ups + is_look_up(op) <= RUN_LOOK_UPS;
     bool is_check_too_early =
         (run->rows_written & checked_rows(step)) || (run->writes_lrm && step->look_up.copy);
     return has_room && !is_check_too_early && !(run->scalars_written & scalars_read(op)) &&
@@ -112,7 +126,7 @@ static void join(struct run *run, const struct step *step) {
     const struct emu_op *op = step->op;
     run->steps[run->count++] = *step;
     run->checks += needs_check(step);
-    run->look_ups += isa_is_lookup(op->instruction.form);
+    run->look_ups += is_look_up(op);
     run->writes_lrm |= writes_lrm(op);
     run->uses_lrm |= reaches_lrm(op);
     run->reads_ocm |= op->schedule.reads_ocm;
@@ -129,9 +143,7 @@ static void find_run(const struct translation *translation, uint32_t index, uint
         }
         if (!has_slice_code(translation, op) || (run->count && runs_alone(translation, op)))
             return;
-        struct step step = {.op = op, .check = run->checks};
-        if (isa_is_lookup(op->instruction.form))
-            step.look_up = x86_plan_look_up(translation, op);
+        struct step step = plan_step(translation, op, run->checks);
         if (!may_join(run, &step))
             return;
         join(run, &step);
@@ -153,10 +165,11 @@ static unsigned result_of(struct slice *slice, const struct step *step) {
     case ISA_ACTION_TABLE_LOAD:
         return x86_look_up(slice, step);
     case ISA_ACTION_TILE_LOAD:
-        return x86_tile_load(slice, op, check);
+        return step->goes_lane_by_lane ? slice_element(slice, op, x86_gather(slice, check))
+                                       : x86_tile_load(slice, op, check);
     case ISA_ACTION_BROADCAST:
         return slice_element(slice, op,
-                             slice_convert(slice, ZYDIS_MNEMONIC_VPBROADCASTD, found_by(check, 0)));
+                             slice_convert(slice, HOST(VPBROADCASTD), found_by(check, 0)));
     case ISA_ACTION_GATHER:
         return reaches_lrm(op) ? x86_gather(slice, check)
                                : slice_element(slice, op, x86_gather(slice, check));
@@ -183,7 +196,7 @@ static void translate_one(struct slice *slice, const struct step *step) {
     if (adds_to_total(op))
         add_to_total(slice, op);
     if (op->schedule.writes_ocm)
-        x86_tile_store(slice, op, step->check);
+        (step->goes_lane_by_lane ? x86_scatter : x86_tile_store)(slice, op, step->check);
     if (op->schedule.writes_ocm || is_assertion(op))
         return;
     unsigned result = slice_keep_only(slice, result_of(slice, step));
@@ -209,7 +222,7 @@ static void translate_slice(struct slice *slice, const struct run *run, bool end
             op->instruction.guard == ISA_ALWAYS ? row_bit(op->schedule.registers.written) : 0;
         slice->rows_wanted = wanted[i + 1] & ~replaced;
         translate_one(slice, &run->steps[i]);
-        if (is_tile(op))
+        if (is_adjacent_tile(&run->steps[i]))
             x86_advance_tile(slice, op, run->steps[i].check, ends_turn);
     }
     slice_finish(slice);
@@ -222,11 +235,8 @@ static uint32_t slices_in_a_turn(const struct translation *translation, const st
     uint32_t lanes = translation->target->lanes, all = translation->core->pes / lanes;
     uint32_t size = 0, least = 1;
     for (uint32_t i = 0; i < run->count; i++) {
-        size +=
-            isa_is_lookup(run->steps[i].op->instruction.form) || loads_lane_by_lane(&run->steps[i])
-                ? 16
-                : 1;
-        if (is_tile(run->steps[i].op) && run->steps[i].op->instruction.form->operands[2])
+        size += is_look_up(run->steps[i].op) || run->steps[i].goes_lane_by_lane ? 16 : 1;
+        if (is_adjacent_tile(&run->steps[i]) && run->steps[i].op->instruction.form->operands[2])
             least = translation->core->n / lanes;
     }
     uint32_t slices = size <= 2 ? 4 : size <= 6 ? 2 : 1;
@@ -270,14 +280,14 @@ static void emit_loop(struct slice *slice, const struct run *run) {
         EMIT(out, ADD, REG(RDX), IMM(turn_bytes));
     EMIT(out, ADD, REG(RAX), IMM(turn_bytes));
     EMIT(out, CMP, REG(RAX), REG(RCX));
-    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_turn);
+    x86_aim(out, x86_jump(out, HOST(JNZ)), next_turn);
 
     if (!by_groups)
         return;
     EMIT(out, ADD, REG(RDX), IMM(core->lrm_bytes * EMU_GROUP - ROW_BYTES));
     EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, core->pes * 4));
     EMIT(out, CMP, REG(RAX), REG(RCX));
-    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
+    x86_aim(out, x86_jump(out, HOST(JNZ)), next_group);
 }
 
 // ---- Before and after it.
@@ -296,7 +306,7 @@ void x86_visit_slices(struct translation *translation, const struct step *step,
     EMIT(out, ADD, REG(RAX), IMM(ROW_BYTES));
     EMIT(out, LEA, REG(RCX), x86_memory(8, LANES, pes * 4));
     EMIT(out, CMP, REG(RAX), REG(RCX));
-    x86_aim(out, x86_jump(out, ZYDIS_MNEMONIC_JNZ), next_group);
+    x86_aim(out, x86_jump(out, HOST(JNZ)), next_group);
 }
 
 static uint32_t index_of(const struct translation *translation, const struct step *step) {
@@ -308,7 +318,7 @@ static void emit_checks(struct translation *translation, struct detour *detour,
                         const struct run *run) {
     const struct step *end = run->steps + run->count;
     for (const struct step *step = run->steps; step < end; step++)
-        if (is_tile(step->op))
+        if (is_tile(step->op) || is_look_up(step->op))
             x86_note_demand(translation, index_of(translation, step));
     for (const struct step *step = run->steps; step < end; step++)
         if (step->look_up.copy)
@@ -316,12 +326,15 @@ static void emit_checks(struct translation *translation, struct detour *detour,
     if (run->checks)
         x86_forget_scalars(translation); // the spare registers are the loop's now
     for (const struct step *step = run->steps; step < end; step++) {
-        if (!step->op->fixed_demand && !is_tile(step->op))
+        const struct emu_op *op = step->op;
+        if (!op->fixed_demand && !is_tile(op) && !is_look_up(op))
             x86_check_lrm_address(translation, detour, index_of(translation, step), step->check);
-        if (isa_is_lookup(step->op->instruction.form))
+        if (is_look_up(op))
             x86_check_indices(translation, detour, step);
-        else if (reaches_ocm(step->op))
-            x86_check_ocm(translation, detour, step);
+        else if (step->goes_lane_by_lane)
+            x86_check_scattered(translation, detour, step);
+        else if (reaches_ocm(op))
+            x86_check_ocm(translation, detour, op, step->check);
     }
 }
 
@@ -378,7 +391,7 @@ uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index,
     emit_loop(&slice, &run);
     if (is_assertion(run.steps[0].op)) {
         x86_test_vector(translation, in(&slice, slice.total));
-        x86_detour_if(translation, detour, ZYDIS_MNEMONIC_JNZ);
+        x86_detour_if(translation, detour, HOST(JNZ));
     } else {
         count_bytes(&slice, &run, has_total);
     }

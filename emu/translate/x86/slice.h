@@ -28,6 +28,7 @@ struct look_up {
 struct step {
     const struct emu_op *op;
     unsigned check; // its number, if it needs one
+    bool goes_lane_by_lane;
     struct look_up look_up;
 };
 
@@ -167,7 +168,7 @@ void x86_visit_slices(struct translation *translation, const struct step *step,
 
 // ---- lrm.c. In the loop, RDX points at the slice's LRM.
 
-// For an access whose demand is fixed.
+// By the scalar registers as they are now.
 uint32_t x86_known_lrm_address(const struct translation *translation, const struct emu_op *op);
 bool x86_is_in_lrm(const struct translation *translation, const struct emu_op *op,
                    uint64_t elements);
@@ -189,16 +190,24 @@ unsigned x86_look_up(struct slice *slice, const struct step *step);
 
 // ---- ocm.c
 
-// Whether a tile is of a register, with the elements of each row of PEs side by side.
+// Whether a register's tile has the elements of each row of PEs side by side.
 bool x86_has_adjacent_rows(const struct translation *translation, const struct emu_op *op);
-// Checks a gather, a broadcast or such a tile.
-void x86_check_ocm(struct translation *translation, struct detour *detour, const struct step *step);
-// The word at each PE's address.
-unsigned x86_gather(struct slice *slice, unsigned check);
+// Checks a broadcast or such a tile.
+void x86_check_ocm(struct translation *translation, struct detour *detour, const struct emu_op *op,
+                   unsigned check);
 unsigned x86_tile_load(struct slice *slice, const struct emu_op *op, unsigned check);
 void x86_tile_store(struct slice *slice, const struct emu_op *op, unsigned check);
 // Moves a tile's address on after a slice, if that ends a row or the loop's turn.
 void x86_advance_tile(struct slice *slice, const struct emu_op *op, unsigned check, bool ends_turn);
+
+// ---- scattered.c
+
+bool x86_may_scatter_tile(const struct translation *translation, const struct emu_op *op);
+void x86_check_scattered(struct translation *translation, struct detour *detour,
+                         const struct step *step);
+// The word at each PE's address.
+unsigned x86_gather(struct slice *slice, unsigned check);
+void x86_scatter(struct slice *slice, const struct emu_op *op, unsigned check);
 
 // ---- lanes.c
 

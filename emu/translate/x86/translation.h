@@ -39,13 +39,15 @@ struct known_demand {
 
 // Of a look-up table that is the same in all PEs.
 struct table_copy {
+    uint8_t base; // the scalar register that has its address, or ISA_ZERO if that is fixed
     uint32_t address, count; // of its words in LRM
-    uint16_t banks;
-    int64_t credit; // its uses, less what it has cost to keep up to date
+    uint64_t doubts;         // those that concern it
+    int64_t credit;          // its uses, less what it has cost to keep up to date
     _Alignas(EMU_CACHE_LINE) uint32_t words[MOST_COPIED_WORDS];
 };
 
 struct x86_tables {
+    uint32_t scattered[EMU_CACHE_LINE / 4]; // a vector on its way to OCM
     uint64_t doubts; // a bit for each bank that has been written, then for each copy that is stale
     uint32_t copy_count;
     uint32_t found[EMU_SCRATCH_ROWS][2]; // what each of a run's checks leaves for its loop
@@ -97,6 +99,14 @@ static inline int64_t x86_in_tables(const struct translation *translation, const
     return (const char *)field - (const char *)translation->tables;
 }
 
+static inline x86_operand window_field(enum emu_channel_name channel, size_t field) {
+    return x86_memory(4, CORE,
+                      (int64_t)(offsetof(struct emu_core, guarded) +
+                                channel * sizeof(struct emu_window) + field));
+}
+
+#define WINDOW(channel, field) window_field(channel, offsetof(struct emu_window, field))
+
 static inline x86_operand scalar_home(unsigned code) {
     return x86_memory(4, CORE, (int64_t)offsetof(struct emu_core, state.scalars) + 4 * code);
 }
@@ -132,6 +142,10 @@ static inline bool has_signed_element(const struct emu_op *op) {
 
 static inline bool writes_lrm(const struct emu_op *op) {
     return isa_operand_role(op->instruction.form, 0) == ISA_ROLE_LRM;
+}
+
+static inline bool is_tile(const struct emu_op *op) {
+    return op->instruction.form->cost == ISA_COST_TILE;
 }
 
 static inline bool is_assertion(const struct emu_op *op) {
@@ -177,9 +191,9 @@ void x86_note_demand(struct translation *translation, uint32_t index);
 
 // ---- copies.c
 
-// A copy of the table in these words and banks, or NULL if it is not worth trying.
-const struct table_copy *x86_find_copy(const struct translation *translation, uint32_t address,
-                                       uint32_t words, uint16_t banks);
+// A copy of a look-up's table, which is now in these words, or NULL if it is not worth trying.
+const struct table_copy *x86_find_copy(const struct translation *translation,
+                                       const struct emu_op *op, uint32_t address, uint32_t words);
 // Brings it up to date, or takes the detour. No spare register keeps its value.
 void x86_check_copy(struct translation *translation, struct detour *detour, uint32_t index,
                     const struct table_copy *copy);

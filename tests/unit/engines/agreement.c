@@ -291,6 +291,10 @@ static const struct {
     {"gather.u16 lrm[6], ocm[v0 + s0]", 2, 128, false},
     {"@p0 gather.i32 v1, ocm[v0 + s0]", 4, 12, false},
     {"@!p1 gather.u16 v1, ocm[v0 + s0]", 2, 6, false},
+    {"scatter.u8 ocm[v0 + s0], v1", 1, 64, true},
+    {"@p0 scatter.i32 ocm[v0 + s0], v1", 4, 12, true},
+    {"ld.tile.i16 v1, ocm[s0], 2, 16", 2, 128, false},
+    {"st.tile.u16 ocm[s0], v1, 2, 16", 2, 128, true},
 };
 
 static void try_access(struct machine *row, size_t which, bool inward, uint32_t address) {

@@ -14,10 +14,11 @@ typedef void body_writer(struct random *random, struct isa_buffer *source);
 // the turns in words.
 static struct asm_output assemble_around(body_writer *write_body, uint64_t seed,
                                          struct isa_buffer *source) {
-    isa_buffer_printf(source,
-                      ".kernel tables\n.in input, u8[%d]\n.inout state, u8[%d]\n"
-                      "mov s20, 0\nmov s21, 0\nbcast.u32 lrm[0], ocm[s21], 1024\nloop 6\n",
-                      RANDOM_TENSOR_BYTES, RANDOM_TENSOR_BYTES);
+    isa_buffer_printf(
+        source,
+        ".kernel tables\n.in input, u8[%d]\n.inout state, u8[%d]\n"
+        "mov s2, 0\nmov s20, 0\nmov s21, 0\nbcast.u32 lrm[0], ocm[s21], 1024\nloop 6\n",
+        RANDOM_TENSOR_BYTES, RANDOM_TENSOR_BYTES);
     write_body(&(struct random){seed}, source);
     isa_buffer_printf(source,
                       "mad v0, v0, 1664525, v9\nadd s20, s20, 4\nendloop\nhalt\n.endkernel\n");
@@ -69,8 +70,16 @@ static void write_look_up(struct random *random, struct isa_buffer *source) {
     else
         isa_buffer_printf(source, "mulhu v1, v0, %u\n", entries);
     const char *guard = random_word(random) % 4 ? "" : "@!p1";
-    isa_buffer_printf(source, "%s ld.table.%s v2, lrm[%u], v1, %u\nmad v9, v9, 3, v2\n", guard,
-                      types[type], random_word(random) % 40 * size, entries);
+    uint32_t address = random_word(random) % 40 * size, step = random_word(random) % 4;
+    if (random_word(random) % 2)
+        isa_buffer_printf(source, "%s ld.table.%s v2, lrm[%u], v1, %u\n", guard, types[type],
+                          address, entries);
+    else // the table may move in each turn, by a part of a word too
+        isa_buffer_printf(
+            source,
+            "mul s2, s20, %u\nshr s2, s2, 1\nadd s2, s2, %u\n%s ld.table.%s v2, lrm[s2], v1, %u\n",
+            size == 4 ? step * 50 : step, address, guard, types[type], entries);
+    isa_buffer_printf(source, "mad v9, v9, 3, v2\n");
 }
 
 static void write_look_ups_and_stores(struct random *random, struct isa_buffer *source) {
