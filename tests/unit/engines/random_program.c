@@ -19,6 +19,7 @@ struct generator {
     uint32_t start, count; // its place among the words of a batch, and its length
     unsigned wildness;     // chances in 1000 for each operand
     unsigned longest_count;
+    uint32_t highest_index; // of a look-up
     uint32_t lrm_bytes;
 };
 
@@ -157,7 +158,7 @@ static void choose_operands(struct generator *generator, struct isa_instruction 
             else if (describes_table && only_per_pe)
                 *value = reg(INDICES);
             else if (describes_table)
-                *value = constant(32 + below(generator, 200));
+                *value = constant(generator->highest_index + 1 + below(generator, 200));
             else
                 *value = only_per_pe ? reg(OFFSETS)
                                      : sound_value(generator, field, kind, size, &has_wide);
@@ -190,7 +191,8 @@ static void refresh(struct generator *generator, unsigned which) {
     if (which >= 2 * KINDS) {
         bool offsets = which == 2 * KINDS;
         compute(generator, "and", offsets ? OFFSETS : INDICES,
-                reg(ISA_V0 + below(generator, DATA_VECTORS)), constant(offsets ? 0x1ffc : 31));
+                reg(ISA_V0 + below(generator, DATA_VECTORS)),
+                constant(offsets ? 0x1ffc : generator->highest_index));
     } else if (which / 2 == STRIDE && below(generator, 2)) {
         compute(generator, "mov", FIRST_SOUND_SCALAR + which, constant(1u << below(generator, 3)),
                 reg(ISA_ZERO));
@@ -343,6 +345,7 @@ static uint32_t generate(uint64_t seed, uint32_t lrm_bytes, uint32_t start,
     generator.count = 0;
     generator.wildness = below(&generator, 3) ? 0 : 20;
     generator.longest_count = below(&generator, 8) ? 12 : 80;
+    generator.highest_index = (32u << below(&generator, lrm_bytes < ISA_LRM_BYTES ? 1 : 4)) - 1;
 
     append(&generator,
            opcode_of("nop", ISA_OPERAND_NONE, ISA_OPERAND_NONE)); // stands for the region
