@@ -1,10 +1,13 @@
-# The graph compiler's tests. The first two use Debian's python3-onnx.
+# The graph compiler's tests. The first three use Debian's python3-onnx.
 ONNX_PYTHON ?= /usr/bin/python3
 
-.PHONY: test-graph test-onnx-nodes test-onnx-models
+.PHONY: test-graph test-large-model test-onnx-nodes test-onnx-models
 test-all: $(if $(and $(GRAPH_COMPILER),$(EPU_CC)),test-graph)
 test-graph: all
 	EPU=$(EPU) $(ONNX_PYTHON) -B -m unittest discover --start-directory tests/graph
+
+test-large-model: all
+	$(ONNX_PYTHON) -B tests/graph/large_model.py $(EPU) $(BUILD)
 
 test-onnx-nodes: all
 	@tools/setup/install-packages.sh test onnx

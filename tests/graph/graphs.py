@@ -15,6 +15,15 @@ EPU = os.path.abspath(os.environ.get("EPU", "build/bin/epu"))
 FLOAT = onnx.TensorProto.FLOAT
 
 
+def external(name, shape, location, kind=FLOAT, offset=0):
+    """An initialiser whose data is in another file."""
+    tensor = onnx.TensorProto(name=name, dims=shape, data_type=kind)
+    tensor.data_location = tensor.EXTERNAL
+    tensor.external_data.add(key="location", value=location)
+    tensor.external_data.add(key="offset", value=str(offset))
+    return tensor
+
+
 class Graph:
     """Each operator is a method that returns its output's name. An array is an initialiser."""
 
