@@ -21,7 +21,7 @@ $(ONNX_PARSER).o: $(ONNX_PARSER).c
 $(call objects,$(call sources,tools/graph/import)): $(ONNX_PARSER).h
 
 # Every weight of a model passes through these, whose loops are written to be vectorised.
-$(call objects,$(addprefix tools/graph/,import/random.c ir/types.c sequences/weights.c)): \
+$(call objects,$(addprefix tools/graph/,import/random.c ir/matrix_copy.c ir/types.c sequences/weights.c)): \
     FILE_FLAGS += $(if $(SANITIZE),,-O3)
 
 $(EPU): $(GRAPH_OBJECTS)

@@ -14,25 +14,16 @@ struct rounded_filters {
     } * trailers;
 };
 
-// Returns the filter's scale.
+// Returns the filter's scale. `reals` has room for the filter.
 static float round_filter(struct graph *g, const struct convolution *conv, int64_t filter,
-                          int64_t size, int8_t *to) {
-    const void *data = fold(g, conv->weights);
-    enum type type = conv->weights->type;
+                          int64_t size, float *reals, int8_t *to) {
     if (conv->weight_scales) {
-        memcpy(to, (const int8_t *)data + filter * size, (size_t)size);
+        memcpy(to, (const int8_t *)fold(g, conv->weights) + filter * size, (size_t)size);
         bool is_shared = shape_elements(conv->weight_scales->shape) == 1;
         return (float)constant_real(g, conv->weight_scales, is_shared ? 0 : filter);
     }
-    float peak = 0;
-    for (int64_t i = filter * size; i < (filter + 1) * size; i++) {
-        float magnitude = fabsf(read_element(type, data, i).real);
-        peak = magnitude > peak || isnan(magnitude) ? magnitude : peak;
-    }
-    double inverse = peak > 0 && isfinite(peak) ? INT8_MAX / (double)peak : 0;
-    for (int64_t i = 0; inverse > 0 && i < size; i++)
-        to[i] = (int8_t)lrint(read_element(type, data, filter * size + i).real * inverse);
-    return peak / INT8_MAX;
+    read_reals(g, conv->weights, filter * size, size, reals);
+    return round_to_bytes(reals, size, to);
 }
 
 // Unlike fmaxf, this passes a NaN on. The routine then gives NaNs too.
@@ -46,11 +37,12 @@ static struct rounded_filters round_filters(struct graph *g, struct convolution 
     int64_t size = shape_elements(conv->weights->shape) / conv->filters;
     struct rounded_filters all = {isa_pool_array(g->pool, int8_t, (size_t)(conv->filters * size)),
                                   size, NEW(g, struct trailer, (size_t)conv->filters)};
+    float *reals = isa_pool_array(g->pool, float, (size_t)size);
     conv->limit = type_facts(conv->element)->greatest;
     for (int64_t filter = 0; filter < conv->filters; filter++) {
         int8_t *weights = all.weights + filter * size;
-        double scale = (double)round_filter(g, conv, filter, size, weights) * conv->input_scale *
-                       epilogue->scale[filter];
+        double scale = (double)round_filter(g, conv, filter, size, reals, weights) *
+                       conv->input_scale * epilogue->scale[filter];
         int64_t sum = 0, magnitudes = 0;
         for (int64_t i = 0; i < size; i++) {
             sum += weights[i];
@@ -67,6 +59,7 @@ static struct rounded_filters round_filters(struct graph *g, struct convolution 
     }
     conv->offset += fmaxf(epilogue->least, 0) + fmaxf(-epilogue->greatest, 0);
     forget_data(g, conv->weights);
+    isa_pool_release(g->pool, reals);
     return all;
 }
 

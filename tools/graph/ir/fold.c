@@ -1,5 +1,5 @@
 // Evaluates stages while compiling, for constants and shapes. It takes a batch of indices at a
-// time, since it also rounds every weight of a model.
+// time, since it may have to go through every weight of a model.
 #include "tools/graph/ir/ir.h"
 
 #include <math.h>
@@ -164,16 +164,10 @@ static void run_stage(struct graph *g, const struct stage *stage, void *data) {
 
 static void read_whole(const struct tensor *x, void *data) {
     int64_t count = shape_elements(x->shape);
-    if (x->type == TYPE_F32) {
-        x->read(x->recipe, 0, count, data);
-        return;
-    }
     for (int64_t first = 0; first < count; first += LANES) {
         float run[LANES];
-        int64_t length = least_of(LANES, count - first);
-        x->read(x->recipe, first, length, run);
-        for (int64_t i = 0; i < length; i++)
-            write_element(x->type, data, first + i, (union number){.real = run[i]});
+        x->read(x->recipe, first, least_of(LANES, count - first), run);
+        store_reals(x->type, data, first, least_of(LANES, count - first), run);
     }
 }
 
@@ -185,7 +179,8 @@ static void compute_into(struct graph *g, struct tensor *x, void *data) {
         read_whole(x, data);
     ISA_EACH (stage, &x->stages) {
         g->layer = (*stage)->layer;
-        run_stage(g, *stage, data);
+        if (!copy_matrix(g, *stage, data))
+            run_stage(g, *stage, data);
     }
     g->layer = asking;
 }

@@ -76,6 +76,7 @@ void write_element(enum type type, void *data, int64_t index, union number value
 // Each gives a run of elements as floats.
 void widen_reals(enum type type, const void *data, int64_t first, int64_t count, float *to);
 void widen_bfloat16(const void *data, int64_t first, int64_t count, float *to);
+void store_reals(enum type type, void *data, int64_t first, int64_t count, const float *from);
 
 int64_t shape_elements(struct shape shape);
 bool shapes_equal(struct shape a, struct shape b);
@@ -438,6 +439,8 @@ expr_list stage_parts(struct graph *g, const struct stage *stage);
 const void *fold(struct graph *g, struct tensor *x);
 // The same, but it puts the elements in zeroed memory of the caller's, and keeps no copy.
 void fold_into(struct graph *g, struct tensor *x, void *to);
+// For `fold`. False if the stage does more than transpose or round a matrix of reals.
+bool copy_matrix(struct graph *g, const struct stage *stage, void *data);
 // Gives a run of a constant's elements. It folds the whole only if it must.
 void read_reals(struct graph *g, struct tensor *x, int64_t first, int64_t count, float *to);
 // Lets the host drop the pages that it has read from a mapped file. They can be read again.

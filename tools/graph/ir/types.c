@@ -90,15 +90,34 @@ void write_element(enum type type, void *data, int64_t index, union number value
         memcpy(to, &value, (size_t)facts[type].bytes);
 }
 
-// With no branch, so that the host's compiler can vectorise it.
+// These two agree with isa/floats.h. They have no branch, so the host's compiler can vectorise
+// them.
 static float half_value(uint32_t half) {
-    union {
-        uint32_t bits;
-        float real;
-    } number = {(half & 0x7fff) << 13};
-    number.real *= 0x1p112f;
-    number.bits |= (half & 0x8000) << 16 | ((half & 0x7c00) == 0x7c00 ? 0x7f800000 : 0);
-    return number.real;
+    uint32_t bits = isa_f32_bits(isa_f32_value((half & 0x7fff) << 13) * 0x1p112f);
+    return isa_f32_value(bits | (half & 0x8000) << 16 |
+                         ((half & 0x7c00) == 0x7c00 ? 0x7f800000 : 0));
+}
+
+// Adding a power of two that is 2^13 times as large leaves FP16's bits, rounded, at the bottom.
+static uint16_t half_bits(float x) {
+    int32_t bits = (int32_t)isa_f32_bits(x), magnitude = bits & INT32_MAX;
+    int32_t bounded = magnitude < 0x47800000 ? magnitude : 0x47800000; // 2^16 becomes infinite
+    int32_t exponent = bounded >> 23 > 113 ? bounded >> 23 : 113;
+    float sum = isa_f32_value((uint32_t)bounded) + isa_f32_value((uint32_t)(exponent + 13) << 23);
+    int32_t half = ((exponent - 113) << 10) + (int32_t)(isa_f32_bits(sum) & 0xfff);
+    int32_t is_nan = -(magnitude > 0x7f800000);
+    return (uint16_t)((is_nan & ISA_F16_NAN) | (~is_nan & (half | (bits >> 16 & 0x8000))));
+}
+
+void store_reals(enum type type, void *data, int64_t first, int64_t count, const float *from) {
+    if (type == TYPE_F32)
+        memcpy((float *)data + first, from, (size_t)count * 4);
+    else if (type == TYPE_F16)
+        for (int64_t i = 0; i < count; i++)
+            ((uint16_t *)data)[first + i] = half_bits(from[i]);
+    else
+        for (int64_t i = 0; i < count; i++)
+            ((double *)data)[first + i] = from[i];
 }
 
 void widen_reals(enum type type, const void *data, int64_t first, int64_t count, float *to) {

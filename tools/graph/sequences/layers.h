@@ -137,6 +137,8 @@ struct linear_step {
     const struct linear_step *partner; // a plain layer on the same rows, in place of `other`
 };
 
+// Rounds into zeroed bytes, and returns their step.
+float round_to_bytes(const float *reals, int64_t count, int8_t *to);
 // `x` is over the axes of `shape`: columns and depth.
 struct weights *round_weights(struct graph *g, struct expr *x, struct shape shape);
 struct tensor *steps_of(struct graph *g, struct weights *weights);

@@ -70,11 +70,12 @@ static void widen(struct tensor *x) {
 }
 
 void recognise_sequences(struct graph *g) {
+    if (g->request->precision != GRAPH_F32)
+        run_pass(g, recognise_table);
     if (g->request->precision != GRAPH_MIXED && g->request->precision != GRAPH_INT8)
         return;
     ISA_EACH (stage, &g->stages)
         widen((*stage)->target);
-    run_pass(g, recognise_table);
     run_pass(g, recognise_attention);
     run_pass(g, recognise_rotary);
     run_pass(g, recognise_norm);

@@ -1,5 +1,5 @@
-// Large embedding tables. They are rounded as a linear layer's weights are, with a step for each
-// row, so a layer that is tied to one shares its bytes.
+// Large embedding tables are rounded as a linear layer's weights are. In int8 each row has a step,
+// and a layer that is tied to the table shares its bytes.
 #include "tools/graph/sequences/layers.h"
 
 // A smaller table costs little memory, and is left exact.
@@ -16,6 +16,10 @@ void recognise_table(struct graph *g, struct stage *stage) {
     const struct expr *x = stage->value;
     if (!x || !reads_large_table(x))
         return;
+    if (g->request->precision == GRAPH_F16) {
+        stage->value = load(g, pinned(g, converted(g, x->tensor, TYPE_F16)), index_of(x));
+        return;
+    }
     struct weights *weights = round_weights(g, element(g, x->tensor), x->tensor->shape);
     stage->value = dequantised(g, load(g, weights->rounded, index_of(x)),
                                load(g, steps_of(g, weights), index_of(x)), expr_real(g, 1));

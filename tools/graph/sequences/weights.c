@@ -1,5 +1,6 @@
 // Rounds a linear layer's weights to int8, with a step for each column. That waits until they are
 // placed, and takes a block of columns at a time, so the model's own are never all in memory.
+#include "isa/floats.h"
 #include "tools/graph/sequences/layers.h"
 
 #include <math.h>
@@ -20,21 +21,33 @@ struct column_recipe {
 
 // Magnitudes order as their bits do, with NaN last, and the host can vectorise integers' maxima.
 static int32_t greater_bits(int32_t peak, float x) {
-    int32_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return (bits & INT32_MAX) > peak ? bits & INT32_MAX : peak;
+    int32_t bits = (int32_t)(isa_f32_bits(x) & INT32_MAX);
+    return bits > peak ? bits : peak;
 }
 
-// Notes the column's step, which is not finite if a weight is not. Returns its inverse, or 0.
-static double choose_step(struct weights *weights, int64_t column, int32_t peak_bits) {
-    float peak;
-    memcpy(&peak, &peak_bits, sizeof peak);
-    weights->steps[column] = peak_bits < NOT_FINITE_BITS ? peak / INT8_MAX : NAN;
-    return peak_bits && peak_bits < NOT_FINITE_BITS ? INT8_MAX / (double)peak : 0;
+// It is NaN if a weight is not finite.
+static float step_for(int32_t peak) {
+    return peak < NOT_FINITE_BITS ? isa_f32_value((uint32_t)peak) / INT8_MAX : NAN;
+}
+
+// It is 0 if the bytes are to stay 0.
+static double inverse_step_for(int32_t peak) {
+    return peak && peak < NOT_FINITE_BITS ? INT8_MAX / (double)isa_f32_value((uint32_t)peak) : 0;
 }
 
 static int8_t rounded(float weight, double inverse) {
     return (int8_t)((int)(weight * inverse + 128.5) - 128);
+}
+
+float round_to_bytes(const float *reals, int64_t count, int8_t *restrict to) {
+    int32_t peak = 0;
+    for (int64_t k = 0; k < count; k++)
+        peak = greater_bits(peak, reals[k]);
+    double inverse = inverse_step_for(peak);
+    if (inverse > 0)
+        for (int64_t k = 0; k < count; k++)
+            to[k] = rounded(reals[k], inverse);
+    return step_for(peak);
 }
 
 static void round_column(struct graph *g, struct weights *weights, int64_t column, float *reals,
@@ -44,13 +57,7 @@ static void round_column(struct graph *g, struct weights *weights, int64_t colum
     int64_t run = from->steps.size[1] == 1 ? depth : 1;
     for (int64_t k = 0; k < depth; k += run)
         read_reals(g, from->tensor, start + k * from->steps.size[1], run, reals + k);
-    int32_t peak = 0;
-    for (int64_t k = 0; k < depth; k++)
-        peak = greater_bits(peak, reals[k]);
-    double inverse = choose_step(weights, column, peak);
-    if (inverse > 0)
-        for (int64_t k = 0; k < depth; k++)
-            to[k] = rounded(reals[k], inverse);
+    weights->steps[column] = round_to_bytes(reals, depth, to);
 }
 
 // ONNX's weights are usually transposed, so that a block of columns lies side by side.
@@ -66,8 +73,10 @@ static void round_block(struct graph *g, struct weights *weights, int64_t first,
     for (int64_t k = 0; k < depth; k++)
         for (int i = 0; i < BLOCK; i++)
             peaks[i] = greater_bits(peaks[i], reals[k * BLOCK + i]);
-    for (int i = 0; i < BLOCK; i++)
-        inverses[i] = choose_step(weights, first + i, peaks[i]);
+    for (int i = 0; i < BLOCK; i++) {
+        weights->steps[first + i] = step_for(peaks[i]);
+        inverses[i] = inverse_step_for(peaks[i]);
+    }
     for (int64_t top = 0; top < depth; top += BLOCK) {
         int64_t end = least_of(top + BLOCK, depth);
         for (int i = 0; i < BLOCK; i++)

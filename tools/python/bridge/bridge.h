@@ -46,6 +46,7 @@ bool epu_session_launch(epu_session *session, epu_kernel *kernel, epu_error *err
 char *epu_session_stats(const epu_session *session, const epu_kernel *kernel);
 // The cycles that the roofline allows the last launch.
 uint64_t epu_session_roofline_cycles(const epu_session *session);
+bool epu_has_random_weights(const epu_kernel *kernel);
 
 enum epu_profile_form { EPU_PROFILE_TEXT, EPU_PROFILE_REPORT, EPU_PROFILE_TRACE, EPU_PROFILE_DATA };
 

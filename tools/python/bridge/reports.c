@@ -1,4 +1,5 @@
 // A session's statistics and profile, as text.
+#include "emu/inspect.h"
 #include "isa/support/locale.h"
 #include "tools/host/stats.h"
 #include "tools/profile/profile.h"
@@ -24,6 +25,10 @@ char *epu_session_stats(const epu_session *session, const epu_kernel *kernel) {
 uint64_t epu_session_roofline_cycles(const epu_session *session) {
     const epu_device *device = session->host->device;
     return roofline_cycles(epu_device_config(device), epu_last_stats(device));
+}
+
+bool epu_has_random_weights(const epu_kernel *kernel) {
+    return kernel->declared->has_random_weights;
 }
 
 bool epu_session_start_profile(epu_session *session) {

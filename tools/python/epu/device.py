@@ -68,6 +68,8 @@ class Device:
         count = self.machine["cores"]
         cores = f"{count} core{'s' * (count > 1)}"
         heading = f"On {cores} of {name}, at {total.clock_hz / 1e9:g} GHz"
+        if total.random_weights:
+            heading += ", with random weights, so the outputs mean nothing"
         return f"{heading}\n{table({**self.totals, 'Total': total})}"
 
     def interrupt(self) -> None:

@@ -182,6 +182,7 @@ class Session:
             self.totals[name] = dataclasses.replace(self.no_launches)
         totals, stats = self.totals[name], self._stats
         totals.launches += 1
+        totals.random_weights |= lib.epu_has_random_weights(kernel)
         totals.cycles += stats.cycles
         totals.macs += stats.macs
         totals.ddr_bytes += stats.ddr_read + stats.ddr_write

@@ -15,6 +15,7 @@ class Totals:
     ddr_bytes: int = 0
     roofline_cycles: int = 0
     """For each launch, what its products or its DDR bytes would take alone, whichever is longer."""
+    random_weights: bool = False
 
     @property
     def seconds(self) -> float:
@@ -32,6 +33,7 @@ class Totals:
             self.macs + other.macs,
             self.ddr_bytes + other.ddr_bytes,
             self.roofline_cycles + other.roofline_cycles,
+            self.random_weights or other.random_weights,
         )
 
 
