@@ -1,7 +1,7 @@
 // A slice's look-ups, in a table in LRM or in a copy of it.
 #include "emu/translate/x86/slice.h"
 
-// One permute reaches two vectors of words. Beyond eight permutes, loads are as quick.
+// One permute reaches two vectors of words. A table that needs more than eight goes lane by lane.
 enum { PERMUTED_BITS = 5, PERMUTE_LEVELS = 3 };
 
 static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
@@ -17,7 +17,8 @@ static uint32_t skipped_of(const struct translation *translation, const struct e
     return x86_known_lrm_address(translation, op) % 4 / size_of(op);
 }
 
-static uint32_t bits_in_word(const struct emu_op *op) {
+// From an element's index to its word's.
+static uint32_t word_shift(const struct emu_op *op) {
     return 2u / size_of(op);
 }
 
@@ -66,7 +67,7 @@ static void note_indices(struct translation *translation, const struct step *ste
     read_indices(translation, step, offset);
     if (size_of(step->op) < 4) {
         EMIT(out, VPADDD, VECTOR(INDEX), VECTOR(INDEX), VECTOR(SKIPPED));
-        EMIT(out, VPSRLD, VECTOR(INDEX), VECTOR(INDEX), IMM(bits_in_word(step->op)));
+        EMIT(out, VPSRLD, VECTOR(INDEX), VECTOR(INDEX), IMM(word_shift(step->op)));
     }
     EMIT(out, VPSLLD, VECTOR(INDEX), VECTOR(INDEX),
          IMM(__builtin_ctz(step->look_up.copy ? 4 : ROW_BYTES)));
@@ -138,7 +139,7 @@ static unsigned word_of_entry(struct slice *slice, const struct step *step) {
     unsigned index = slice_read(slice, index_of(step->op));
     if (skipped_of(translation, step->op))
         index = slice_with(slice, HOST(VPADDD), index, skipped_of(translation, step->op));
-    return permute(slice, copy, slice_shift(slice, HOST(VPSRLD), index, bits_in_word(step->op)));
+    return permute(slice, copy, slice_shift(slice, HOST(VPSRLD), index, word_shift(step->op)));
 }
 
 unsigned x86_look_up(struct slice *slice, const struct step *step) {

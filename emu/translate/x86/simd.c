@@ -1,155 +1,10 @@
 // Turns a run of SIMD instructions into one loop over slices of the array.
-//
-// All that could trap is checked before the loop. So nothing in a run may change what a later
-// instruction's check reads, such as a look-up's index or a gather's address. PEs see each other's
-// stores to OCM, so a run that has one reaches OCM nowhere else. Scalar arithmetic among the SIMD
-// instructions is put off until after the loop, unless one of them needs its result.
-#include "emu/translate/x86/slice.h"
-
-struct run {
-    struct step steps[EMU_LONGEST_BLOCK]; // without the scalar ones
-    uint32_t count, checks, look_ups;
-    bool uses_lrm, writes_lrm, reads_ocm, writes_ocm;
-    uint64_t rows_written, scalars_written;
-};
-
-static bool reaches_ocm(const struct emu_op *op) {
-    return op->schedule.reads_ocm || op->schedule.writes_ocm;
-}
-
-static bool reaches_lrm(const struct emu_op *op) {
-    return writes_lrm(op) || isa_operand_role(op->instruction.form, 1) == ISA_ROLE_LRM;
-}
-
-static bool is_broadcast(const struct emu_op *op) {
-    return op->instruction.form->action == ISA_ACTION_BROADCAST;
-}
-
-static bool is_look_up(const struct emu_op *op) {
-    return op->instruction.form->action == ISA_ACTION_TABLE_LOAD;
-}
+// run.c chooses the instructions, and slice.c keeps their registers in the host's.
+#include "emu/translate/x86/run.h"
 
 // Such a tile's address moves on through the loop.
 static bool is_adjacent_tile(const struct step *step) {
     return is_tile(step->op) && !step->goes_lane_by_lane;
-}
-
-static uint64_t rows_read(const struct emu_op *op) {
-    uint64_t rows = op->instruction.guard == ISA_ALWAYS
-                        ? 0
-                        : row_bit(op->instruction.guard) | row_bit(op->schedule.registers.written);
-    for (unsigned operand = op->instruction.form->operands[0] == ISA_OPERAND_VD ||
-                            op->instruction.form->operands[0] == ISA_OPERAND_PD;
-         op->instruction.form->operands[operand]; operand++)
-        rows |= row_bit(op->instruction.operands[operand].part[0].reg);
-    return rows;
-}
-
-static uint64_t scalars_read(const struct emu_op *op) {
-    const struct isa_register_use *use = &op->schedule.registers;
-    uint64_t scalars = 0;
-    for (unsigned i = 0; i < use->read_count; i++)
-        scalars |= use->reads[i] < ISA_SCALAR_REGISTERS ? UINT64_C(1) << use->reads[i] : 0;
-    return scalars;
-}
-
-// ---- What a run holds.
-
-static bool has_slice_code(const struct translation *translation, const struct emu_op *op) {
-    const struct isa_form *form = op->instruction.form;
-    switch (form->action) {
-    case ISA_ACTION_ARITHMETIC:
-        return form->simd && x86_has_lane_code(form->function);
-    case ISA_ACTION_LRM_LOAD:
-    case ISA_ACTION_LRM_STORE:
-    case ISA_ACTION_GATHER:
-        return !reaches_lrm(op) || x86_may_reach_lrm(translation, op);
-    case ISA_ACTION_TABLE_LOAD:
-        return x86_has_sound_table(translation, op);
-    case ISA_ACTION_TILE_LOAD:
-    case ISA_ACTION_TILE_STORE:
-        return !reaches_lrm(op) &&
-               (x86_has_adjacent_rows(translation, op) || x86_may_scatter_tile(translation, op));
-    case ISA_ACTION_SCATTER:
-    case ISA_ACTION_BROADCAST:
-        return !reaches_lrm(op);
-    default:
-        return is_assertion(op) && rows_read(op);
-    }
-}
-
-static struct step plan_step(const struct translation *translation, const struct emu_op *op,
-                             unsigned check) {
-    struct step step = {.op = op, .check = check};
-    if (is_look_up(op))
-        step.look_up = x86_plan_look_up(translation, op);
-    step.goes_lane_by_lane = is_look_up(op) ? !step.look_up.permutes
-                             : is_tile(op)  ? !x86_has_adjacent_rows(translation, op)
-                                            : op->instruction.form->cost == ISA_COST_RAU;
-    return step;
-}
-
-// Whether a check leaves something for the loop.
-static bool needs_check(const struct step *step) {
-    const struct emu_op *op = step->op;
-    return is_look_up(op) ? step->goes_lane_by_lane : !op->fixed_demand || reaches_ocm(op);
-}
-
-// The rows of lanes that the instruction's check reads.
-static uint64_t checked_rows(const struct step *step) {
-    const struct emu_op *op = step->op;
-    const struct isa_operand *operands = op->instruction.operands;
-    uint64_t guard = row_bit(op->instruction.guard);
-    if (is_look_up(op))
-        return step->look_up.needs_no_check ? 0 : row_bit(operands[2].part[0].reg) | guard;
-    if (step->goes_lane_by_lane)
-        return row_bit(operands[!op->schedule.writes_ocm].part[0].reg) | guard;
-    return is_broadcast(op) ? guard : 0;
-}
-
-// An assert is checked by its loop, which must change nothing.
-static bool runs_alone(const struct translation *translation, const struct emu_op *op) {
-    return is_assertion(op) || (reaches_ocm(op) && translation->block->patience <= 0);
-}
-
-static bool may_join(const struct run *run, const struct step *step) {
-    const struct emu_op *op = step->op;
-    bool has_room = run->checks + needs_check(step) <= RUN_CHECKS &&
-                    run->look_ups + is_look_up(op) <= RUN_LOOK_UPS;
-    bool is_check_too_early =
-        (run->rows_written & checked_rows(step)) || (run->writes_lrm && step->look_up.copy);
-    return has_room && !is_check_too_early && !(run->scalars_written & scalars_read(op)) &&
-           !(run->writes_ocm && reaches_ocm(op)) && !(run->reads_ocm && op->schedule.writes_ocm);
-}
-
-static void join(struct run *run, const struct step *step) {
-    const struct emu_op *op = step->op;
-    run->steps[run->count++] = *step;
-    run->checks += needs_check(step);
-    run->look_ups += is_look_up(op);
-    run->writes_lrm |= writes_lrm(op);
-    run->uses_lrm |= reaches_lrm(op);
-    run->reads_ocm |= op->schedule.reads_ocm;
-    run->writes_ocm |= op->schedule.writes_ocm;
-    run->rows_written |= row_bit(op->schedule.registers.written);
-}
-
-static void find_run(const struct translation *translation, uint32_t index, uint32_t end,
-                     struct run *run) {
-    for (const struct emu_op *op = translation->ops + index; op < translation->ops + end; op++) {
-        if (run->count && x86_has_scalar_code(op->instruction.form)) {
-            run->scalars_written |= UINT64_C(1) << op->schedule.registers.written;
-            continue;
-        }
-        if (!has_slice_code(translation, op) || (run->count && runs_alone(translation, op)))
-            return;
-        struct step step = plan_step(translation, op, run->checks);
-        if (!may_join(run, &step))
-            return;
-        join(run, &step);
-        if (runs_alone(translation, op))
-            return;
-    }
 }
 
 // ---- The loop's body.
@@ -215,7 +70,7 @@ static void translate_slice(struct slice *slice, const struct run *run, bool end
     wanted[run->count] = 0;
     for (uint32_t i = run->count; i-- > 0;)
         wanted[i] = (wanted[i + 1] & ~row_bit(run->steps[i].op->schedule.registers.written)) |
-                    rows_read(run->steps[i].op);
+                    x86_rows_read(run->steps[i].op);
     for (uint32_t i = 0; i < run->count; i++) {
         const struct emu_op *op = run->steps[i].op;
         uint64_t replaced =
@@ -253,7 +108,7 @@ static void start_slices(struct slice *slice, const struct run *run, bool has_to
     uint64_t scalars = 0;
     for (uint32_t i = 0; i < run->count; i++)
         if (run->steps[i].op->instruction.form->action == ISA_ACTION_ARITHMETIC)
-            scalars |= scalars_read(run->steps[i].op);
+            scalars |= x86_scalars_read(run->steps[i].op);
     for (; scalars && room; scalars &= scalars - 1, room--)
         slice_pin(slice,
                   slice_read(slice, (struct isa_value){.reg = (uint8_t)__builtin_ctzll(scalars)}));
@@ -376,7 +231,7 @@ static void count_bytes(struct slice *slice, const struct run *run, bool has_tot
 
 uint32_t x86_translate_simd_run(struct translation *translation, uint32_t index, uint32_t end) {
     struct run run = {.count = 0};
-    find_run(translation, index, end, &run);
+    x86_find_run(translation, index, end, &run);
     if (run.count == 0)
         return 0;
     end = index_of(translation, &run.steps[run.count - 1]) + 1;

@@ -15,9 +15,21 @@ struct x86_target {
 
 enum { MOST_VECTORS = 32, MASK_REGISTERS = 8 };
 
-// The last of AVX-512's vectors is kept free, for predicates on their way to and from memory.
-static const struct x86_target
-    x86_avx2 = {8, 32, ZYDIS_REGISTER_YMM0, ZYDIS_REGISTER_XMM0, 16, false},
-    x86_avx512 = {16, 64, ZYDIS_REGISTER_ZMM0, ZYDIS_REGISTER_YMM0, MOST_VECTORS - 1, true};
+static const struct x86_target x86_avx2 = {
+    .lanes = 8,
+    .bytes = 32,
+    .vector = ZYDIS_REGISTER_YMM0,
+    .half = ZYDIS_REGISTER_XMM0,
+    .vectors = 16,
+};
+
+static const struct x86_target x86_avx512 = {
+    .lanes = 16,
+    .bytes = 64,
+    .vector = ZYDIS_REGISTER_ZMM0,
+    .half = ZYDIS_REGISTER_YMM0,
+    .vectors = MOST_VECTORS - 1, // the last is for predicates on their way to and from memory
+    .is_avx512 = true,
+};
 
 #endif
