@@ -53,8 +53,9 @@ static struct tiling try_tile(struct graph *g, const struct stage *stage, struct
     struct tiling tiling = tile_stage(g, stage, tile);
     int64_t tiles = divide_up(shape_elements(tiling.counts), stage->scatters ? 1 : machine->cores);
     int64_t turns = divide_up(shape_elements(tile), stage->combine ? 1 : machine->n * machine->n);
-    double each =
-        cycles_for_a_tile + (double)turns * expr_work(tiling.value) * cycles_for_an_operation;
+    // A tile's offsets cost little, and counting them would favour tiles of one row.
+    double work = expr_work(tiling.has_product ? tiling.value : stage->value);
+    double each = cycles_for_a_tile + (double)turns * work * cycles_for_an_operation;
     tiling.cycles = (double)tiles *
                     (each + (tiling.has_product ? product_cycles(machine, &tiling.product) : 0));
     ISA_EACH (window, &tiling.windows)
