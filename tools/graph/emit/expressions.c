@@ -198,8 +198,10 @@ static void write_loop(struct writer *out, struct expr *x, const char *total) {
 static const char *write_reduction(struct writer *out, struct expr *x) {
     enum op op = (enum op)x->value.integer;
     bool is_magnitude = op == OP_MAX && x->kind == KIND_REAL && x->least >= 0;
-    const char *total = declare(
-        out, x, number_text(out->g, x->kind, reduction_start(is_magnitude ? OP_ADD : op, x->kind)));
+    union number start = reduction_start(is_magnitude ? OP_ADD : op, x->kind);
+    if (op == OP_ADD && x->kind == KIND_REAL) // only -0 changes nothing, so C need not add it
+        start.real = -0.0f;
+    const char *total = declare(out, x, number_text(out->g, x->kind, start));
     write_loop(out, x, total);
     return total;
 }

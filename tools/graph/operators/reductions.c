@@ -1,18 +1,22 @@
 // Reductions, running sums and sorting.
 //
 // Each PE works out one element of the result. So a reduction goes an axis at a time, and a long
-// axis with few results in two steps, which keeps the array busy and each step small enough for
+// axis with few results in several steps, which keeps the array busy and each step small enough for
 // OCM.
 #include "tools/graph/operators/node.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { SHORT_AXIS = 64, LONG_AXIS = 4096, MOST_IN_A_CHUNK = 1024 };
+enum { SHORT_AXIS = 64, LONG_AXIS = 4096, MOST_IN_A_CHUNK = 1024, FEWEST_IN_A_CHUNK = 4 };
 
-static int64_t chunk_length(struct graph *g, struct shape shape, int axis) {
-    int64_t size = shape.size[axis], results = shape_elements(shape) / size;
+static int64_t chunk_length(struct graph *g, const struct tensor *x, int axis) {
+    int64_t size = x->shape.size[axis], results = shape_elements(x->shape) / size;
     int64_t pes = g->request->machine.n * g->request->machine.n;
+    // A step costs as much as two additions of reals, unless it goes through DDR to other cores.
+    if (is_real_type(x->type) && g->request->machine.cores == 1 && size > 2 * FEWEST_IN_A_CHUNK &&
+        size <= LONG_AXIS && 2 * results <= pes)
+        return greatest_of(divide_up(size, pes / results), FEWEST_IN_A_CHUNK);
     if (size <= SHORT_AXIS || (size <= LONG_AXIS && results >= pes))
         return size;
     int64_t length = least_of((int64_t)ceil(sqrt((double)size)), MOST_IN_A_CHUNK);
@@ -23,7 +27,7 @@ static int64_t chunk_length(struct graph *g, struct shape shape, int axis) {
 }
 
 static struct tensor *reduce_chunks(struct graph *g, enum op op, struct tensor *x, int axis) {
-    int64_t size = x->shape.size[axis], length = chunk_length(g, x->shape, axis);
+    int64_t size = x->shape.size[axis], length = chunk_length(g, x, axis);
     struct shape shape = with_size(g, x->shape, axis, divide_up(size, length));
     struct index index = axes_of(g, shape);
     struct expr *k = expr_reduced_variable(g, length);
