@@ -145,6 +145,17 @@ static struct expr *tile_part(struct graph *g, struct expr *x, void *context) {
     return fetch_from(g, tiler->tiling, window, &index);
 }
 
+// Whether a scatter replaces all of its window, as it does a row of a cache.
+static bool replaces_window(const struct stage *stage, const struct tile_window *window) {
+    for (int axis = 0; axis < window->extent.rank; axis++) {
+        const struct expr *at = stage->at.at[axis];
+        bool is_swept = at->op == OP_VARIABLE && at->greatest + 1 == window->limit.size[axis];
+        if (window->extent.size[axis] > 1 && !is_swept)
+            return false;
+    }
+    return !stage->combine;
+}
+
 static struct expr *tile_target(struct graph *g, struct tiler *tiler) {
     const struct stage *stage = tiler->tiling->stage;
     struct index at = {0};
@@ -152,7 +163,7 @@ static struct expr *tile_target(struct graph *g, struct tiler *tiler) {
         at.at[axis] = expr_rewrite(g, stage->at.at[axis], tile_part, tiler);
     struct tile_window window = window_around(g, stage->target, &at);
     window.is_written = true;
-    window.is_read = stage->scatters;
+    window.is_read = stage->scatters && !replaces_window(stage, &window);
     for (int axis = 0; !stage->scatters && axis < stage->domain.rank; axis++)
         window.limit.size[axis] = stage->at.at[axis]->greatest + 1;
     return fetch_from(g, tiler->tiling, window, &at);
