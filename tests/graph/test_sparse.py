@@ -1,4 +1,4 @@
-"""Products whose weights are mostly zero, at f32."""
+"""Products whose weights are mostly zero."""
 
 import json
 
@@ -26,9 +26,11 @@ class SparseTest(GraphTest):
         g.expect(f"y_{name}", g.MatMul(g.input(name, x), w), x @ w)
         return g
 
-    def cost(self, g, *options):
+    def cost(self, g, *options, error=1e-5):
         """The cycles, and the bytes read from DDR."""
-        self.check(g, *F32, *options, "--stats", str(self.folder / "s.json"))
+        self.check(
+            g, *F32, *options, "--stats", str(self.folder / "s.json"), error=error
+        )
         stats = json.loads((self.folder / "s.json").read_text())
         return stats["cycles"], stats["bytes"]["ddr_read"]
 
@@ -48,20 +50,17 @@ class SparseTest(GraphTest):
             with self.subTest(options):
                 self.assertLess(self.cost(g, *options.split())[1], 700 * 500 * 4 / 2)
 
-    def test_cycles_and_bytes_fall_with_the_density(self):
+    def test_cycles_and_the_binary_shrink_with_the_density(self):
         for rows, options in [(1, []), (24, ["--target", "perform", "--cores", "2"])]:
-            x = self.reals(rows, 512)
-            costs = np.array(
-                [
-                    self.cost(
-                        self.product(Graph(), x, self.weights(512, 512, density)),
-                        *options,
-                    )
-                    for density in (1, 0.3, 0.1, 0.01)
-                ]
-            )
-            np.testing.assert_array_less(costs[1:], costs[:-1] * 0.7)
-            self.assertLess(costs[-1, 0], costs[0, 0] / 15)
+            x, cycles, sizes = self.reals(rows, 512), [], []
+            for density in (1, 0.3, 0.1, 0.01):
+                g = self.product(Graph(), x, self.weights(512, 512, density))
+                cycles.append(self.cost(g, *options)[0])
+                self.epu("compile", "m.onnx", "-o", "m.epu", *F32, *options)
+                sizes.append((self.folder / "m.epu").stat().st_size)
+            for each in (np.array(cycles), np.array(sizes)):
+                np.testing.assert_array_less(each[1:], each[:-1] * 0.7)
+                self.assertLess(each[-1], each[0] / 15)
 
     def test_the_longest_column_is_shared_among_the_pes(self):
         x, w = self.reals(1, 2048), self.uneven(2048, 64)
@@ -84,6 +83,30 @@ class SparseTest(GraphTest):
         )
         g.expect("zero", g.MatMul("x", w * 0), np.zeros((6, 90), np.float32))
         self.assertLess(self.cost(g, "--check")[1], 2 * w.nbytes)
+
+    def test_other_precisions_skip_zeros_where_that_is_faster(self):
+        x, w = self.reals(1, 700), self.uneven(700, 600)
+        g = self.product(Graph(), x, w)
+        dense = self.product(Graph(), x, w + np.float32(1e-9))
+        for precision, error in [("mixed", 0.02), ("int8", 0.03), ("f16", 1e-3)]:
+            options = ["--precision", precision, "--check"]
+            cycles, _ = self.cost(g, *options, error=error)
+            self.assertLess(cycles, self.cost(dense, *options, error=error)[0] / 2)
+        many = self.product(Graph(), self.reals(64, 256), self.weights(256, 256, 0.1))
+        _, read = self.cost(many, "--precision", "mixed", error=0.02)
+        self.assertGreater(read, 256 * 256 + 64 * 256 * 4)
+
+    def test_rounded_products_keep_their_values(self):
+        g = Graph()
+        x, w = self.reals(1, 700), self.uneven(700, 600)
+        rounded = [np.float32(np.float16(each)) for each in (x, w)]
+        g.expect("y", g.MatMul(g.input("x", x), w), rounded[0] @ rounded[1])
+        a, b = np.uint8(abs(x) * 50), np.int8(w * 30)
+        wanted = (np.int32(a) - 9) @ np.int32(b)
+        g.expect("sums", g.MatMulInteger(g.input("a", a), b, np.uint8(9)), wanted)
+        self.assertLess(
+            self.cost(g, "--precision", "f16", "--cores", "2")[1], w.size / 4
+        )
 
     def test_a_skipped_zero_makes_no_nan(self):
         x, w = self.reals(3, 200), self.uneven(200, 90)

@@ -6,12 +6,29 @@ static struct tensor *flipped(struct graph *g, struct tensor *x) {
     return with_axis_moved(g, x, x->shape.rank - 1, x->shape.rank - 2);
 }
 
-// Either side may be the weights. It is NULL if the dense product is better.
-static struct tensor *skipping_zeros(struct graph *g, struct tensor *left, struct tensor *right) {
-    if (!left->is_constant)
-        return sparse_product(g, left, right);
-    struct tensor *product = sparse_product(g, right, left);
-    return product ? flipped(g, product) : NULL;
+// The sums of the rounded sides, either of which may be the weights. NULL if the dense product is
+// better.
+static struct tensor *sparse_sums(struct graph *g, struct meaning own, struct tensor *left,
+                                  struct tensor *right) {
+    bool is_weights_first = left->is_constant;
+    struct tensor *weights = is_weights_first ? left : right;
+    bool may_gain =
+        suit_mac_units(left, right)
+            ? looks_sparse(g, is_weights_first ? own.x : own.y) || looks_sparse(g, weights)
+            : is_real_type(weights->type);
+    struct tensor *sums =
+        may_gain ? sparse_product(g, is_weights_first ? right : left, weights) : NULL;
+    return sums && is_weights_first ? flipped(g, sums) : sums;
+}
+
+static struct expr *dense_sum(struct graph *g, struct tensor *left, struct index in_left,
+                              struct tensor *right, struct index in_right) {
+    bool uses_macs = suit_mac_units(left, right);
+    struct expr *x = load(g, uses_macs ? pinned(g, left) : left, in_left);
+    struct expr *y = load(g, uses_macs ? pinned(g, right) : right, in_right);
+    struct expr *k = in_left.at[left->shape.rank - 1];
+    struct expr *sum = expr_reduce(g, OP_ADD, k, expr_binary(g, OP_MULTIPLY, x, y));
+    return uses_macs ? on_mac_units(g, sum) : sum;
 }
 
 struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor *b) {
@@ -29,22 +46,16 @@ struct tensor *times_transposed(struct graph *g, struct tensor *a, struct tensor
     struct meaning meaning = {MEANS_PRODUCT, left.values, right.values, 0};
 
     round_factors(g, FOR_MATRIX, &left, 1u << column, &right, 1u << column, depth);
-    bool uses_macs = suit_mac_units(left.values, right.values);
-    bool is_in_software = !uses_macs && is_real_type(left.values->type);
-    struct tensor *sparse = is_in_software ? skipping_zeros(g, left.values, right.values) : NULL;
-    if (sparse)
-        return sparse;
+    struct tensor *sums = sparse_sums(g, meaning, left.values, right.values);
     struct expr *k = expr_reduced_variable(g, depth);
     struct index axes = axes_of(g, shape), in_left = with_position(axes, column, k);
     struct index in_right = with_position(in_left, row, axes.at[column]);
-    struct expr *x = load(g, uses_macs ? pinned(g, left.values) : left.values, in_left);
-    struct expr *y = load(g, uses_macs ? pinned(g, right.values) : right.values, in_right);
-    struct expr *sum = expr_reduce(g, OP_ADD, k, expr_binary(g, OP_MULTIPLY, x, y));
-    struct expr *value = uses_macs ? on_mac_units(g, sum) : sum;
+    struct expr *value =
+        sums ? element(g, sums) : dense_sum(g, left.values, in_left, right.values, in_right);
     if (left.scale)
         value = dequantised(g, value, load(g, left.scale, in_left), load(g, right.scale, in_right));
     struct tensor *product = define(g, accumulator_type(value), shape, value);
-    if (is_real_type(a->type))
+    if (is_real_type(a->type) && !sums)
         give_meaning(g, product, meaning);
     return product;
 }

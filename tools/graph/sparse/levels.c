@@ -8,12 +8,11 @@
 
 // These only rank the choices.
 static const double cycles_for_a_stage = 200, cycles_to_meet = 400, cycles_for_a_result = 80,
-                    cycles_to_add = 40, cycles_to_multiply = 40;
+                    cycles_for_reals = 40, stages_to_round = 6;
 
 struct search {
     const struct graph *g;
     const struct pattern *pattern;
-    int64_t rows;
     struct levels best;
 };
 
@@ -28,22 +27,45 @@ enum type position_type(int64_t count) {
     return count <= UINT8_MAX + 1 ? TYPE_U8 : count <= UINT16_MAX + 1 ? TYPE_U16 : TYPE_I32;
 }
 
+static double transfer_cycles(const struct graph *g, int64_t bytes) {
+    return (double)bytes / dma_rate(g) / g->request->machine.cores;
+}
+
 // For `sums` sums of `length` terms in each row. A term has `bytes` in the tables.
 static double stage_cycles(const struct search *search, int64_t sums, int64_t length, int64_t bytes,
                            bool multiplies) {
     const epu_config *machine = &search->g->request->machine;
-    int64_t turns = divide_up(search->rows * sums, machine->n * machine->n * machine->cores);
+    const struct pattern *pattern = search->pattern;
+    int64_t turns = divide_up(pattern->rows * sums, machine->n * machine->n * machine->cores);
     double loading = machine->n * (2 + (double)bytes / 4);
-    double term = fmax(cycles_to_add + multiplies * cycles_to_multiply, loading);
+    double term =
+        fmax(is_real_type(pattern->weight_type) * (1 + multiplies) * cycles_for_reals, loading);
     return cycles_for_a_stage + (machine->cores > 1) * cycles_to_meet +
            (double)turns * (cycles_for_a_result + (double)length * term) +
-           (double)(sums * length * bytes) / dma_rate(search->g) / machine->cores;
+           transfer_cycles(search->g, sums * length * bytes);
+}
+
+// The MAC units are taken to be as fast as they can be, so a sparse product must clearly win. A
+// routine of theirs would also round rows sooner than plain stages do.
+static double dense_cycles(const struct search *search) {
+    const epu_config *machine = &search->g->request->machine;
+    const struct pattern *pattern = search->pattern;
+    int64_t bytes = pattern->columns * pattern->depth * device_bytes(pattern->weight_type);
+    if (!pattern->suits_macs)
+        return stage_cycles(search, pattern->columns, pattern->depth, device_bytes(TYPE_F32), true);
+    double slowing = is_real_type(pattern->row_type) ? 1 : (double)device_bytes(pattern->row_type);
+    double units = (double)machine->n * machine->n * machine->m * machine->cores;
+    return fmax(transfer_cycles(search->g, bytes),
+                (double)pattern->rows * (double)bytes * slowing / units) -
+           stage_cycles(search, pattern->depth, 0, 0, false) -
+           stages_to_round * stage_cycles(search, 1, 0, 0, false);
 }
 
 static struct levels with_level(const struct search *search, struct levels levels, int64_t sources,
                                 int64_t sums, int64_t length) {
     bool multiplies = levels.count == 0;
-    int64_t bytes = device_bytes(position_type(sources)) + multiplies * device_bytes(TYPE_F32);
+    int64_t bytes = device_bytes(position_type(sources)) +
+                    multiplies * device_bytes(search->pattern->weight_type);
     levels.cycles += stage_cycles(search, sums, length, bytes, multiplies);
     levels.lengths[levels.count++] = length;
     return levels;
@@ -67,10 +89,9 @@ static void extend(struct search *search, struct levels levels, int64_t sources,
     }
 }
 
-struct levels choose_levels(const struct graph *g, const struct pattern *pattern, int64_t rows) {
-    struct search search = {g, pattern, rows, {0}};
-    search.best.cycles =
-        stage_cycles(&search, pattern->columns, pattern->depth, device_bytes(TYPE_F32), true);
+struct levels choose_levels(const struct graph *g, const struct pattern *pattern) {
+    struct search search = {g, pattern, {0}};
+    search.best.cycles = dense_cycles(&search);
     extend(&search, (struct levels){0}, pattern->depth, 1);
     return search.best;
 }

@@ -2,6 +2,8 @@
 #include "tools/graph/sequences/layers.h"
 #include "tools/graph/sparse/sparse.h"
 
+enum { SAMPLES = 64 };
+
 // Each has a row for each term of a piece and a column for each piece, so neighbouring PEs read
 // neighbouring elements.
 struct tables {
@@ -11,11 +13,31 @@ struct tables {
     struct tensor *positions[MOST_LEVELS]; // of the terms: in the row, or among the earlier sums
 };
 
-// `x` is over the axes of `shape`: columns and depth.
-static struct strided locate_weights(struct graph *g, struct expr *x, struct shape shape) {
+static bool is_zero(enum type type, union number value) {
+    return is_real_type(type) ? value.real == 0 : value.integer == 0;
+}
+
+bool looks_sparse(struct graph *g, struct tensor *x) {
+    const uint64_t prime = 2654435761; // so the samples follow no row or column
+    const struct tensor *stored = x->is_constant ? element(g, x)->tensor : NULL;
+    if (!stored || !stored->data)
+        return false;
+    int others = 0;
+    for (uint64_t i = 1; i <= SAMPLES && others <= SAMPLES / 2; i++) {
+        int64_t at = (int64_t)(i * prime % (uint64_t)shape_elements(stored->shape));
+        others += !is_zero(stored->type, read_element(stored->type, stored->data, at));
+    }
+    return others <= SAMPLES / 2;
+}
+
+// `x` is over the axes of the pattern's columns and depth.
+static struct strided locate_weights(struct graph *g, struct expr *x,
+                                     const struct pattern *pattern) {
+    struct shape shape = SHAPE(pattern->columns, pattern->depth);
     struct strided found;
     if (!find_strides(g, x, shape, &found))
-        found = (struct strided){define_pinned(g, TYPE_F32, shape, x), 0, SHAPE(shape.size[1], 1)};
+        found = (struct strided){define_pinned(g, pattern->weight_type, shape, x), 0,
+                                 SHAPE(pattern->depth, 1)};
     return found;
 }
 
@@ -29,7 +51,8 @@ static union number weight_at(const struct strided *weights, int64_t column, int
 static bool count_weights(const struct strided *weights, struct pattern *pattern) {
     for (int64_t column = 0; column < pattern->columns; column++) {
         for (int64_t k = 0; k < pattern->depth; k++)
-            pattern->counts[column] += weight_at(weights, column, k).real != 0;
+            pattern->counts[column] +=
+                !is_zero(pattern->weight_type, weight_at(weights, column, k));
         pattern->longest = greatest_of(pattern->longest, pattern->counts[column]);
         pattern->total += pattern->counts[column];
         if (2 * pattern->total >= pattern->columns * pattern->depth)
@@ -41,7 +64,7 @@ static bool count_weights(const struct strided *weights, struct pattern *pattern
 static struct tensor *new_table(struct graph *g, enum type type, struct shape shape) {
     return constant_tensor(
         g, type, shape,
-        graph_allocate(g, (size_t)shape_elements(shape), (size_t)device_bytes(type)));
+        graph_allocate(g, (size_t)shape_elements(shape), (size_t)type_facts(type)->bytes));
 }
 
 // Sets the entry for a term of the column whose pieces start at `first`.
@@ -58,7 +81,7 @@ static void add_column(struct tables *tables, const struct strided *weights, int
     firsts[tables->count - 1] = column;
     for (int64_t k = 0; k < depth; k++) {
         union number weight = weight_at(weights, column, k);
-        if (weight.real == 0)
+        if (is_zero(tables->weights->type, weight))
             continue;
         set_entry(tables->weights, firsts[0], terms, weight);
         set_entry(tables->positions[0], firsts[0], terms++, (union number){k});
@@ -85,21 +108,19 @@ static void fill_tables(struct graph *g, struct tables *tables, const struct str
     }
     if (!levels.count)
         return;
-    tables->weights = new_table(g, TYPE_F32, tables->positions[0]->shape);
+    tables->weights = new_table(g, pattern->weight_type, tables->positions[0]->shape);
     for (int64_t column = 0; column < pattern->columns; column++)
         add_column(tables, weights, pattern->depth, column, firsts);
 }
 
-static struct tables *make_tables(struct graph *g, struct expr *x, struct shape shape,
-                                  int64_t rows) {
+static struct tables *make_tables(struct graph *g, struct expr *x, struct pattern pattern) {
     struct tables *tables = NEW(g, struct tables, 1);
-    struct strided weights = locate_weights(g, x, shape);
-    struct pattern pattern = {shape.size[0], shape.size[1],
-                              .counts = isa_pool_array(g->pool, int64_t, (size_t)shape.size[0])};
+    struct strided weights = locate_weights(g, x, &pattern);
+    pattern.counts = isa_pool_array(g->pool, int64_t, (size_t)pattern.columns);
     bool was_folded = weights.tensor->data;
     fold(g, weights.tensor);
     if (count_weights(&weights, &pattern) && pattern.total)
-        fill_tables(g, tables, &weights, &pattern, choose_levels(g, &pattern, rows));
+        fill_tables(g, tables, &weights, &pattern, choose_levels(g, &pattern));
     tables->is_all_zero = !pattern.total;
     if (!was_folded)
         forget_data(g, weights.tensor);
@@ -119,10 +140,12 @@ static struct tensor *sum_pieces(struct graph *g, struct tensor *x, const struct
     struct expr *at =
         FORMULA(g, "clamp(at, 0, last)", load(g, positions, entry), x->shape.size[last] - 1);
     struct expr *term = load(g, x, with_position(axes, last, at));
-    if (level == 0) // padding must not make a NaN of an infinity
-        term = FORMULA(g, "(bits(weight) != 0 ? x : 0) * weight", load(g, tables->weights, entry),
-                       term);
-    struct tensor *sums = define(g, TYPE_F32, shape, expr_reduce(g, OP_ADD, k, term));
+    // Padding must not make a NaN of an infinity.
+    const char *product =
+        is_real_type(x->type) ? "weight * (bits(weight) != 0 ? x : 0)" : "weight * x";
+    if (level == 0)
+        term = FORMULA(g, product, load(g, tables->weights, entry), term);
+    struct tensor *sums = define(g, accumulator_type(term), shape, expr_reduce(g, OP_ADD, k, term));
     sums->is_pinned = level + 1 < tables->count;
     return sums;
 }
@@ -133,16 +156,22 @@ struct tensor *sparse_product(struct graph *g, struct tensor *x, struct tensor *
     if (x->is_constant || !weights->is_constant || !shape_elements(shape) ||
         shape_elements(weights->shape) != shape_elements(shape))
         return NULL;
-    int64_t rows = shape_elements(x->shape) / shape.size[1];
+    struct pattern pattern = {.rows = shape_elements(x->shape) / shape.size[1],
+                              .columns = shape.size[0],
+                              .depth = shape.size[1],
+                              .row_type = x->type,
+                              .weight_type = weights->type,
+                              .suits_macs = suit_mac_units(x, weights)};
     struct expr *weight = as_matrix(g, weights, shape);
     // The turns of a recurrent layer or a loop share their tables.
     void **memo = memo_of(g, weight->tensor ? weight->tensor : weights, weight,
-                          expr_integer(g, shape.size[0]), expr_integer(g, rows));
+                          expr_integer(g, pattern.columns), expr_integer(g, pattern.rows));
     if (!*memo)
-        *memo = make_tables(g, weight, shape, rows);
+        *memo = make_tables(g, weight, pattern);
     const struct tables *tables = *memo;
     if (tables->is_all_zero)
-        return define(g, TYPE_F32, with_size(g, x->shape, last, shape.size[0]), expr_real(g, 0));
+        return define(g, accumulator_type(weight), with_size(g, x->shape, last, pattern.columns),
+                      expr_integer(g, 0));
     for (int level = 0; level < tables->count; level++)
         x = sum_pieces(g, x, tables, level);
     return tables->count ? x : NULL;

@@ -12,15 +12,20 @@ enum { MOST_LEVELS = 4 };
 
 // ---- product.c
 
-// `x` times the transpose of `weights`, in FP32. It is NULL unless they are one constant matrix,
-// and skipping their zeros saves time.
+// Whether some of the elements that the file holds for `x` suggest that most are zero. It spares a
+// dense model the rounding of all its weights, only to count them.
+bool looks_sparse(struct graph *g, struct tensor *x);
+// The sums of `x` times the transpose of `weights`, both rounded already. It is NULL unless the
+// weights are one constant matrix, and skipping their zeros saves time.
 struct tensor *sparse_product(struct graph *g, struct tensor *x, struct tensor *weights);
 
 // ---- levels.c
 
-// Where a product's weights are not zero.
+// A product, and where its weights are not zero.
 struct pattern {
-    int64_t columns, depth;
+    int64_t rows, columns, depth;
+    enum type row_type, weight_type;
+    bool suits_macs;
     int64_t *counts; // in each column
     int64_t longest, total;
 };
@@ -31,7 +36,7 @@ struct levels {
     double cycles;
 };
 
-struct levels choose_levels(const struct graph *g, const struct pattern *pattern, int64_t rows);
+struct levels choose_levels(const struct graph *g, const struct pattern *pattern);
 // How many sums a level gives, unless it is the last, if each covers `span` weights. The first is
 // of no terms, so the next level has a zero to fill its pieces with.
 int64_t count_pieces(const struct pattern *pattern, int64_t span);
