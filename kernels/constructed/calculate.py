@@ -35,12 +35,10 @@ class Transformer:
         sizes = {"n_new": 1, "cache_slots": MOST_TOKENS}
         self.step = epu.load(path, device, precision="f32", dims=sizes, in_place=caches)
         self.choose = choose.on(device)
-        self.caches = {
-            name: epu.Buffer.zeros(
-                [*map(int, self.step.arguments[name].shape)], np.float32
-            )
-            for name in caches.values()
-        }
+        self.caches = {}
+        for name in caches.values():
+            shape = [int(size) for size in self.step.arguments[name].shape]
+            self.caches[name] = epu.Buffer.zeros(shape, np.float32)
 
     def generate(self, prompt: list[int], end: int) -> Iterator[int]:
         """The mask hides what an earlier prompt left in the caches."""

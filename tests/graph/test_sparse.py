@@ -84,6 +84,26 @@ class SparseTest(GraphTest):
         g.expect("zero", g.MatMul("x", w * 0), np.zeros((6, 90), np.float32))
         self.assertLess(self.cost(g, "--check")[1], 2 * w.nbytes)
 
+    def test_a_recurrent_layer_a_long_row_and_doubles(self):
+        g = Graph()
+        x, w, r = self.reals(5, 1, 80), self.uneven(80, 80), self.weights(80, 80, 0.02)
+        states = [np.zeros((1, 80), np.float32)]
+        for each in x:
+            states.append(np.tanh(each @ w + states[-1] @ r))
+        layer = g.RNN(g.input("x", x), w.T[None], r.T[None], hidden_size=80)
+        g.expect("states", layer, np.array(states[1:])[:, None])
+        self.product(g, self.reals(70000), self.weights(70000, 3, 0.01))
+        self.product(g, np.float64(x), np.float64(w))
+        self.assertLess(self.cost(g, "--check")[1], 70000 * 4 + 3 * w.nbytes)
+
+    def test_picking_columns_does_not_slow_the_product_before(self):
+        x, w = self.reals(1, 256), self.reals(256, 256)
+        picks = np.eye(256, dtype=np.float32)[self.random.permutation(256)]
+        g, options = Graph(), ["--ocm-size", "128K"]
+        g.expect("y", g.MatMul(g.MatMul(g.input("x", x), w), picks), x @ w @ picks)
+        alone, _ = self.cost(self.product(Graph(), x, w), *options)
+        self.assertLess(self.cost(g, *options)[0], alone * 1.1)
+
     def test_other_precisions_skip_zeros_where_that_is_faster(self):
         x, w = self.reals(1, 700), self.uneven(700, 600)
         g = self.product(Graph(), x, w)

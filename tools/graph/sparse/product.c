@@ -140,6 +140,9 @@ static struct tensor *sum_pieces(struct graph *g, struct tensor *x, const struct
     struct expr *at =
         FORMULA(g, "clamp(at, 0, last)", load(g, positions, entry), x->shape.size[last] - 1);
     struct expr *term = load(g, x, with_position(axes, last, at));
+    // With no loop here, a whole product could be fused in, and read its weights out of order.
+    if (k->op != OP_VARIABLE && term->op == OP_LOAD)
+        term->tensor->is_pinned = true;
     // Padding must not make a NaN of an infinity.
     const char *product =
         is_real_type(x->type) ? "weight * (bits(weight) != 0 ? x : 0)" : "weight * x";
