@@ -27,11 +27,7 @@ def choose(logits: epu.In[np.float32, 1, "V"], token: epu.Out[np.int32, 1]):  # 
 
 class Transformer:
     def __init__(self, path: str, layers: int, device: epu.Device) -> None:
-        caches = {
-            f"delta_{side}_{i}": f"past_{side}_{i}"
-            for i in range(layers)
-            for side in "KV"
-        }
+        caches = {f"delta_{side}_{i}": f"past_{side}_{i}" for i in range(layers) for side in "KV"}
         sizes = {"n_new": 1, "cache_slots": MOST_TOKENS}
         self.step = epu.load(path, device, precision="f32", dims=sizes, in_place=caches)
         self.choose = choose.on(device)
@@ -60,9 +56,7 @@ def ids_of(problem: str) -> list[int]:
         raise epu.Error(
             f"{problem!r} is not A+B, A-B or A*B with whole numbers from 0 to {10**DIGITS - 1}"
         )
-    return [
-        VOCABULARY.index(token) for token in ["<bos>", *"".join(parts.groups()), "="]
-    ]
+    return [VOCABULARY.index(token) for token in ["<bos>", *"".join(parts.groups()), "="]]
 
 
 def main(arguments: argparse.Namespace, device: epu.Device) -> None:

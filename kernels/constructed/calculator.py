@@ -81,10 +81,7 @@ def digits_of(tokens: list[Node]) -> Node:
     layer = Layer(*tokens)
     digits, stops = layer.values[0::2], layer.values[1::2]
     return layer.give(
-        [
-            layer.relu(digit - 9 * total(stops[: k + 1]))
-            for k, digit in enumerate(digits)
-        ],
+        [layer.relu(digit - 9 * total(stops[: k + 1])) for k, digit in enumerate(digits)],
         9,
     )
 
@@ -92,9 +89,7 @@ def digits_of(tokens: list[Node]) -> Node:
 def product_of(left: Node, right: Node) -> Node:
     layer = Layer(left, right)
     a, b = layer.values[:DIGITS], layer.values[DIGITS:]
-    return layer.give(
-        [total([total([layer.times(x, y) for x in a], 10) for y in b], 10)], LIMIT
-    )
+    return layer.give([total([total([layer.times(x, y) for x in a], 10) for y in b], 10)], LIMIT)
 
 
 def result_of(left: Node, operator: Node, right: Node) -> Node:
@@ -119,10 +114,7 @@ def next_token(result: Node, written: Node) -> Node:
     def reaches(digit: int) -> Tensor:
         start = 10 * answer + digit * layer.one
         return total(
-            [
-                layer.is_positive(magnitude + layer.one - start * 10**k)
-                for k in range(PLACES)
-            ]
+            [layer.is_positive(magnitude + layer.one - start * 10**k) for k in range(PLACES)]
         )
 
     reached = [reaches(digit) for digit in range(11)]
@@ -131,18 +123,14 @@ def next_token(result: Node, written: Node) -> Node:
     scores["0"] /= 8
     scores["-"] = 2 * layer.relu(is_negative + is_first - layer.one)
     scores["<eos>"] = 2 * layer.relu(layer.one + answer - magnitude - lacks_digits)
-    return layer.give(
-        [scores.get(token, torch.zeros(MOST_RELUS)) for token in VOCABULARY], LIMIT
-    )
+    return layer.give([scores.get(token, torch.zeros(MOST_RELUS)) for token in VOCABULARY], LIMIT)
 
 
 def export(path: str) -> int:
     """Writes the transformer as an ONNX file, and returns how many layers it has."""
     digit = of_token({str(value): value for value in range(10)})
     stop = of_token(dict.fromkeys("0123456789", 0), 1)
-    recent = [
-        attend_to_offset(ROPE, concat([digit, stop]), -back) for back in range(PLACES)
-    ]
+    recent = [attend_to_offset(ROPE, concat([digit, stop]), -back) for back in range(PLACES)]
     operand = digits_of(recent[1 : DIGITS + 1])
     operator = concat([of_token({sign: 1}) for sign in "+-*"])
     result = result_of(at_token("+-*", operand), at_token("+-*", operator), operand)
