@@ -31,6 +31,26 @@ Test(code, a_product_in_fixed_point_is_one_instruction) {
     expect_lacks(text, "mulh");
 }
 
+Test(code, calls_share_the_memory_for_their_arguments) {
+    const char *calls = "";
+    for (int i = 0; i < 200; i++)
+        calls = text_of("%s    if (x[%d] == 0) sum += last(%d, 0, 0, 0, 0, 0, 0, 0, step);\n",
+                        calls, i, i);
+    write_source("k.c", text_of("#include <stdarg.h>\n"
+                                "static int last(int first, ...) {\n"
+                                "    va_list rest;\n"
+                                "    va_start(rest, first);\n"
+                                "    for (int i = 0; i < 8; i++) first += va_arg(rest, int);\n"
+                                "    return first;\n"
+                                "}\n"
+                                "EPU_KERNEL void k(int step) {\n"
+                                "    static volatile int x[200];\n"
+                                "    int sum = 0;\n%s"
+                                "    printf(\"%%d\\n\", sum);\n}\n",
+                                calls));
+    expect_output("k.c step=2", "20300\n");
+}
+
 Test(code, remarks_name_the_slow_lines) {
     write_source("k.c", ARRAYS "    pe_for(i, N) {\n"
                                "        int n = x[x[i]];\n"

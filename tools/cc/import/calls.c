@@ -62,8 +62,7 @@ static void add_argument(struct importer *importer, struct outgoing *out, LLVMVa
 
 static void pass_in_memory(struct importer *importer, struct outgoing *out) {
     struct function *f = importer->f;
-    struct inst *start =
-        allocate_local(importer, 4 * (uint32_t)out->in_memory.count, 8, "arguments");
+    struct inst *start = outgoing_arguments(importer, 4 * (uint32_t)out->in_memory.count);
     for (size_t i = 0; i < out->in_memory.count; i++)
         if (out->in_memory.items[i])
             store_word(f, stack_region(importer), OPN(f, add, start, 4 * i), ISA_I32,

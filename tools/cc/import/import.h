@@ -21,6 +21,8 @@ struct importer {
     struct block *exit;
     ISA_VECTOR(struct value) returned; // one for each predecessor of `exit`
     struct inst *spilled_arguments;    // where those past the registers, and `...`, lie
+    struct frame_slot outgoing;        // the same for the calls that it makes, which share it
+    uint32_t outgoing_bytes;
     source_place last_place, return_place;
 };
 
@@ -77,6 +79,7 @@ void import_note(struct importer *importer, LLVMValueRef call);
 
 struct inst *allocate_local(struct importer *importer, uint32_t size, uint32_t alignment,
                             const char *name);
+struct inst *outgoing_arguments(struct importer *importer, uint32_t size);
 struct value import_alloca(struct importer *importer, LLVMValueRef alloca);
 struct value import_address(struct importer *importer, LLVMValueRef address);
 struct value import_load(struct importer *importer, LLVMValueRef load);

@@ -6,21 +6,39 @@
 
 enum { STACK_ALIGNMENT = 8 };
 
-struct inst *allocate_local(struct importer *importer, uint32_t size, uint32_t alignment,
-                            const char *name) {
+static struct frame_slot reserve(struct importer *importer, uint32_t size, uint32_t alignment,
+                                 const char *name) {
     struct function *f = importer->f;
     enum space space = stack_space(importer->compiler);
-    uint32_t slack = alignment > STACK_ALIGNMENT && !f->variant->kernel ? alignment - 1 : 0;
-    if (space == SPACE_LRM && (uint64_t)f->lrm.size + size + slack > ISA_LRM_BYTES)
+    if (space == SPACE_LRM && (uint64_t)f->lrm.size + size > ISA_LRM_BYTES)
         fail(importer->compiler, f->place,
              "out of LRM stack: with '%s' the locals here take %llu bytes, and each PE has %d; "
              "make a large array static, which puts it in OCM",
              name, (unsigned long long)f->lrm.size + size, ISA_LRM_BYTES);
-    struct frame_slot slot = frame_slot(f, space, size + slack, alignment, name);
+    return frame_slot(f, space, size, alignment, name);
+}
+
+static struct inst *pointer_to(struct importer *importer, struct frame_slot slot, uint32_t slack) {
+    struct function *f = importer->f;
     struct inst *address = slot.base ? OP2(f, add, slot.base, slot.offset) : slot.offset;
     if (slack)
         address = OPN(f, and, OPN(f, add, address, slack), ~slack);
-    return OPN(f, add, address, space == SPACE_LRM ? LRM_TAG : 0);
+    return OPN(f, add, address, stack_space(importer->compiler) == SPACE_LRM ? LRM_TAG : 0);
+}
+
+struct inst *allocate_local(struct importer *importer, uint32_t size, uint32_t alignment,
+                            const char *name) {
+    uint32_t slack =
+        alignment > STACK_ALIGNMENT && !importer->f->variant->kernel ? alignment - 1 : 0;
+    return pointer_to(importer, reserve(importer, size + slack, alignment, name), slack);
+}
+
+struct inst *outgoing_arguments(struct importer *importer, uint32_t size) {
+    if (!importer->outgoing.offset || size > importer->outgoing_bytes) {
+        importer->outgoing = reserve(importer, size, 8, "arguments");
+        importer->outgoing_bytes = size;
+    }
+    return pointer_to(importer, importer->outgoing, 0);
 }
 
 // An alloca has no line of its own, but its first user does.
