@@ -3,7 +3,7 @@
 .include "float.inc"
 .include "record.inc"
 
-.macro  rows_function name, SPACING, HAS_GAINS, NORMALISES
+.macro  rows_function name, SPACING, NORMALISES
 .global name
 .func   name
         .compiled                           ; PEs without a row compute on what LRM held before
@@ -11,6 +11,5 @@
 .endfunc
 .endm
 
-        rows_function epu_round_rows, SPACING = 4, HAS_GAINS = 0, NORMALISES = 0
-        rows_function epu_round_rows_with_gains, SPACING = 8, HAS_GAINS = 1, NORMALISES = 0
-        rows_function epu_normalise_rows, SPACING = 16, HAS_GAINS = 1, NORMALISES = 1
+        rows_function epu_round_rows, SPACING = 4, NORMALISES = 0
+        rows_function epu_normalise_rows, SPACING = 16, NORMALISES = 1

@@ -198,6 +198,30 @@ class Norms(Sequences):
         g.expect("rms", g.Mul(gain, g.Mul("x", root)), rms_norm(x) * gain)
         return g
 
+    def test_terms_and_gates_that_the_model_computes(self):
+        """As in a diffusion transformer. With a batch, each sample has its own."""
+        for batch, options in (1, ["--cores", "2"]), (1, []), (2, []):
+            g = Graph()
+            x, time = self.reals(batch, 21, 45), self.reals(batch, 1, 135)
+            time[..., 90:95] = 0, 1e-41, 1e-30, -1e-6, 3
+            w, bias = self.weights(45, 45), self.reals(45) * (np.arange(45) % 2 > 0)
+            g.input("x", x), g.input("time", time)
+            plain = [g.LayerNormalization("x", np.ones(45, F)) for _ in range(2)]
+            early = g.MatMul(plain[1], w)
+            scale, shift, gate = g.Split(g.Neg("time"), axis=2, outputs=["a", "b", "c"])
+            y = g.Add(g.Mul(plain[0], g.Add(scale, F(1))), shift)
+            y = g.Add("x", g.Mul(gate, g.Add(g.MatMul(y, w), bias)))
+            a, b, c = np.split(-time, 3, 2)
+            g.expect("y", y, x + c * ((layer_norm(x) * (a + 1) + b) @ w + bias))
+            g.expect("gated", g.Mul(early, gate), layer_norm(x) @ w * c)
+            alone = g.Mul(scale, g.LayerNormalization("x", np.ones(45, F)))
+            g.expect("alone", alone, layer_norm(x) * a)
+            actual = self.run_graph(g, "--check", *options, error=3e-4)
+            small = actual["gated"][..., 3], g.expected["gated"][..., 3]
+            np.testing.assert_allclose(*small, 0, 1e-9)
+            for sign in ".offsets = ", "(MatMul+Add+Mul+Add)":
+                self.assertEqual(sign in self.source, batch == 1)
+
     def test_short_rows(self):
         self.run_graph(self.norms(2, 21, 45), "--cores", "2", "--check", error=3e-4)
         self.assertNotIn("sqrtf(", self.source)

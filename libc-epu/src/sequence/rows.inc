@@ -1,5 +1,7 @@
 ; The body of the functions that normalise and round. A row becomes integers under one exponent as
 ; soon as its greatest magnitude is known.
+;
+; A norm's rows arrive in banks of their own, so the next group loads while one is worked on.
 
         .equ    GAIN, 4                     ; the fields of an element, after its value
         .equ    OFFSET, 8
@@ -12,14 +14,37 @@
         .vreg   exponent, peak              ; of the row's integers
         .preg   is_finite
 
+; Starts a pass that takes the arrivals under the exponent, and keeps them.
+.macro  begin_first_pass
+        mov     at, s55
+        mov     arrival, arrivals
+        loop    turns
+        .rept   UNROLL, i
+        ld.i32  x[i], lrm[arrival + 4 * i]
+        .endr
+        add     arrival, arrival, 4 * UNROLL
+        under   x, exponent
+        put     0, x
+.endm
+
+.macro  load_next_group
+        .preg   was_on
+        mov     was_on, is_on
+        mad     from, from_stride, group_rows, from
+        sub     rows, rows, group_rows
+        br.le   rows, 0, done
+        load_group 0, arrivals, 4
+        mov     is_on, was_on
+done:
+.endm
+
 ; Leaves the values as floats, for the next pass to take under the exponent.
-.macro  load_rows
-        load_group 0
+.macro  measure_rows run
         mov     peak, 0
-        begin_pass
+        begin_pass run, 4
         each    and, x, x, 0x7fffffff
         fold    max, peak, x
-        end_pass
+        end_pass 4
         sel     peak, is_on, peak, 0
         over_row max, peak
         cmp.lt  is_finite, peak, INFINITE
@@ -36,13 +61,12 @@
         sub     shift, 32, shift
         mov     upper, 0
         mov     wrapped, 0
-        begin_pass
-        under   x, exponent
-        put     0, x
+        begin_first_pass
         fold    add, wrapped, x
         each    sra, x, x, shift
         fold    add, upper, x
         end_pass
+        load_next_group
         over_row add, upper
         div     upper, upper, length
         over_row add, wrapped
@@ -103,10 +127,9 @@
         centre_rows
         br      centred
 as_they_are:
-        begin_pass
-        under   x, exponent
-        put     0, x
+        begin_first_pass
         end_pass
+        load_next_group
 centred:
         headroom rise, peak
         .scope
@@ -183,10 +206,6 @@ centred:
         .if     !NORMALISES
         under   x, exponent
         .endif
-        .if     HAS_GAINS && !NORMALISES
-        fetch   spare, GAIN
-        pairs   fxmul, x, x, spare, 31
-        .endif
         each    fxmul, x, x, inverse, shift
         each    sra.round, x, x, limit_rise
         put     0, x
@@ -224,27 +243,33 @@ stored: mad     rounded, stride, group_rows, rounded
         load_words at, rounded, limit, scales, scale_stride, terms
         open_batch
         .if     NORMALISES
-        .sreg   floats, centres, epsilon, gain_exponent, offset_exponent
+        .sreg   floats, centres, epsilon, gain_exponent, offset_exponent, arrivals, arrival
         add     at, sa0, 4 * 10
         load_words at, floats, centres, epsilon
         mad     at, length, 8, terms
         load_words at, gain_exponent, offset_exponent
-        .endif
-        .if     HAS_GAINS
+        mad     arrivals, turns, UNROLL * SPACING, s55
+        add     arrivals, arrivals, 255
+        andn    arrivals, arrivals, 255
+        mad     at, turns, UNROLL * 4, arrivals
+        assert.le at, %lrm_size, "a row of this model needs more LRM on so few PEs"
         mov     is_on, 1
         load_terms GAIN
-        .if     NORMALISES
         load_terms OFFSET
-        .endif
-        .endif
-
-again:  load_rows
-        .if     NORMALISES
+        load_group 0, arrivals, 4
+again:  min     at, rows, group_rows
+        cmp.lt  is_on, own_row, at
+        measure_rows arrivals
         normalise_rows
         br.eq   floats, 0, round
         store_floats
 round:  br.eq   limit, 0, next
-        .endif
         store_rounded
-next:   next_group again
+next:   br.gt   rows, 0, again
+        .else
+again:  load_group 0
+        measure_rows s55
+        store_rounded
+        next_group again
+        .endif
         ret

@@ -1,6 +1,6 @@
 ; A run of elements in each PE's LRM, above C's stack. One tile load brings it, and every pass over it
 ; then takes a few cycles for each element and waits for nothing. An element is a record of SPACING
-; bytes, whose first word is its value.
+; bytes, whose first word is its value. Macros with `run` and APART also take another such run.
 
         .equ    UNROLL, 4                   ; elements in a turn, which hide each other's latency
         .equ    LEAST_EXPONENT, -126
@@ -27,16 +27,16 @@
 .endm
 
 ; Sets a field of the elements past the whole ones, in the PEs where they are padding.
-.macro  pad field, filler
+.macro  pad field, filler, run = s55, APART = SPACING
         .sreg   count
         shl     count, turns, log2(UNROLL)
         br.eq   count, whole, done
-        mad     at, whole, SPACING, s55
+        mad     at, whole, APART, run
         sub     count, count, whole
 @!is_longer st.i32 lrm[at + field], filler
         sub     count, count, 1
         loop    count
-        add     at, at, SPACING
+        add     at, at, APART
         st.i32  lrm[at + field], filler
         endloop
 done:
@@ -44,7 +44,7 @@ done:
 
 ; Moves a field of the runs in (ld) or out (st). In OCM, element k of a PE is at
 ; address + its row x row_step + its column x column_step + k x step.
-.macro  move direction, type, field, address, row_step, column_step, step
+.macro  move direction, type, field, address, row_step, column_step, step, run = s55, APART = SPACING
         .sreg   spacing, one, last
         .preg   has_more
   .macro transfer guard, place, count
@@ -54,34 +54,34 @@ done:
  @guard st.tile.{type} ocm[place], lrm[at], count, row_step, column_step, step, spacing
         .endif
   .endm
-        mov     spacing, SPACING
+        mov     spacing, APART
         mov     one, 1
         mad     last, whole, step, address
-        add     at, s55, field
+        add     at, run, field
         and     has_more, is_on, is_longer
         transfer is_on, address, whole
         br.eq   longer, 0, done
-        mad     at, whole, SPACING, at
+        mad     at, whole, APART, at
         transfer has_more, last, one
 done:
 .endm
 
 ; ---- A pass is `begin_pass`, instructions on x through the macros below, and `end_pass`.
 
-.macro  begin_pass
-        mov     at, s55
+.macro  begin_pass run = s55, APART = SPACING
+        mov     at, run
         loop    turns
-        fetch   x, 0
+        fetch   x, 0, APART
 .endm
 
-.macro  end_pass
-        add     at, at, UNROLL * SPACING
+.macro  end_pass APART = SPACING
+        add     at, at, UNROLL * APART
         endloop
 .endm
 
-.macro  fetch to, field
+.macro  fetch to, field, APART = SPACING
         .rept   UNROLL, i
-        ld.i32  to[i], lrm[at + SPACING * i + field]
+        ld.i32  to[i], lrm[at + APART * i + field]
         .endr
 .endm
 

@@ -23,11 +23,11 @@ done:
         sel     row_step, is_by_rows, stride, row_step
 .endm
 
-.macro  move_rows direction, type, field, address, stride
+.macro  move_rows direction, type, field, address, stride, run = s55, APART = SPACING
         .sreg   row_step, column_step, step
         steps_of row_step, column_step, sizeof(type), stride
         shl     step, sizeof(type), lane_bits
-        move    direction, type, field, address, row_step, column_step, step
+        move    direction, type, field, address, row_step, column_step, step, run, APART
 .endm
 
 .macro  open_batch
@@ -42,11 +42,11 @@ done:
 .endm
 
 ; Loads the next rows, as many as the array takes.
-.macro  load_group filler
+.macro  load_group filler, run = s55, APART = SPACING
         min     at, rows, group_rows
         cmp.lt  is_on, own_row, at
-        pad     0, filler
-        move_rows "ld", i32, 0, from, from_stride
+        pad     0, filler, run, APART
+        move_rows "ld", i32, 0, from, from_stride, run, APART
 .endm
 
 ; Stores a field of the group as rows of floats at `to`, and moves that on.

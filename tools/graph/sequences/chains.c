@@ -54,6 +54,22 @@ struct expr *next_value(struct graph *g, const struct chain *chain) {
     return value;
 }
 
+struct expr *next_operand(struct graph *g, const struct chain *chain, enum op op) {
+    struct expr *value = next_value(g, chain);
+    if (!value || value->op != op)
+        return NULL;
+    int side = value->arguments[0]->tensor == chain->result;
+    struct expr *other = original(g, value->arguments[side]);
+    bool is_pair = value->arguments[1 - side]->tensor == chain->result && other->op == OP_LOAD &&
+                   other->tensor != chain->result;
+    return is_pair && other->tensor->type == TYPE_F32 ? other : NULL;
+}
+
+struct expr *next_column_operand(struct graph *g, const struct chain *chain, enum op op) {
+    struct expr *x = next_operand(g, chain, op);
+    return x && !(x->variables & UINT64_C(1) << VARIABLE_AXIS) ? x : NULL;
+}
+
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage) {
     struct layer *layer = chain->layer, *last = chain->result->stages.items[0]->layer;
     if (stage->value->op != OP_LOAD && stage->layer != last && stage->layer != layer &&

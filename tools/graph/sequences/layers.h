@@ -15,6 +15,7 @@ void recognise_norm(struct graph *g, struct stage *stage);
 void recognise_softmax(struct graph *g, struct stage *stage);
 void recognise_table(struct graph *g, struct stage *stage);
 void recognise_linear(struct graph *g, struct stage *stage);
+void recognise_column_gains(struct graph *g, struct stage *stage);
 void recognise_pair(struct graph *g, struct stage *stage);
 void recognise_rotary(struct graph *g, struct stage *stage);
 void recognise_gate(struct graph *g, struct stage *stage);
@@ -78,6 +79,10 @@ struct chain follow_affine_stages(struct graph *g, struct tensor *x, int64_t col
 struct expr *next_value(struct graph *g, const struct chain *chain);
 // Whether `x` loads the element at the chain's own row and column, from a tensor of that size.
 bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x);
+// If that reader is the result `op` a load of FP32 from another tensor, the load. Otherwise NULL.
+struct expr *next_operand(struct graph *g, const struct chain *chain, enum op op);
+// The same for a load that is alike in every row, such as a gain that a model computes.
+struct expr *next_column_operand(struct graph *g, const struct chain *chain, enum op op);
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage);
 // The value of `x` in each column. The caller gives it to isa_pool_release.
 float *column_values(struct graph *g, const struct chain *chain, struct expr *x);
@@ -105,13 +110,18 @@ struct rows_step {
     int64_t count, length;
     struct strided x;
     struct tensor *terms, *normalised, *rounded, *scales; // those that it has
+    struct strided gains, offsets;                        // in place of constant terms
     bool centres;
     float epsilon;
     ISA_VECTOR(const struct weights *) users;
 };
 
+static inline bool normalises(const struct rows_step *step) {
+    return step->terms || step->gains.tensor;
+}
+
 // Whether a row of that length fits in OCM and in LRM.
-bool can_take_rows(const struct graph *g, int64_t length, bool normalises);
+bool can_take_rows(const struct graph *g, int64_t length, bool is_norm);
 // Its outputs leave out the rounded rows.
 struct call rows_call(struct graph *g, const struct rows_step *step);
 void write_rows(struct writer *out, const struct call *call);
@@ -125,6 +135,8 @@ struct weights {
     float *steps;         // of each column; these two are known once `rounded` has been folded
     int64_t greatest_sum; // of a column's magnitudes
 };
+
+enum { NOT_FINITE = 10000 }; // an exponent that makes a NaN of all that it touches
 
 enum join { JOIN_NONE, JOIN_ADD, JOIN_MULTIPLY };
 

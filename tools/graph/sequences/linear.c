@@ -21,8 +21,8 @@ static struct rows_step *norm_that_rounds(struct graph *g, struct strided x, str
     if (!stage || !stage->call || stage->call->write != write_rows)
         return NULL;
     struct rows_step *step = (struct rows_step *)stage->call->plan;
-    if (!step->terms || step->count != shape.size[0] || step->length != shape.size[1] || x.start ||
-        (step->count > 1 && x.steps.size[0] != step->length))
+    if (!normalises(step) || step->count != shape.size[0] || step->length != shape.size[1] ||
+        x.start || (step->count > 1 && x.steps.size[0] != step->length))
         return NULL;
     if (step->rounded)
         return step;
@@ -51,17 +51,11 @@ static struct rows_step *round_rows(struct graph *g, struct expr *x, struct shap
 
 // Takes in a residual that is added, or the other half of a gated unit.
 static void follow_join(struct graph *g, struct chain *chain, struct linear_step *step) {
-    struct expr *value = next_value(g, chain);
-    if (!value || (value->op != OP_ADD && value->op != OP_MULTIPLY))
+    struct expr *term = next_operand(g, chain, OP_ADD);
+    struct expr *other = term ? term : next_operand(g, chain, OP_MULTIPLY);
+    if (!other || !is_in_step(g, chain, other))
         return;
-    struct expr *own = value->arguments[0], *other = value->arguments[1];
-    if (own->tensor != chain->result)
-        own = value->arguments[1], other = value->arguments[0];
-    other = original(g, other);
-    if (!is_in_step(g, chain, other) || other->tensor == own->tensor ||
-        own->tensor != chain->result)
-        return;
-    step->join = value->op == OP_ADD ? JOIN_ADD : JOIN_MULTIPLY;
+    step->join = term ? JOIN_ADD : JOIN_MULTIPLY;
     step->other = other->tensor;
     step->other->is_pinned = true;
     take_stage(g, chain, chain->result->readers.items[0]);
@@ -94,20 +88,74 @@ void recognise_linear(struct graph *g, struct stage *stage) {
     become_call(g, chain.result->stages.items[0], linear_call(g, step));
 }
 
+// The struct columns of <epu/sequence/product.h>, each times its gain. The exponent of a bias stays
+// one that FP32 has.
+static struct tensor *scaled_columns(struct graph *g, struct tensor *columns, struct expr *gain) {
+    struct index axes = axes_of(g, columns->shape);
+    struct expr *fields[4];
+    for (int i = 0; i < 4; i++)
+        fields[i] = load(g, columns, INDEX(axes.at[0], expr_integer(g, i)));
+    gain =
+        expr_unary(g, OP_BITS, expr_substitute(g, gain, VARIABLE_AXIS, &INDEX(NULL, axes.at[0])));
+    struct expr *field = FORMULA(g, "(gain >> 23) & 255", gain);
+    struct expr *mantissa =
+        FORMULA(g, "from_bits(gain - ((field ? field - 126 : 0) << 23))", gain, field);
+    struct expr *exponent = FORMULA(g, "bias_exponent + field - 126", fields[3], field);
+    struct expr *lost = FORMULA(g, "max(0 - 126 - exponent, 0)", exponent);
+    struct expr *scaled = FORMULA(g, "nearest((at ? bias : factor) * mantissa) >> (at ? lost : 0)",
+                                  axes.at[1], fields[2], fields[0], mantissa, lost);
+    struct expr *power =
+        FORMULA(g, "field == 255 ? not_finite : power - lost", field, NOT_FINITE, fields[1], lost);
+    return define_pinned(g, TYPE_I32, columns->shape,
+                         FORMULA(g, "at == 1 ? power : at == 3 ? exponent + lost : scaled",
+                                 axes.at[1], power, exponent, lost, scaled));
+}
+
+static struct linear_step *plain_layer_of(const struct tensor *x) {
+    struct linear_step *step =
+        x && x->stages.count == 1 ? linear_step_of(x->stages.items[0]) : NULL;
+    bool is_private = step && x->readers.count == 1 && x->place != PLACE_OUTPUT;
+    return is_private && !step->gate && !step->join ? step : NULL;
+}
+
+// A layer takes in gains for its columns that are known only at run time, and then a join. This
+// starts from the product, since the gains may be computed after the layer.
+void recognise_column_gains(struct graph *g, struct stage *stage) {
+    if (!stage->target || !elementwise_stage(stage->target) || stage->value->op != OP_MULTIPLY)
+        return;
+    for (int side = 0; side < 2; side++) {
+        struct tensor *x = stage->value->arguments[side]->tensor;
+        const struct linear_step *plain = plain_layer_of(x);
+        if (!plain)
+            continue;
+        struct chain chain = {SHAPE(plain->rows->count, plain->weights->columns), x,
+                              .layer = x->stages.items[0]->layer};
+        struct expr *gain = next_column_operand(g, &chain, OP_MULTIPLY);
+        if (!gain)
+            continue;
+        struct linear_step *step = NEW(g, struct linear_step, 1);
+        *step = *plain;
+        g->layer = chain.layer;
+        step->columns = scaled_columns(g, plain->columns, gain);
+        take_stage(g, &chain, stage);
+        follow_join(g, &chain, step);
+        step->out = chain.result;
+        become_call(g, chain.result->stages.items[0], linear_call(g, step));
+        return;
+    }
+}
+
 // The two halves of a gated unit become one call, so that neither goes to memory on its own.
 void recognise_pair(struct graph *g, struct stage *stage) {
     struct linear_step *step = linear_step_of(stage);
-    struct tensor *other = step ? step->other : NULL;
-    if (!other || other->stages.count != 1 || other->readers.count != 1 ||
-        other->place == PLACE_OUTPUT)
-        return;
-    const struct linear_step *partner = linear_step_of(other->stages.items[0]);
+    const struct linear_step *partner = step ? plain_layer_of(step->other) : NULL;
     int64_t side = g->request->machine.n;
-    if (!partner || partner->rows != step->rows || partner->gate || partner->join ||
-        step->weights->columns < side * side)
+    if (!partner || partner->rows != step->rows || step->weights->columns < side * side ||
+        partner->columns->is_constant != step->columns->is_constant)
         return;
     step->partner = partner;
     step->other = NULL;
     *stage->call = linear_call(g, step);
-    g->layer->fused = graph_text(g, "%s+%s", g->layer->fused, other->stages.items[0]->layer->type);
+    g->layer->fused =
+        graph_text(g, "%s+%s", g->layer->fused, partner->out->stages.items[0]->layer->type);
 }

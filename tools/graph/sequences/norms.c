@@ -95,6 +95,36 @@ static struct tensor *terms_tensor(struct graph *g, const struct chain *chain) {
     return constant_tensor(g, TYPE_I32, SHAPE(2 * length + 2), terms);
 }
 
+// Takes in a Mul or an Add with a row that lies in memory, and returns that row.
+static struct strided follow_row(struct graph *g, struct chain *chain, enum op op) {
+    struct expr *x = next_column_operand(g, chain, op);
+    struct strided row;
+    if (!x || !find_strides(g, x, chain->shape, &row) || row.steps.size[1] != 1)
+        return (struct strided){0};
+    row.tensor->is_pinned = true;
+    take_stage(g, chain, chain->result->readers.items[0]);
+    return row;
+}
+
+static bool is_everywhere(struct graph *g, const struct chain *chain, struct expr *x, float value) {
+    float *values = column_values(g, chain, x);
+    int64_t column = 0;
+    while (column < chain->shape.size[1] && values[column] == value)
+        column++;
+    isa_pool_release(g->pool, values);
+    return column == chain->shape.size[1];
+}
+
+// An adaptive norm has no terms of its own, and the model computes them.
+static void follow_terms(struct graph *g, struct chain *chain, struct rows_step *step) {
+    if (is_everywhere(g, chain, chain->scale, 1) && is_everywhere(g, chain, chain->offset, 0))
+        step->gains = follow_row(g, chain, OP_MULTIPLY);
+    if (step->gains.tensor)
+        step->offsets = follow_row(g, chain, OP_ADD);
+    else
+        step->terms = terms_tensor(g, chain);
+}
+
 static void add_norm(struct graph *g, struct tensor *y, struct expr *distance, struct shape shape,
                      double epsilon) {
     struct expr *x = centred_from(g, distance, shape);
@@ -102,13 +132,10 @@ static void add_norm(struct graph *g, struct tensor *y, struct expr *distance, s
         g->layer->type = x ? "LayerNormalization" : "RMSNormalization";
     struct chain chain = follow_affine_stages(g, y, shape.size[1]);
     struct rows_step *step = NEW(g, struct rows_step, 1);
-    *step = (struct rows_step){shape.size[0],
-                               shape.size[1],
-                               as_rows(g, x ? x : distance, shape),
-                               terms_tensor(g, &chain),
-                               chain.result,
-                               .centres = x != NULL,
-                               .epsilon = (float)epsilon};
+    *step = (struct rows_step){shape.size[0], shape.size[1], as_rows(g, x ? x : distance, shape),
+                               .centres = x != NULL, .epsilon = (float)epsilon};
+    follow_terms(g, &chain, step);
+    step->normalised = chain.result;
     become_call(g, chain.result->stages.items[0], rows_call(g, step));
 }
 

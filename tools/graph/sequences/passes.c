@@ -81,6 +81,7 @@ void recognise_sequences(struct graph *g) {
     run_pass(g, recognise_norm);
     run_pass(g, recognise_softmax);
     run_pass(g, recognise_linear);
+    run_pass(g, recognise_column_gains);
     run_pass(g, recognise_pair);
 }
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_EXPONENT = -126, NOT_FINITE = 10000, NOT_FINITE_BITS = 0x7f800000 };
+enum { LEAST_EXPONENT = -126, NOT_FINITE_BITS = 0x7f800000 };
 enum { BLOCK = 64, RELEASE_AFTER = 1 << 22 }; // columns; weights
 
 // As in <epu/sequence/product.h>.
@@ -141,11 +141,15 @@ struct weights *round_weights(struct graph *g, struct expr *x, struct shape shap
     return weights;
 }
 
-static void fill_steps(struct graph *g, void *recipe, void *data) {
-    const struct weights *weights = recipe;
+static const float *known_steps(struct graph *g, const struct weights *weights) {
     if (!weights->steps)
         fold(g, weights->rounded);
-    memcpy(data, weights->steps, (size_t)weights->columns * sizeof *weights->steps);
+    return weights->steps;
+}
+
+static void fill_steps(struct graph *g, void *recipe, void *data) {
+    const struct weights *weights = recipe;
+    memcpy(data, known_steps(g, weights), (size_t)weights->columns * sizeof *weights->steps);
 }
 
 struct tensor *steps_of(struct graph *g, struct weights *weights) {
@@ -169,14 +173,13 @@ static struct column column_of(double scale, float bias) {
     return column;
 }
 
-// A call lists its weights first, so their steps are known by now.
 static void fill_columns(struct graph *g, void *recipe, void *data) {
     const struct column_recipe *from = recipe;
+    const float *steps = known_steps(g, from->weights);
     float *scales = column_values(g, &from->chain, from->chain.scale);
     float *biases = column_values(g, &from->chain, from->chain.offset);
     for (int64_t i = 0; i < from->weights->columns; i++)
-        ((struct column *)data)[i] =
-            column_of((double)from->weights->steps[i] * scales[i], biases[i]);
+        ((struct column *)data)[i] = column_of((double)steps[i] * scales[i], biases[i]);
     isa_pool_release(g->pool, scales);
     isa_pool_release(g->pool, biases);
 }

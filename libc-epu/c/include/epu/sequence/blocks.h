@@ -101,4 +101,10 @@ struct scale {
     int factor, exponent;
 };
 
+// The integer nearest to a float over 2^exponent.
+EPU_INTRINSIC int under(int bits, int exponent) {
+    int lowered = wrapping_subtract(bits, shift_left(LESSER(bits >> 23 & 0xff, exponent), 23));
+    return nearest_int(float_from_bits(lowered));
+}
+
 #endif

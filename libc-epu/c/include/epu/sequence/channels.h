@@ -45,12 +45,6 @@ EPU_INTRINSIC int headroom(int x) {
     return __builtin_clz((unsigned)int_abs(x) | 1) - 2;
 }
 
-// The integer nearest to a float over 2^exponent.
-EPU_INTRINSIC int under(int bits, int exponent) {
-    int lowered = wrapping_subtract(bits, shift_left(LESSER(bits >> 23 & 0xff, exponent), 23));
-    return nearest_int(float_from_bits(lowered));
-}
-
 // The exponent makes a channel's values integers below 2^29.
 EPU_INLINE void choose_steps(struct channel *channels, int depth) {
     pe_for (at, depth) {

@@ -12,7 +12,7 @@ struct row_batch {
     char *rounded;       // int8 for a limit of 127, and int16 above it
     int limit;           // 0 for a norm that does not round
     struct block scales; // a struct scale for each row
-    // Gains, in 2^-31. For a norm: gains and offsets below 2^29, and then the exponent of each.
+    // For a norm: gains and offsets below 2^29, and then the exponent of each.
     const char *terms;
 
     // y = (x - mean) / sqrt(variance + epsilon) x gain + offset
@@ -22,7 +22,6 @@ struct row_batch {
 };
 
 EPU_ROUTINE_(epu_round_rows, struct row_batch);
-EPU_ROUTINE_(epu_round_rows_with_gains, struct row_batch);
 EPU_ROUTINE_(epu_normalise_rows, struct row_batch);
 EPU_ROUTINE_(epu_softmax_rows, struct row_batch); // from x to `normalised`
 
@@ -32,6 +31,7 @@ struct rows {
     int spread;
     bool centres;
     struct matrix x, terms, normalised, rounded, scales;
+    struct matrix gains, offsets; // floats that are known only at run time, to fill the terms with
     float epsilon;
     int limit, cores;
 };
@@ -69,12 +69,40 @@ EPU_INLINE void take_batch(const struct rows *job, int number) {
     send_block(job->scales, batch_box(job, number, job->scales.stride), number);
 }
 
+// Returns the exponent.
+EPU_INLINE int make_terms(struct matrix x, int length, int *terms) {
+    const int *floats = (const int *)block_of(x, (struct box){0}, 0).at;
+    int peak = 0;
+    if (is_present(x))
+        pe_for (at, length)
+            peak = GREATER(peak, floats[at] & INT32_MAX);
+    int field = pe_max(peak) >> 23, exponent = GREATER(field, 32) - 155;
+    pe_for (at, length)
+        terms[at] = is_present(x) ? under(floats[at], exponent) : 0;
+    pe_sync();
+    return field == 255 ? NOT_FINITE : exponent;
+}
+
+// The first batch is on its way meanwhile.
+EPU_INLINE void start_rows(const struct rows *job, int first) {
+    struct box row = {0, 1, 0, 4 * job->length};
+    request_block(job->gains, row, 0);
+    request_block(job->offsets, row, 0);
+    request_block(job->terms, (struct box){0, 1, 0, job->terms.stride}, 0);
+    int transfers = request_block(job->x, batch_box(job, first, row.width), first);
+    if (!is_present(job->gains))
+        return;
+    dma_wait_in(transfers);
+    int *terms = (int *)block_of(job->terms, (struct box){0}, 0).at;
+    terms[2 * job->length] = make_terms(job->gains, job->length, terms);
+    terms[2 * job->length + 1] = make_terms(job->offsets, job->length, terms + job->length);
+}
+
 EPU_INLINE void sequence_rows(const struct rows *job) {
     struct share share = own_share((job->count + job->batch - 1) / job->batch, job->cores);
     if (share.first == share.end)
         return;
-    request_block(job->terms, (struct box){0, 1, 0, job->terms.stride}, 0);
-    request_block(job->x, batch_box(job, share.first, 4 * job->length), share.first);
+    start_rows(job, share.first);
     for (int number = share.first; number < share.end; number++) {
         struct box next = batch_box(job, number + 1, 4 * job->length);
         dma_wait_in(number + 1 < share.end ? request_block(job->x, next, number + 1) : 0);
