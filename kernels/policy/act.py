@@ -13,12 +13,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
-from transformers import (
-    AutoProcessor,
-    DynamicCache,
-    PI05Config,
-    PI05ForConditionalGeneration,
-)
+from transformers import AutoProcessor, DynamicCache, PI05Config, PI05ForConditionalGeneration
 
 CAMERAS, PROMPT_TOKENS = 3, 200
 
@@ -99,12 +94,8 @@ def read_policy(folder: str, config: Any) -> Any:
 
 def read_inputs(arguments: argparse.Namespace) -> Any:
     if not arguments.pictures:
-        raise epu.Error(
-            "give a task and a picture from each camera, or --random-weights"
-        )
-    pictures = [
-        ImageOps.exif_transpose(Image.open(path)) for path in arguments.pictures
-    ]
+        raise epu.Error("give a task and a picture from each camera, or --random-weights")
+    pictures = [ImageOps.exif_transpose(Image.open(path)) for path in arguments.pictures]
     processor = AutoProcessor.from_pretrained(arguments.model)
     try:
         return processor([pictures], arguments.task, state=arguments.state)
@@ -114,12 +105,8 @@ def read_inputs(arguments: argparse.Namespace) -> Any:
 
 def random_inputs(vlm: Any, random: np.random.Generator) -> dict[str, Any]:
     side = vlm.vision_config.image_size
-    pictures = (
-        [vlm.image_token_id] * CAMERAS * (side // vlm.vision_config.patch_size) ** 2
-    )
-    ids = np.array(
-        [[*pictures, *random.integers(vlm.image_token_id, size=PROMPT_TOKENS)]]
-    )
+    pictures = [vlm.image_token_id] * CAMERAS * (side // vlm.vision_config.patch_size) ** 2
+    ids = np.array([[*pictures, *random.integers(vlm.image_token_id, size=PROMPT_TOKENS)]])
     return {
         "input_ids": ids,
         "attention_mask": np.ones_like(ids),
@@ -131,16 +118,12 @@ def random_inputs(vlm: Any, random: np.random.Generator) -> dict[str, Any]:
 def main(arguments: argparse.Namespace, device: epu.Device) -> None:
     config = read_config(arguments.model) if arguments.model else PI05Config()
     random = np.random.default_rng(arguments.seed % 2**64)
-    noise = random.standard_normal(
-        (1, config.chunk_size, config.max_action_dim), np.float32
-    )
+    noise = random.standard_normal((1, config.chunk_size, config.max_action_dim), np.float32)
     is_random = arguments.random_weights or not arguments.model
     if is_random and arguments.task:
         raise epu.Error("--random-weights makes up its own task and pictures")
     if is_random:
-        print(
-            "The weights are random, so only the cycles mean anything.", file=sys.stderr
-        )
+        print("The weights are random, so only the cycles mean anything.", file=sys.stderr)
         inputs = random_inputs(config.vlm_config, random)
         with torch.device("meta"):
             policy = PI05ForConditionalGeneration(config)
@@ -148,9 +131,7 @@ def main(arguments: argparse.Namespace, device: epu.Device) -> None:
         inputs = read_inputs(arguments)
         policy = read_policy(arguments.model, config)
     options = {"precision": arguments.precision, "random_weights": is_random or None}
-    np.savetxt(
-        sys.stdout, act(policy, inputs, noise, device=device, **options)[0], "%8.4f"
-    )
+    np.savetxt(sys.stdout, act(policy, inputs, noise, device=device, **options)[0], "%8.4f")
 
 
 if __name__ == "__main__":
