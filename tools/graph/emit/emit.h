@@ -11,6 +11,12 @@ struct named {
     const char *name;
 };
 
+// A tensor, from that many bytes on.
+struct parameter {
+    struct tensor *tensor;
+    int64_t start;
+};
+
 struct writer {
     struct graph *g;
     isa_bytes text;
@@ -19,7 +25,7 @@ struct writer {
     size_t scope_starts[64];
     expr_list shared; // the values that are used more than once
     const char **window_names;
-    tensor_list operands; // the function's parameters, in order
+    ISA_VECTOR(struct parameter) parameters; // of the function, in order
 };
 
 // writer.c
@@ -32,6 +38,8 @@ const char *written_text(struct writer *out);
 const char *operand_name(struct writer *out, struct tensor *x);
 // C for the struct epu_place of a tensor, which may be NULL.
 const char *place_of(struct writer *out, struct tensor *x);
+// The same for a place inside it. Steps that differ only in `start` can share a function.
+const char *place_within(struct writer *out, struct tensor *x, int64_t start);
 // Takes that much of `work` after the `*used` bytes that the step has already, and returns C for
 // its address. It refuses if work_room() is too small.
 const char *take_work(struct writer *out, int64_t *used, int64_t bytes);

@@ -32,10 +32,10 @@ static const char *function_name(struct program *program, const struct layer *la
 
 static const char *parameters_of(struct writer *out) {
     const char *list = "";
-    ISA_EACH (x, &out->operands) {
-        const char *name = operand_name(out, *x);
+    ISA_EACH (each, &out->parameters) {
+        const char *name = graph_text(out->g, "t%td", each - out->parameters.items);
         const char *buffer =
-            (*x)->place == PLACE_OCM ? "" : graph_text(out->g, "int %s_buffer, ", name);
+            each->tensor->place == PLACE_OCM ? "" : graph_text(out->g, "int %s_buffer, ", name);
         list = graph_text(out->g, "%s%s%sint %s_at", list, *list ? ", " : "", buffer, name);
     }
     return *list ? list : "void";
@@ -68,14 +68,15 @@ static const char *bank_name(struct graph *g, size_t bank) {
     return bank ? graph_text(g, "weights%zu", bank + 1) : "weights";
 }
 
-static const char *place_text(struct graph *g, const struct tensor *x) {
+static const char *place_text(struct graph *g, struct parameter parameter) {
+    const struct tensor *x = parameter.tensor;
     if (x->place == PLACE_OCM)
-        return graph_text(g, "%" PRId64, x->offset);
+        return graph_text(g, "%" PRId64, x->offset + parameter.start);
     if (x->place >= PLACE_INPUT)
-        return graph_text(g, "epu_buffer(%s), 0", argument_name(g, x));
+        return graph_text(g, "epu_buffer(%s), %" PRId64, argument_name(g, x), parameter.start);
     return graph_text(g, "epu_buffer(%s), %" PRId64,
                       x->place == PLACE_WEIGHTS ? bank_name(g, (size_t)x->bank) : "scratch",
-                      x->offset);
+                      x->offset + parameter.start);
 }
 
 static void enter_region(struct program *program, const struct layer *layer) {
@@ -112,7 +113,7 @@ static void add_step(struct program *program, const struct stage *stage) {
     else
         write_stage(&out, stage);
     const char *name = find_function(program, stage, &out), *places = "";
-    ISA_EACH (x, &out.operands)
+    ISA_EACH (x, &out.parameters)
         places = graph_text(g, "%s%s%s", places, *places ? ", " : "", place_text(g, *x));
     enter_region(program, stage->layer);
     hold_lrm(program, stage->call ? stage->call->held_lrm : 0);

@@ -44,21 +44,32 @@ const char *written_text(struct writer *out) {
     return out->text.count ? (const char *)out->text.items : "";
 }
 
-const char *operand_name(struct writer *out, struct tensor *x) {
+static const char *parameter_name(struct writer *out, struct tensor *x, int64_t start) {
     size_t number = 0;
-    while (number < out->operands.count && out->operands.items[number] != x)
+    ISA_EACH (known, &out->parameters) {
+        if (known->tensor == x && known->start == start)
+            break;
         number++;
-    if (number == out->operands.count)
-        isa_push(out->g->pool, &out->operands, x);
+    }
+    if (number == out->parameters.count)
+        isa_push(out->g->pool, &out->parameters, ((struct parameter){x, start}));
     return graph_text(out->g, "t%zu", number);
 }
 
-const char *place_of(struct writer *out, struct tensor *x) {
+const char *operand_name(struct writer *out, struct tensor *x) {
+    return parameter_name(out, x, 0);
+}
+
+const char *place_within(struct writer *out, struct tensor *x, int64_t start) {
     if (!x)
         return "NOWHERE";
-    const char *name = operand_name(out, x);
+    const char *name = parameter_name(out, x, start);
     return x->place == PLACE_OCM ? graph_text(out->g, "IN_OCM(activations + %s_at)", name)
                                  : graph_text(out->g, "IN_DDR(%s_buffer, %s_at)", name, name);
+}
+
+const char *place_of(struct writer *out, struct tensor *x) {
+    return place_within(out, x, 0);
 }
 
 const char *take_work(struct writer *out, int64_t *used, int64_t bytes) {

@@ -53,12 +53,17 @@ static int joined_axis(struct graph *g, const struct expr *x, struct shape shape
     if (x->op != OP_LOAD || x->tensor->stages.count != 2 || x->tensor->is_constant)
         return -1;
     const struct stage *first = x->tensor->stages.items[0], *second = x->tensor->stages.items[1];
-    for (int axis = 0; !second->call && !second->scatters && axis < x->count; axis++)
-        if (x->arguments[axis] == axes_of(g, shape).at[KEY] && first->at.at[axis]->least == 0 &&
-            second->at.at[axis]->least == first->domain.size[axis] &&
-            x->tensor->shape.size[axis] == shape.size[KEY])
-            return axis;
-    return -1;
+    int found = -1;
+    for (int axis = 0; axis < x->count; axis++) {
+        if (found >= 0 && depends_on(x->arguments[axis], KEY))
+            return -1;
+        found = depends_on(x->arguments[axis], KEY) ? axis : found;
+    }
+    bool is_joined = found >= 0 && !second->call && !second->scatters &&
+                     x->arguments[found] == axes_of(g, shape).at[KEY] &&
+                     x->tensor->shape.size[found] == shape.size[KEY] &&
+                     second->at.at[found]->least == first->domain.size[found];
+    return is_joined ? found : -1;
 }
 
 static struct strided part_of(struct graph *g, const struct expr *x, int axis, int number,
@@ -91,7 +96,7 @@ static struct side rounded_side(struct graph *g, const struct attention_step *wh
     struct side rounded = {.rows = rows_of_heads(new_tensor(g, TYPE_I8, rows)),
                            .scales = rows_of_heads(new_tensor(g, TYPE_I32, records)),
                            .has_channels = true};
-    rounded.rows.steps.size[KEY] = size[CHANNEL];
+    rounded.rows.steps.size[KEY] = size[CHANNEL]; // its keys stand where a mask has queries
     keep_in_ddr(rounded.rows);
     keep_in_ddr(rounded.scales);
     struct channels_step *step = NEW(g, struct channels_step, 1);

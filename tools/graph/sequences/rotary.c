@@ -76,6 +76,13 @@ static struct expr *bits_of(struct graph *g, struct expr *x) {
     return expr_unary(g, OP_BITS, x);
 }
 
+// Cosines and sines are often made transposed, and would stay so, to be read an element at a time.
+static struct expr *factor_bits(struct graph *g, struct expr *x) {
+    if (x->op == OP_LOAD)
+        x->tensor->is_pinned = true;
+    return bits_of(g, x);
+}
+
 // The operand of the product that loads from `x`, or -1.
 static int side_with(struct graph *g, const struct expr *product, const struct tensor *x) {
     for (int side = 0; side < 2; side++)
@@ -99,8 +106,8 @@ void recognise_rotary(struct graph *g, struct stage *stage) {
         if (side < 0)
             continue;
         struct expr *values[] = {bits_of(g, straight->arguments[side]), turned};
-        struct expr *factors[] = {bits_of(g, straight->arguments[1 - side]),
-                                  bits_of(g, across->arguments[1 - choice % 2])};
+        struct expr *factors[] = {factor_bits(g, straight->arguments[1 - side]),
+                                  factor_bits(g, across->arguments[1 - choice % 2])};
         struct pair x = as_integers(g, values, VALUE_BITS),
                     by = as_integers(g, factors, FACTOR_BITS);
         struct expr *sum = FORMULA(g, "x * cosine + y * sine", x.integers[0], by.integers[0],

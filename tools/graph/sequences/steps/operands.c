@@ -12,11 +12,11 @@ int64_t buffer_bytes(const struct operand *operands, size_t count) {
 
 const char *matrix_text(struct writer *out, struct operand x, const char *buffers) {
     struct graph *g = out->g;
-    const char *text = graph_text(g, "%s, %" PRId64, place_of(out, x.tensor), x.stride);
+    const char *text =
+        graph_text(g, "%s, %" PRId64, place_within(out, x.tensor, x.start), x.stride);
     if (is_in_ddr(x.tensor))
         text = graph_text(g, "%s, %s, %" PRId64, text, buffers, aligned_bytes(x.block_bytes));
-    return x.start ? graph_text(g, "moved_on((struct matrix){%s}, %" PRId64 ")", text, x.start)
-                   : graph_text(g, "{%s}", text);
+    return graph_text(g, "{%s}", text);
 }
 
 void write_operands(struct writer *out, const struct operand *operands, size_t count,
