@@ -179,7 +179,9 @@ static void compute_into(struct graph *g, struct tensor *x, void *data) {
         read_whole(x, data);
     ISA_EACH (stage, &x->stages) {
         g->layer = (*stage)->layer;
-        if (!copy_matrix(g, *stage, data))
+        if (copies_matrix(*stage))
+            copy_matrix(g, *stage, data);
+        else
             run_stage(g, *stage, data);
     }
     g->layer = asking;
@@ -202,6 +204,16 @@ struct sources {
     tensor_list passing; // large ones to let go of afterwards, lest a model's weights pile up
 };
 
+static void note_source(struct graph *g, const struct stage *stage, struct tensor *source,
+                        struct sources *sources) {
+    if (!source->data && !(source->read && copies_matrix(stage)))
+        isa_push(g->pool, &sources->pending, source);
+    // Data that was there before may be in use, but a mapped file's pages can always go.
+    if (source->data ? source->mapped.bytes && !source->read
+                     : shape_elements(source->shape) > MOST_KEPT_ELEMENTS)
+        isa_push(g->pool, &sources->passing, source);
+}
+
 // Notes the tensors that `x` loads.
 static void push_sources(struct graph *g, const struct tensor *x, struct sources *sources) {
     if (x->place == PLACE_INPUT)
@@ -212,16 +224,9 @@ static void push_sources(struct graph *g, const struct tensor *x, struct sources
     ISA_EACH (stage, &x->stages) {
         REQUIRE(g, !(*stage)->call, "it needs a constant, but the value comes from an --op");
         expr_list parts = stage_parts(g, *stage);
-        ISA_EACH (part, &parts) {
-            struct tensor *source = (*part)->op == OP_LOAD ? (*part)->tensor : NULL;
-            if (!source)
-                continue;
-            if (!source->data)
-                isa_push(g->pool, &sources->pending, source);
-            if (source->data ? source->mapped.bytes && !source->read
-                             : shape_elements(source->shape) > MOST_KEPT_ELEMENTS)
-                isa_push(g->pool, &sources->passing, source);
-        }
+        ISA_EACH (part, &parts)
+            if ((*part)->op == OP_LOAD)
+                note_source(g, *stage, (*part)->tensor, sources);
         isa_clear(g->pool, &parts);
     }
 }

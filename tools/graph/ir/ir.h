@@ -439,8 +439,9 @@ expr_list stage_parts(struct graph *g, const struct stage *stage);
 const void *fold(struct graph *g, struct tensor *x);
 // The same, but it puts the elements in zeroed memory of the caller's, and keeps no copy.
 void fold_into(struct graph *g, struct tensor *x, void *to);
-// For `fold`. False if the stage does more than transpose or round a matrix of reals.
-bool copy_matrix(struct graph *g, const struct stage *stage, void *data);
+// For `fold`: a quick way with a stage that only transposes or rounds a matrix of reals.
+bool copies_matrix(const struct stage *stage);
+void copy_matrix(struct graph *g, const struct stage *stage, void *data);
 // Gives a run of a constant's elements. It folds the whole only if it must.
 void read_reals(struct graph *g, struct tensor *x, int64_t first, int64_t count, float *to);
 // Lets the host drop the pages that it has read from a mapped file. They can be read again.

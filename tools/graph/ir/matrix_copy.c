@@ -57,10 +57,13 @@ static void read_tile(struct graph *g, const struct matrix *matrix, int64_t star
     }
 }
 
-bool copy_matrix(struct graph *g, const struct stage *stage, void *data) {
-    struct matrix matrix;
-    if (!find_matrix(stage, &matrix))
-        return false;
+bool copies_matrix(const struct stage *stage) {
+    return find_matrix(stage, &(struct matrix){0});
+}
+
+void copy_matrix(struct graph *g, const struct stage *stage, void *data) {
+    struct matrix matrix = {0};
+    find_matrix(stage, &matrix);
     float tile[TILE][TILE];
     for (int64_t top = 0; top < matrix.rows; top += TILE)
         for (int64_t left = 0; left < matrix.columns; left += TILE) {
@@ -72,5 +75,4 @@ bool copy_matrix(struct graph *g, const struct stage *stage, void *data) {
                 store_reals(stage->target->type, data, (top + row) * matrix.columns + left, columns,
                             tile[row]);
         }
-    return true;
 }
