@@ -2,7 +2,8 @@
 //
 // Each PE looks up in its own LRM, which on the host means a cache line for each lane, of a table
 // too large for the first cache. But nearly every table was broadcast, and is the same in all PEs.
-// One copy of it is then enough, and AVX-512 can even look up in that by permutes.
+// One copy of it is then enough, and AVX-512 can look up in that by permutes. AVX2 would
+// still load lane by lane, which was measured to gain nothing, so it makes no copies.
 //
 // A copy is only a guess, which `doubts` keeps honest. Translated code notes there the banks of LRM
 // that it writes, and all of them are noted when anything else has run. A look-up that finds its
@@ -71,8 +72,8 @@ const struct table_copy *x86_find_copy(const struct translation *translation,
                                        const struct emu_op *op, uint32_t address, uint32_t words) {
     struct x86_tables *tables = translation->tables;
     uint8_t base = op->fixed_demand ? ISA_ZERO : op->instruction.operands[1].part[0].reg;
-    if (translation->block->patience <= 0 || words > MOST_COPIED_WORDS ||
-        !is_same_in_all_pes(translation->core, address, words))
+    if (!translation->target->is_avx512 || translation->block->patience <= 0 ||
+        words > MOST_COPIED_WORDS || !is_same_in_all_pes(translation->core, address, words))
         return NULL;
     struct table_copy *copy = tables->copies;
     for (; copy < tables->copies + tables->copy_count; copy++)
@@ -119,7 +120,7 @@ void x86_note_lrm_writes(struct translation *translation, uint32_t first, uint32
     struct x86_emitter *out = &translation->emitter;
     for (uint32_t index = first; index < end; index++) {
         const struct emu_op *op = &translation->ops[index];
-        if (!writes_lrm(op))
+        if (!writes_lrm(op) || !translation->target->is_avx512)
             continue;
         x86_operand banks = IMM(op->demand.banks_written);
         if (!op->fixed_demand) {

@@ -1,8 +1,9 @@
 // A slice's look-ups, in a table in LRM or in a copy of it.
 #include "emu/translate/x86/slice.h"
 
-// One permute reaches two vectors of words. A table that needs more than eight goes lane by lane.
+// One permute reaches two vectors of words, by five bits of an index.
 enum { PERMUTED_BITS = 5, PERMUTE_LEVELS = 3 };
+_Static_assert(MOST_COPIED_WORDS == 1 << (PERMUTED_BITS + PERMUTE_LEVELS), "permutes reach a copy");
 
 static uint32_t entries_of(const struct translation *translation, const struct emu_op *op) {
     return isa_operand_scalar(&op->instruction, 3, translation->core->state.scalars);
@@ -22,15 +23,19 @@ static uint32_t word_shift(const struct emu_op *op) {
     return 2u / size_of(op);
 }
 
-struct look_up x86_plan_look_up(const struct translation *translation, const struct emu_op *op) {
-    uint32_t address = x86_known_lrm_address(translation, op),
-             entries = entries_of(translation, op);
-    uint32_t words = (address % 4 + entries * size_of(op) + 3) / 4;
-    struct look_up plan = {.copy = x86_find_copy(translation, op, address & ~3u, words)};
-    plan.permutes = plan.copy && translation->target->is_avx512 &&
-                    words <= 1u << (PERMUTED_BITS + PERMUTE_LEVELS);
-    plan.needs_no_check = plan.permutes && x86_upper_bound(translation, op, index_of(op)) < entries;
-    return plan;
+static const struct table_copy *copy_for(const struct translation *translation,
+                                         const struct emu_op *op) {
+    uint32_t address = x86_known_lrm_address(translation, op);
+    uint32_t words = (address % 4 + entries_of(translation, op) * size_of(op) + 3) / 4;
+    return x86_find_copy(translation, op, address & ~3u, words);
+}
+
+void x86_plan_look_up(const struct translation *translation, struct step *step) {
+    const struct emu_op *op = step->op;
+    step->copy = copy_for(translation, op);
+    step->goes_lane_by_lane = !step->copy;
+    step->is_bounded =
+        step->copy && x86_upper_bound(translation, op, index_of(op)) < entries_of(translation, op);
 }
 
 // A table whose address is in a register is reached only through a copy, and must start a word.
@@ -39,8 +44,7 @@ bool x86_has_sound_table(const struct translation *translation, const struct emu
     if (!is_known(translation, op->instruction.operands[3].part[0], &entries) || entries == 0 ||
         !x86_is_in_lrm(translation, op, entries))
         return false;
-    return op->fixed_demand ||
-           (skipped_of(translation, op) == 0 && x86_plan_look_up(translation, op).copy);
+    return op->fixed_demand || (skipped_of(translation, op) == 0 && copy_for(translation, op));
 }
 
 // ---- The check.
@@ -69,8 +73,7 @@ static void note_indices(struct translation *translation, const struct step *ste
         EMIT(out, VPADDD, VECTOR(INDEX), VECTOR(INDEX), VECTOR(SKIPPED));
         EMIT(out, VPSRLD, VECTOR(INDEX), VECTOR(INDEX), IMM(word_shift(step->op)));
     }
-    EMIT(out, VPSLLD, VECTOR(INDEX), VECTOR(INDEX),
-         IMM(__builtin_ctz(step->look_up.copy ? 4 : ROW_BYTES)));
+    EMIT(out, VPSLLD, VECTOR(INDEX), VECTOR(INDEX), IMM(__builtin_ctz(ROW_BYTES)));
     EMIT(out, VMOVDQA, scratch_at(translation, step->check, translation->target->bytes, offset),
          VECTOR(INDEX));
 }
@@ -79,7 +82,7 @@ void x86_check_indices(struct translation *translation, struct detour *detour,
                        const struct step *step) {
     struct x86_emitter *out = &translation->emitter;
     const struct emu_op *op = step->op;
-    if (step->look_up.needs_no_check)
+    if (step->is_bounded)
         return;
     EMIT(out, VPBROADCASTD, VECTOR(LIMIT),
          x86_constant(translation, entries_of(translation, op) - 1));
@@ -87,7 +90,7 @@ void x86_check_indices(struct translation *translation, struct detour *detour,
     if (size_of(op) < 4)
         EMIT(out, VPBROADCASTD, VECTOR(SKIPPED),
              x86_constant(translation, skipped_of(translation, op)));
-    x86_visit_slices(translation, step, step->look_up.permutes ? read_indices : note_indices);
+    x86_visit_slices(translation, step, step->copy ? read_indices : note_indices);
     EMIT(out, VPXOR, VECTOR(HIGHEST), VECTOR(HIGHEST), VECTOR(LIMIT));
     x86_test_vector(translation, VECTOR(HIGHEST));
     x86_detour_if(translation, detour, HOST(JNZ));
@@ -129,17 +132,15 @@ static unsigned permute(struct slice *slice, const struct table_copy *copy, unsi
 
 static unsigned word_of_entry(struct slice *slice, const struct step *step) {
     const struct translation *translation = slice->translation;
-    const struct table_copy *copy = step->look_up.copy;
-    if (!copy)
+    if (!step->copy)
         return slice_gather(
             slice, step->check, ZYDIS_REGISTER_RDX,
             x86_known_lrm_address(translation, step->op) / 4 * ROW_BYTES + slice->offset, 4);
-    if (!step->look_up.permutes)
-        return slice_gather(slice, step->check, TABLES, x86_in_tables(translation, copy->words), 0);
     unsigned index = slice_read(slice, index_of(step->op));
     if (skipped_of(translation, step->op))
         index = slice_with(slice, HOST(VPADDD), index, skipped_of(translation, step->op));
-    return permute(slice, copy, slice_shift(slice, HOST(VPSRLD), index, word_shift(step->op)));
+    return permute(slice, step->copy,
+                   slice_shift(slice, HOST(VPSRLD), index, word_shift(step->op)));
 }
 
 unsigned x86_look_up(struct slice *slice, const struct step *step) {

@@ -52,10 +52,11 @@ static struct step plan_step(const struct translation *translation, const struct
                              unsigned check) {
     struct step step = {.op = op, .check = check};
     if (is_look_up(op))
-        step.look_up = x86_plan_look_up(translation, op);
-    step.goes_lane_by_lane = is_look_up(op) ? !step.look_up.permutes
-                             : is_tile(op)  ? !x86_has_adjacent_rows(translation, op)
-                                            : op->instruction.form->cost == ISA_COST_RAU;
+        x86_plan_look_up(translation, &step);
+    else if (is_tile(op))
+        step.goes_lane_by_lane = !x86_has_adjacent_rows(translation, op);
+    else
+        step.goes_lane_by_lane = op->instruction.form->cost == ISA_COST_RAU;
     return step;
 }
 
@@ -71,7 +72,7 @@ static uint64_t checked_rows(const struct step *step) {
     const struct isa_operand *operands = op->instruction.operands;
     uint64_t guard = row_bit(op->instruction.guard);
     if (is_look_up(op))
-        return step->look_up.needs_no_check ? 0 : row_bit(operands[2].part[0].reg) | guard;
+        return step->is_bounded ? 0 : row_bit(operands[2].part[0].reg) | guard;
     if (step->goes_lane_by_lane)
         return row_bit(operands[!op->schedule.writes_ocm].part[0].reg) | guard;
     return is_broadcast(op) ? guard : 0;
@@ -87,7 +88,7 @@ static bool may_join(const struct run *run, const struct step *step) {
     bool has_room = run->checks + needs_check(step) <= RUN_CHECKS &&
                     run->look_ups + is_look_up(op) <= RUN_LOOK_UPS;
     bool is_check_too_early =
-        (run->rows_written & checked_rows(step)) || (run->writes_lrm && step->look_up.copy);
+        (run->rows_written & checked_rows(step)) || (run->writes_lrm && step->copy);
     return has_room && !is_check_too_early && !(run->scalars_written & x86_scalars_read(op)) &&
            !(run->writes_ocm && reaches_ocm(op)) && !(run->reads_ocm && op->schedule.writes_ocm);
 }

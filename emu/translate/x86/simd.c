@@ -176,8 +176,8 @@ static void emit_checks(struct translation *translation, struct detour *detour,
         if (is_tile(step->op) || is_look_up(step->op))
             x86_note_demand(translation, index_of(translation, step));
     for (const struct step *step = run->steps; step < end; step++)
-        if (step->look_up.copy)
-            x86_check_copy(translation, detour, index_of(translation, step), step->look_up.copy);
+        if (step->copy)
+            x86_check_copy(translation, detour, index_of(translation, step), step->copy);
     if (run->checks)
         x86_forget_scalars(translation); // the spare registers are the loop's now
     for (const struct step *step = run->steps; step < end; step++) {

@@ -18,18 +18,14 @@ _Static_assert(RUN_CHECKS + 1 == SPARE_REGISTERS, "a run needs a register for ea
 // An instruction's code may take this many vectors. The rest can be pinned for a whole loop.
 enum { INSTRUCTION_REGISTERS = 12 };
 
-// How a look-up will be done.
-struct look_up {
-    const struct table_copy *copy; // or NULL
-    bool permutes, needs_no_check;
-};
-
 // One instruction of a run.
 struct step {
     const struct emu_op *op;
     unsigned check; // its number, if it needs one
     bool goes_lane_by_lane;
-    struct look_up look_up;
+    // Of a look-up: the copy that it reads, or NULL, and whether its index is sure to lie in that.
+    const struct table_copy *copy;
+    bool is_bounded;
 };
 
 struct slice {
@@ -183,7 +179,7 @@ void x86_lrm_store(struct slice *slice, const struct emu_op *op, unsigned check,
 // ---- look_up.c
 
 bool x86_has_sound_table(const struct translation *translation, const struct emu_op *op);
-struct look_up x86_plan_look_up(const struct translation *translation, const struct emu_op *op);
+void x86_plan_look_up(const struct translation *translation, struct step *step);
 void x86_check_indices(struct translation *translation, struct detour *detour,
                        const struct step *step);
 unsigned x86_look_up(struct slice *slice, const struct step *step);

@@ -27,7 +27,7 @@ enum {
     CHECKS_PER_DETOUR = 6 * EMU_SCRATCH_ROWS + 2 * RUN_LOOK_UPS,
     ALL_BANKS = (1 << ISA_LRM_BANKS) - 1,
     MOST_COPIES = 64 - ISA_LRM_BANKS,
-    MOST_COPIED_WORDS = 1024,
+    MOST_COPIED_WORDS = 256,
 };
 
 // The demand that an instruction had when its shape's registers held these values.
