@@ -18,6 +18,7 @@ void recognise_linear(struct graph *g, struct stage *stage);
 void recognise_column_gains(struct graph *g, struct stage *stage);
 void recognise_pair(struct graph *g, struct stage *stage);
 void recognise_rotary(struct graph *g, struct stage *stage);
+void recognise_vector(struct graph *g, struct stage *stage);
 void recognise_gate(struct graph *g, struct stage *stage);
 
 // The stage's target is the call's first output.
@@ -159,6 +160,18 @@ struct tensor *describe_columns(struct graph *g, struct weights *weights, struct
 struct call linear_call(struct graph *g, const struct linear_step *step);
 // NULL for any other stage.
 struct linear_step *linear_step_of(const struct stage *stage);
+
+enum { MOST_VECTOR_LAYERS = 3 };
+
+// Layers on the same single row. Only the last may have a gate, a join or a partner.
+struct vector_step {
+    const struct linear_step *layers[MOST_VECTOR_LAYERS];
+    int count;
+};
+
+// Whether the routine for one row suits that length on this machine.
+bool can_take_vector(const struct graph *g, const struct rows_step *rows);
+struct call vector_call(struct graph *g, const struct vector_step *step);
 
 // ---- Attention
 

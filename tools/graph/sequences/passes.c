@@ -83,6 +83,7 @@ void recognise_sequences(struct graph *g) {
     run_pass(g, recognise_linear);
     run_pass(g, recognise_column_gains);
     run_pass(g, recognise_pair);
+    run_pass(g, recognise_vector);
 }
 
 void recognise_gates(struct graph *g) {

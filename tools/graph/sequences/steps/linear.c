@@ -1,11 +1,20 @@
 // The call of a linear layer.
 #include "tools/graph/sequences/steps/tiles.h"
 
-static void write_gate(struct writer *out, const struct gate *gate) {
+void write_gate(struct writer *out, const struct gate *gate) {
     write_line(out, "static const int gate[] = {");
     for (const int32_t *at = gate->entries; at < gate->entries + GATE_ENTRIES; at += 4)
         write_line(out, "    %d, %d, %d, %d,", at[0], at[1], at[2], at[3]);
     write_line(out, "};");
+}
+
+void write_ending(struct writer *out, const struct linear_step *step) {
+    static const char *const joins[] = {"JOIN_NONE", "JOIN_ADD", "JOIN_MULTIPLY"};
+    if (step->gate)
+        write_line(out, "    .gate = gate, .gate_fraction = %d,", step->gate->fraction);
+    write_line(out, "    .join = %s, .cores = %u,", joins[step->join],
+               out->g->request->machine.cores);
+    write_line(out, "});");
 }
 
 static void write_tile(struct writer *out, struct tile tile) {
@@ -42,7 +51,6 @@ static void write_streams(struct writer *out, const struct linear_step *step,
 }
 
 static void write_linear(struct writer *out, const struct call *call) {
-    static const char *const joins[] = {"JOIN_NONE", "JOIN_ADD", "JOIN_MULTIPLY"};
     const struct linear_step *step = call->plan;
     struct tile tile = choose_tile(out->g, step, room_of(out->g, call));
     struct streams streams = streams_of(step, tile);
@@ -51,12 +59,8 @@ static void write_linear(struct writer *out, const struct call *call) {
     write_line(out, "sequence_product(&(const struct product){");
     write_tile(out, tile);
     write_streams(out, step, &streams, start_of_work(out->g, call));
-    if (step->gate)
-        write_line(out, "    .gate = gate, .gate_fraction = %d,", step->gate->fraction);
-    write_line(out, "    .element_bytes = %" PRId64 ", .join = %s, .cores = %u,",
-               device_bytes(step->rows->rounded->type), joins[step->join],
-               out->g->request->machine.cores);
-    write_line(out, "});");
+    write_line(out, "    .element_bytes = %" PRId64 ",", device_bytes(step->rows->rounded->type));
+    write_ending(out, step);
 }
 
 struct call linear_call(struct graph *g, const struct linear_step *step) {

@@ -33,8 +33,7 @@ bool can_take_rows(const struct graph *g, int64_t length, bool is_norm) {
            fits_lrm(g, length, side * side, is_norm);
 }
 
-// The greatest that a row may be rounded to, such that no sum of any layer can overflow.
-static int64_t limit_of(const struct rows_step *step) {
+int64_t rounding_limit(const struct rows_step *step) {
     int64_t limit = step->rounded->type == TYPE_I8 ? INT8_MAX : INT16_MAX;
     ISA_EACH (user, &step->users)
         while (limit * (*user)->greatest_sum > INT32_MAX)
@@ -119,7 +118,7 @@ void write_rows(struct writer *out, const struct call *call) {
         write_line(out, "    .centres = %d, .epsilon = %s,", step->centres,
                    write_bare_value(out, expr_real(g, step->epsilon)));
     if (step->rounded)
-        write_line(out, "    .limit = %" PRId64 ",", limit_of(step));
+        write_line(out, "    .limit = %" PRId64 ",", rounding_limit(step));
     write_line(out, "});");
 }
 

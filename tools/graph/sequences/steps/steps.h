@@ -30,4 +30,10 @@ void write_operands(struct writer *out, const struct operand *operands, size_t c
 // Bytes that one core's DMA moves in a cycle.
 double dma_rate(const struct graph *g);
 
+// The greatest that a row may be rounded to, such that no sum of any layer can overflow.
+int64_t rounding_limit(const struct rows_step *step);
+// A linear layer's table, which comes before its job, and the job's last members.
+void write_gate(struct writer *out, const struct gate *gate);
+void write_ending(struct writer *out, const struct linear_step *step);
+
 #endif
