@@ -103,6 +103,13 @@ class Export:
             weightless.save(self.program.model, path, self.stand_ins)
 
 
+def _tidy(model: Any) -> None:
+    """Of all that the exporter's slow optimiser does, the graph compiler lacks only this."""
+    passes = importlib.import_module("onnx_ir.passes.common")
+    passes.ClearMetadataAndDocStringPass()(model)
+    passes.CommonSubexpressionEliminationPass()(model)
+
+
 def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export:
     """It is not optimised, as the graph compiler does the same in far less time."""
     items, watcher = list(examples.items()), _Watcher(list(examples))
@@ -128,6 +135,7 @@ def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export
         raise Error(f"exporting a module needs {cause.name}: pip install onnxscript") from cause
     except Exception as cause:
         raise Error(f"{type(module).__name__} cannot be exported: {_reason(cause)}") from cause
+    _tidy(program.model)
     outputs = list(program.model.graph.outputs)
     count = len(outputs) - len(watcher.written)
     keys = watcher.keys if len(watcher.keys) == count else []
