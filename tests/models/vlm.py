@@ -1,0 +1,81 @@
+"""SmolVLM on the device against transformers in float32, for ten pictures and questions."""
+
+import json
+import runpy
+from pathlib import Path
+from typing import Any
+
+import epu
+import rows
+import skimage
+from PIL import Image, ImageDraw, ImageFont
+
+MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+MOST_TOKENS = 24
+QUESTIONS = {
+    "chelsea.png": "What animal is this?",
+    "astronaut.png": "Describe this picture.",
+    "coffee.png": "Name the drink in one word.",
+    "rocket.jpg": "Day or night? Answer briefly.",
+    "camera.png": "Is the man outdoors?",
+    "motorcycle_left.png": "What color is it? One word.",
+    "horse.png": "Is this a dog?",
+    "page.png": "What is the title of this page?",
+    "sign.png": "Read the text.",
+    "circles.png": "How many circles are there?",
+}
+
+
+def draw_pictures(folder: Path) -> None:
+    sign = Image.new("RGB", (480, 240), "darkgreen")
+    font = ImageFont.load_default(96)
+    ImageDraw.Draw(sign).text((240, 120), "EXIT 42", "white", font, anchor="mm")
+    sign.save(folder / "sign.png")
+    circles = Image.new("RGB", (400, 400), "white")
+    for centre in [(100, 110), (290, 130), (190, 300)]:
+        ImageDraw.Draw(circles).circle(centre, 60, "blue")
+    circles.save(folder / "circles.png")
+
+
+def path_of(name: str, folder: Path) -> Path:
+    return folder / name if (folder / name).exists() else Path(skimage.data_dir, name)
+
+
+def expected_answer(model: Any, inputs: Any, kept: Path) -> list[int]:
+    if not kept.exists():
+        tokens = model.generate(**inputs, max_new_tokens=MOST_TOKENS, do_sample=False)
+        kept.write_text(json.dumps(tokens[0, inputs["input_ids"].shape[1] :].tolist()))
+    return list(json.loads(kept.read_text()))
+
+
+def measure(folder: Path) -> list[rows.Row]:
+    model = rows.fetch(MODEL)
+    script = runpy.run_path(str(rows.ROOT / "kernels/vlm/describe.py"))
+    describer = script["Describer"](model, epu.Device(target="perform", cores=4))
+    draw_pictures(folder)
+    first = whole = 0
+    for name, question in QUESTIONS.items():
+        picture = script["load_picture"](path_of(name, folder))
+        inputs = describer.inputs(picture, question, split=False)
+        expected = expected_answer(describer.model, inputs, folder / f"{name}.json")
+        answer = list(describer.answer(inputs, MOST_TOKENS))
+        first += answer[0] == expected[0]
+        whole += answer == expected
+        print(f"{name}: {question}\n  ours:    {describer.processor.decode(answer)!r}")
+        print(f"  float32: {describer.processor.decode(expected)!r}", flush=True)
+    del describer
+    photograph = path_of("astronaut.png", folder)
+    _, stats = rows.run_script(
+        "vlm/describe.py", model, photograph, "--max-tokens", MOST_TOKENS
+    )
+    tokens = stats["kernels"]["Decode"]["launches"] + 1
+    accuracy = (
+        f"{first} of {len(QUESTIONS)} first tokens are those of float32, "
+        f"and {whole} whole answers of up to {MOST_TOKENS} tokens"
+    )
+    work = f"a picture, a question and {tokens} tokens"
+    return [rows.Row(f"`{MODEL}`", work, accuracy, first >= 9, stats)]
+
+
+if __name__ == "__main__":
+    rows.main(measure)
