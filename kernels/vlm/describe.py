@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import epu
+import epu.inputs
 import numpy as np
 import torch
 import transformers
-from PIL import Image, ImageOps
 from torch import Tensor
 
 # Every shape has a kernel of its own, so prompts of about one length are given the same.
@@ -74,13 +73,19 @@ class Decode(Language):
 
 class Describer:
     def __init__(self, folder: Path, device: epu.Device, precision: str | None = None) -> None:
-        self.processor, self.model = load_model(folder)
+        with epu.inputs.model_folder(folder, "idefics3", "smolvlm"):
+            self.processor = transformers.AutoProcessor.from_pretrained(folder)
+            self.model = epu.inputs.pretrained(transformers.AutoModelForImageTextToText, folder)
+            if self.processor.image_token_id != self.model.config.image_token_id:
+                raise epu.Error("its tokenizer is missing, or is another model's")
+            if not self.processor.chat_template:
+                raise epu.Error("it has no chat template")
         self.vision, self.prefill, self.decode = (
             epu.load(part(self.model), device, precision=precision)
             for part in (Vision, Prefill, Decode)
         )
 
-    def inputs(self, picture: Image.Image, prompt: str, split: bool) -> Any:
+    def inputs(self, picture: Any, prompt: str, split: bool) -> Any:
         for name in (self.processor.image_token, self.processor.fake_image_token):
             if name in prompt:
                 raise epu.Error(f"the prompt cannot hold {name}, which marks the picture")
@@ -114,48 +119,12 @@ class Describer:
             yield token.item()
 
 
-def load_model(folder: Path) -> tuple[Any, Any]:
-    if not (folder / "config.json").is_file():
-        raise epu.Error(f"{folder} is not a model's folder: there is no {folder / 'config.json'}")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        config = transformers.AutoConfig.from_pretrained(folder)
-        if config.model_type not in ("idefics3", "smolvlm"):
-            raise ValueError(f"its model is {config.model_type}, not SmolVLM")
-        processor = transformers.AutoProcessor.from_pretrained(folder)
-        model, report = transformers.AutoModelForImageTextToText.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True
-        )
-    except Exception as mistake:  # each library that reads a file has errors of its own
-        raise epu.Error(f"{folder}: {str(mistake).strip().splitlines()[0]}") from None
-    if report["missing_keys"]:
-        raise epu.Error(f"{folder} lacks the weights {min(report['missing_keys'])}")
-    return processor, model
-
-
-def load_picture(path: Path) -> Image.Image:
-    """Upright, in 8-bit RGB, and on white where it is transparent."""
-    with open(path, "rb") as file:
-        try:
-            picture = ImageOps.exif_transpose(Image.open(file))
-        except Image.UnidentifiedImageError:
-            raise epu.Error(f"{path} is not a picture") from None
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as mistake:
-            raise epu.Error(f"{path}: {mistake}") from None
-    if picture.mode.startswith(("I", "F")):  # Pillow would clip these at 255
-        levels = np.asarray(picture, np.float32) / (1 if picture.mode == "F" else 65535)
-        picture = Image.fromarray((levels.clip(0, 1) * 255).round().astype(np.uint8))
-    white = Image.new("RGBA", picture.size, "white")
-    return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
-
-
 def main(arguments: argparse.Namespace, device: epu.Device) -> None:
     if arguments.max_tokens < 1:
         raise epu.Error("--max-tokens must be at least 1")
     if any("\ud800" <= letter <= "\udfff" for letter in arguments.prompt):
         raise epu.Error("the prompt is not valid UTF-8")
-    picture = load_picture(arguments.image)
+    picture = epu.inputs.picture(arguments.image)
     with epu.script.status("loading the model"):
         describer = Describer(arguments.model_dir, device, arguments.precision)
     inputs = describer.inputs(picture, arguments.prompt, arguments.split)

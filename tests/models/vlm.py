@@ -1,11 +1,10 @@
 """SmolVLM on the device against transformers in float32, for ten pictures and questions."""
 
-import json
 import runpy
 from pathlib import Path
 from typing import Any
 
-import epu
+import epu.inputs
 import rows
 import skimage
 from PIL import Image, ImageDraw, ImageFont
@@ -41,40 +40,48 @@ def path_of(name: str, folder: Path) -> Path:
     return folder / name if (folder / name).exists() else Path(skimage.data_dir, name)
 
 
-def expected_answer(model: Any, inputs: Any, kept: Path) -> list[int]:
-    if not kept.exists():
-        tokens = model.generate(**inputs, max_new_tokens=MOST_TOKENS, do_sample=False)
-        kept.write_text(json.dumps(tokens[0, inputs["input_ids"].shape[1] :].tolist()))
-    return list(json.loads(kept.read_text()))
+def expected_answer(model: Any, inputs: Any) -> list[int]:
+    tokens = model.generate(**inputs, max_new_tokens=MOST_TOKENS, do_sample=False)
+    return list(tokens[0, inputs["input_ids"].shape[1] :].tolist())
+
+
+def our_answer(describer: Any, inputs: Any) -> tuple[list[int], list[dict[str, Any]]]:
+    """Its tokens, and the counts of each launch."""
+    tokens, steps = list[int](), []
+    for token in describer.answer(inputs, MOST_TOKENS):
+        steps.append((describer.decode if tokens else describer.prefill).stats)
+        tokens.append(token)
+    return tokens, [describer.vision.stats, *steps]
 
 
 def measure(folder: Path) -> list[rows.Row]:
-    model = rows.fetch(MODEL)
     script = runpy.run_path(str(rows.ROOT / "kernels/vlm/describe.py"))
-    describer = script["Describer"](model, epu.Device(target="perform", cores=4))
+    device = epu.Device(target="perform", cores=4)
+    describer = script["Describer"](rows.fetch(MODEL), device)
     draw_pictures(folder)
     first = whole = 0
+    longest: list[dict[str, Any]] = []
     for name, question in QUESTIONS.items():
-        picture = script["load_picture"](path_of(name, folder))
+        picture = epu.inputs.picture(path_of(name, folder))
         inputs = describer.inputs(picture, question, split=False)
-        expected = expected_answer(describer.model, inputs, folder / f"{name}.json")
-        answer = list(describer.answer(inputs, MOST_TOKENS))
+        expected = expected_answer(describer.model, inputs)
+        answer, launches = our_answer(describer, inputs)
         first += answer[0] == expected[0]
         whole += answer == expected
+        longest = max(longest, launches, key=len)
         print(f"{name}: {question}\n  ours:    {describer.processor.decode(answer)!r}")
         print(f"  float32: {describer.processor.decode(expected)!r}", flush=True)
-    del describer
-    photograph = path_of("astronaut.png", folder)
-    _, stats = rows.run_script(
-        "vlm/describe.py", model, photograph, "--max-tokens", MOST_TOKENS
-    )
-    tokens = stats["kernels"]["Decode"]["launches"] + 1
-    accuracy = (
-        f"{first} of {len(QUESTIONS)} first tokens are those of float32, "
-        f"and {whole} whole answers of up to {MOST_TOKENS} tokens"
-    )
-    work = f"a picture, a question and {tokens} tokens"
-    return [rows.Row(f"`{MODEL}`", work, accuracy, first >= 9, stats)]
+    print(device.summary())
+    firsts = f"{first} of {len(QUESTIONS)} first tokens are those of float32"
+    wholes = f"So are {whole} whole answers of up to {MOST_TOKENS} tokens"
+    parts = [
+        ("A picture and a question, to the first token", firsts, longest[:2]),
+        ("Each later token", wholes, longest[-1:]),
+    ]
+    return [
+        rows.Row(f"`{MODEL}`", work, accuracy, first >= 9, {"launches": launches})
+        for work, accuracy, launches in parts
+    ]
 
 
 if __name__ == "__main__":

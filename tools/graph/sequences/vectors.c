@@ -2,10 +2,11 @@
 // the plain layers that share it together, so that DMA seldom waits between steps.
 #include "tools/graph/sequences/layers.h"
 
-// The routine takes only constant gains and scales.
+// The routine takes only int8 weights, and constant gains and scales.
 static const struct linear_step *vector_layer_of(const struct graph *g, const struct stage *stage) {
     const struct linear_step *layer = linear_step_of(stage);
-    if (!layer || !layer->columns->is_constant || (layer->rows->normalised && !layer->rows->terms))
+    if (!layer || layer->weights->rounded->type != TYPE_I8 || !layer->columns->is_constant ||
+        layer->rows->gains.tensor)
         return NULL;
     return layer->rows->count == 1 && can_take_vector(g, layer->rows) ? layer : NULL;
 }
