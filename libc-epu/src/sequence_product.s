@@ -70,6 +70,11 @@ alone:  .endif
 
 ; Leaves the sums' registers free.
 .macro  take_sums sums, count, FINISHES
+        .if     HAS_HALVES                      ; their sums have the range of the integers'
+        .rept   count, i
+        cvt.fx.f32 sums[i], sums[i], 0
+        .endr
+        .endif
         br.eq   resumes, 0, whole
         .rept   count, i
         add     sums[i], sums[i], spare[i]
@@ -245,7 +250,7 @@ rest:   loop    lines
         .endr
 .endm
 
-.macro  product name, TYPES, HOLDS_WEIGHTS
+.macro  product name, TYPES, HOLDS_WEIGHTS, HAS_HALVES = 0
 .global name
 .func   name
         .compiled
@@ -302,3 +307,5 @@ done:   load_slice next_bytes
         product epu_product_by_columns_8, "i8.i8", 1
         product epu_product_by_rows_16, "i16.i8", 0
         product epu_product_by_rows_8, "i8.i8", 0
+        product epu_product_by_columns_f16, "f16.f16", 1, HAS_HALVES = 1
+        product epu_product_by_rows_f16, "f16.f16", 0, HAS_HALVES = 1

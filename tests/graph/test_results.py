@@ -155,6 +155,7 @@ class Products(GraphTest):
         for precision, error, macs in [
             ("f32", 1e-5, 0),
             ("f16", 3e-3, products),
+            ("wide", 4e-3, products),
             ("mixed", 0.04, products),
             ("int8", 0.06, products),
         ]:

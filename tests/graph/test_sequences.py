@@ -141,6 +141,27 @@ class Linear(Sequences):
         )
         self.assertNotIn("graph_dots(", self.source)
 
+    def test_wide_weights_have_more_than_eight_bits(self):
+        self.weights = self.reals
+        for shape, options in [
+            ((45, 1301, 150), "--ocm-size 128K --cores 3"),
+            ((1, 300, 70), "--target perform"),
+            ((603, 70, 11), "--target perform"),
+        ]:
+            words = ["--precision", "wide", "--check", *options.split()]
+            self.run_graph(self.layers(*shape), *words, error=1e-3)
+            self.assertNotIn("graph_dots(", self.source)
+        self.assertIn("holds_rows = 1", self.source)
+
+    def test_a_wide_block_is_all_routines(self):
+        g, x = Graph(20), self.reals(9, 40)
+        up, down = self.reals(40, 70) / 6, self.reals(70, 40)
+        rows = g.LayerNormalization(g.input("x", x), np.ones(40, F))
+        y = g.MatMul(g.Gelu(g.MatMul(rows, up)), down)
+        g.expect("y", y, gelu(layer_norm(x) @ up) @ down)
+        self.run_graph(g, "--precision", "wide", error=1e-3)
+        self.assertEqual(self.source.count("GRAPH_STEP"), 4)
+
     def test_one_row_longer_than_lrm(self):
         self.run_graph(
             self.layers(1, 4203, 300), "--target", "perform", "--check", error=2e-3

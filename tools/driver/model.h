@@ -7,7 +7,7 @@
 #include "tools/host/arguments.h"
 
 #define MODEL_OPTIONS_HELP                                                                         \
-    "  --precision P         mixed (the default), int8, f16 or f32\n"                              \
+    "  --precision P         mixed (the default), int8, wide, f16 or f32\n"                        \
     "  --shape NAME=1x3x8x8  the shape of an input\n"                                              \
     "  --dim NAME=128        the size of a symbolic dimension\n"                                   \
     "  --op DOMAIN.TYPE=FILE supply or replace an operator, from C, C++ or assembly\n"             \

@@ -8,11 +8,11 @@
 
 #include <epu.h>
 
-enum graph_precision { GRAPH_MIXED, GRAPH_INT8, GRAPH_F16, GRAPH_F32 };
+enum graph_precision { GRAPH_MIXED, GRAPH_INT8, GRAPH_WIDE, GRAPH_F16, GRAPH_F32 };
 
 // In the order of graph_precision, and ended by NULL.
 #define GRAPH_PRECISION_NAMES                                                                      \
-    { "mixed", "int8", "f16", "f32", NULL }
+    { "mixed", "int8", "wide", "f16", "f32", NULL }
 
 struct graph_request {
     const char *path;

@@ -10,7 +10,7 @@
 
         .include "spread.inc"
 
-        .sreg   rounded, limit, scales, scale_stride, terms
+        .sreg   rounded, limit, scales, scale_stride, terms, has_halves
         .vreg   exponent, peak              ; of the row's integers
         .preg   is_finite
 
@@ -214,7 +214,14 @@ centred:
         br.gt   limit, 127, wide
         move_rows "st", i8, 0, rounded, stride
         br      stored
-wide:   shl     stride, length, 1
+wide:   br.eq   has_halves, 0, whole_numbers
+        begin_pass
+        each    cvt.f32.fx, x, x, 0
+        each    cvt.f16.f32, x, x
+        put     0, x
+        end_pass
+whole_numbers:
+        shl     stride, length, 1
         move_rows "st", i16, 0, rounded, stride
 stored: mad     rounded, stride, group_rows, rounded
 
@@ -241,6 +248,7 @@ stored: mad     rounded, stride, group_rows, rounded
 
         add     at, sa0, 4 * 5
         load_words at, rounded, limit, scales, scale_stride, terms
+        ld.i32  has_halves, ocm[sa0 + 4 * 13]
         open_batch
         .if     NORMALISES
         .sreg   floats, centres, epsilon, gain_exponent, offset_exponent, arrivals, arrival

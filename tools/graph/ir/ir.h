@@ -403,6 +403,11 @@ struct graph {
     uint64_t visits;
 };
 
+// Whether the sides of products are FP16.
+static inline bool multiplies_halves(const struct graph *g) {
+    return g->request->precision == GRAPH_WIDE || g->request->precision == GRAPH_F16;
+}
+
 // Ends the compilation, with a message that names the file and the layer.
 _Noreturn void refuse(struct graph *g, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -80,6 +80,13 @@ static struct factor scaled_to(struct graph *g, struct tensor *x, unsigned axes,
                                   FORMULA(g, "largest * step", largest, 1.0 / (double)limit))};
 }
 
+// A matrix's halves are pinned at once, or a routine would take them for its own result.
+static struct tensor *as_halves(struct graph *g, enum product_use use, struct tensor *x) {
+    return use == FOR_MATRIX && x->type != TYPE_F16
+               ? define_pinned(g, TYPE_F16, x->shape, element(g, x))
+               : converted(g, x, TYPE_F16);
+}
+
 // A `limit` of 0 means FP16. Several products often share a side, as attention's three do.
 static void round_side(struct graph *g, enum product_use use, struct factor *side, unsigned axes,
                        int64_t limit) {
@@ -89,7 +96,7 @@ static void round_side(struct graph *g, enum product_use use, struct factor *sid
         *side = last->result;
         return;
     }
-    *side = limit ? scaled_to(g, x, axes, limit) : (struct factor){converted(g, x, TYPE_F16), NULL};
+    *side = limit ? scaled_to(g, x, axes, limit) : (struct factor){as_halves(g, use, x), NULL};
     if (use == FOR_MATRIX)
         side->values = pinned(g, side->values);
     struct rounding *kept = NEW(g, struct rounding, 1);
@@ -132,7 +139,7 @@ void round_factors(struct graph *g, enum product_use use, struct factor *left, u
     if (has_own_integers(left->values, left_axes) && has_own_integers(right->values, right_axes)) {
         take_own_integers(g, left);
         take_own_integers(g, right);
-    } else if (precision == GRAPH_F16) {
+    } else if (multiplies_halves(g)) {
         round_side(g, use, left, left_axes, 0);
         round_side(g, use, right, right_axes, 0);
     } else if (precision != GRAPH_F32) {

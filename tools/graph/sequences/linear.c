@@ -8,7 +8,9 @@ enum {
 };
 
 static void add_rounded_outputs(struct graph *g, struct rows_step *step, tensor_list *outputs) {
-    enum type type = g->request->precision == GRAPH_INT8 ? TYPE_I8 : TYPE_I16;
+    enum type type = g->request->precision == GRAPH_INT8 ? TYPE_I8
+                     : multiplies_halves(g)              ? TYPE_F16
+                                                         : TYPE_I16;
     step->rounded = new_tensor(g, type, SHAPE(step->count, step->length));
     step->scales = new_tensor(g, TYPE_I32, SHAPE(step->count, 2));
     isa_push(g->pool, outputs, step->rounded);

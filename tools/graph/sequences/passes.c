@@ -69,10 +69,14 @@ static void widen(struct tensor *x) {
             (*stage)->value = (*stage)->value->arguments[0];
 }
 
+static bool has_routines(const struct graph *g) {
+    return g->request->precision != GRAPH_F16 && g->request->precision != GRAPH_F32;
+}
+
 void recognise_sequences(struct graph *g) {
     if (g->request->precision != GRAPH_F32)
         run_pass(g, recognise_table);
-    if (g->request->precision != GRAPH_MIXED && g->request->precision != GRAPH_INT8)
+    if (!has_routines(g))
         return;
     ISA_EACH (stage, &g->stages)
         widen((*stage)->target);
@@ -87,6 +91,6 @@ void recognise_sequences(struct graph *g) {
 }
 
 void recognise_gates(struct graph *g) {
-    if (g->request->precision == GRAPH_MIXED || g->request->precision == GRAPH_INT8)
+    if (has_routines(g))
         run_pass(g, recognise_gate);
 }

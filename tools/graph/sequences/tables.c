@@ -16,7 +16,7 @@ void recognise_table(struct graph *g, struct stage *stage) {
     const struct expr *x = stage->value;
     if (!x || !reads_large_table(x))
         return;
-    if (g->request->precision == GRAPH_F16) {
+    if (multiplies_halves(g)) {
         stage->value = load(g, pinned(g, converted(g, x->tensor, TYPE_F16)), index_of(x));
         return;
     }

@@ -1,5 +1,6 @@
-// Rounds a linear layer's weights to int8, with a step for each column. That waits until they are
-// placed, and takes a block of columns at a time, so the model's own are never all in memory.
+// Rounds a linear layer's weights to int8, or to FP16 of the same range, with a step for each
+// column. That waits until they are placed, and takes a block of columns at a time, so the model's
+// own are never all in memory.
 #include "isa/floats.h"
 #include "tools/graph/sequences/layers.h"
 
@@ -39,10 +40,15 @@ static int8_t rounded(float weight, double inverse) {
     return (int8_t)((int)(weight * inverse + 128.5) - 128);
 }
 
-float round_to_bytes(const float *reals, int64_t count, int8_t *restrict to) {
+static int32_t peak_of(const float *reals, int64_t count) {
     int32_t peak = 0;
     for (int64_t k = 0; k < count; k++)
         peak = greater_bits(peak, reals[k]);
+    return peak;
+}
+
+float round_to_bytes(const float *reals, int64_t count, int8_t *restrict to) {
+    int32_t peak = peak_of(reals, count);
     double inverse = inverse_step_for(peak);
     if (inverse > 0)
         for (int64_t k = 0; k < count; k++)
@@ -50,14 +56,14 @@ float round_to_bytes(const float *reals, int64_t count, int8_t *restrict to) {
     return step_for(peak);
 }
 
-static void round_column(struct graph *g, struct weights *weights, int64_t column, float *reals,
-                         int8_t *restrict to) {
+static float *read_column(struct graph *g, const struct weights *weights, int64_t column,
+                          float *reals) {
     const struct strided *from = &weights->source;
     int64_t depth = weights->depth, start = from->start + column * from->steps.size[0];
     int64_t run = from->steps.size[1] == 1 ? depth : 1;
     for (int64_t k = 0; k < depth; k += run)
         read_reals(g, from->tensor, start + k * from->steps.size[1], run, reals + k);
-    weights->steps[column] = round_to_bytes(reals, depth, to);
+    return reals;
 }
 
 // ONNX's weights are usually transposed, so that a block of columns lies side by side.
@@ -104,7 +110,8 @@ static void fill_weights(struct graph *g, void *recipe, void *data) {
         if (count == BLOCK)
             round_block(g, weights, first, reals, to);
         else
-            round_column(g, weights, first, reals, to);
+            weights->steps[first] =
+                round_to_bytes(read_column(g, weights, first, reals), depth, to);
         for (int64_t i = 0; i < count; i++)
             weights->greatest_sum =
                 greatest_of(weights->greatest_sum, sum_of_magnitudes(to + i * depth, depth));
@@ -113,6 +120,27 @@ static void fill_weights(struct graph *g, void *recipe, void *data) {
             release_pages(weights->source.tensor);
             unreleased = 0;
         }
+    }
+    forget_data(g, weights->source.tensor);
+    isa_pool_release(g->pool, reals);
+}
+
+static void fill_halves(struct graph *g, void *recipe, void *data) {
+    static const double most_rise = 1.002; // of a sum, as both its sides are rounded to FP16
+    struct weights *weights = recipe;
+    int64_t depth = weights->depth;
+    float *reals = isa_pool_array(g->pool, float, (size_t)depth);
+    weights->steps = NEW(g, float, (size_t)weights->columns);
+    for (int64_t column = 0; column < weights->columns; column++) {
+        int32_t peak = peak_of(read_column(g, weights, column, reals), depth);
+        double inverse = inverse_step_for(peak), sum = 0;
+        for (int64_t k = 0; k < depth; k++) {
+            reals[k] = inverse > 0 ? (float)(reals[k] * inverse) : 0;
+            sum += fabsf(reals[k]);
+        }
+        store_reals(TYPE_F16, data, column * depth, depth, reals);
+        weights->steps[column] = step_for(peak);
+        weights->greatest_sum = greatest_of(weights->greatest_sum, (int64_t)ceil(sum * most_rise));
     }
     forget_data(g, weights->source.tensor);
     isa_pool_release(g->pool, reals);
@@ -136,8 +164,9 @@ struct weights *round_weights(struct graph *g, struct expr *x, struct shape shap
     *weights = (struct weights){.columns = shape.size[0], .depth = shape.size[1]};
     if (!find_strides(g, x, shape, &weights->source))
         weights->source = as_rows(g, x, shape);
-    weights->rounded =
-        filled_later(g, TYPE_I8, SHAPE(shape.size[0], shape.size[1]), fill_weights, weights);
+    weights->rounded = multiplies_halves(g)
+                           ? filled_later(g, TYPE_F16, shape, fill_halves, weights)
+                           : filled_later(g, TYPE_I8, shape, fill_weights, weights);
     return weights;
 }
 

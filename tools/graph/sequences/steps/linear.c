@@ -59,6 +59,8 @@ static void write_linear(struct writer *out, const struct call *call) {
     write_line(out, "sequence_product(&(const struct product){");
     write_tile(out, tile);
     write_streams(out, step, &streams, start_of_work(out->g, call));
+    if (step->weights->rounded->type == TYPE_F16)
+        write_line(out, "    .has_halves = true,");
     write_line(out, "    .element_bytes = %" PRId64 ",", device_bytes(step->rows->rounded->type));
     write_ending(out, step);
 }

@@ -118,7 +118,8 @@ void write_rows(struct writer *out, const struct call *call) {
         write_line(out, "    .centres = %d, .epsilon = %s,", step->centres,
                    write_bare_value(out, expr_real(g, step->epsilon)));
     if (step->rounded)
-        write_line(out, "    .limit = %" PRId64 ",", rounding_limit(step));
+        write_line(out, "    .limit = %" PRId64 ", .has_halves = %d,", rounding_limit(step),
+                   step->rounded->type == TYPE_F16);
     write_line(out, "});");
 }
 

@@ -31,6 +31,10 @@ static int64_t pieces_of(struct tile tile) {
     return divide_up(tile.whole.depth, tile.pass.depth);
 }
 
+static int64_t element_bytes(const struct linear_step *step, bool of_rows) {
+    return device_bytes(of_rows ? step->rows->rounded->type : step->weights->rounded->type);
+}
+
 struct streams streams_of(const struct linear_step *step, struct tile tile) {
     int64_t rows = tile.holds_rows ? tile.pass.held : tile.pass.broadcast;
     int64_t columns = tile.holds_rows ? tile.pass.broadcast : tile.pass.held;
@@ -42,8 +46,9 @@ struct streams streams_of(const struct linear_step *step, struct tile tile) {
     of_rows[HELD] = (struct operand){"rows", step->rows->rounded, 0, depth * bytes,
                                      rows * tile.pass.depth * bytes};
     of_rows[HELD_SCALES] = (struct operand){"row_scales", step->rows->scales, 0, 8, rows * 8};
-    of_columns[HELD] =
-        (struct operand){"weights", step->weights->rounded, 0, depth, columns * tile.pass.depth};
+    bytes = element_bytes(step, false);
+    of_columns[HELD] = (struct operand){"weights", step->weights->rounded, 0, depth * bytes,
+                                        columns * tile.pass.depth * bytes};
     of_columns[HELD_SCALES] = (struct operand){"columns", step->columns, 0, 16, columns * 16};
     streams.at[OTHER] = (struct operand){"other", step->other, 0, stride, results};
     streams.at[OUT] = (struct operand){"out", step->out, 0, stride, results};
@@ -75,7 +80,7 @@ static bool fits(const struct search *search, const struct streams *streams) {
 // ---- Cycles
 
 static double loading_cycles(const struct search *search, struct tile tile) {
-    int64_t bytes = tile.holds_rows ? device_bytes(search->step->rows->rounded->type) : 1;
+    int64_t bytes = element_bytes(search->step, tile.holds_rows);
     return (double)(tile.pass.depth * bytes * search->g->request->machine.n) / 4;
 }
 
@@ -170,8 +175,7 @@ static int sizes_of(int64_t count, int64_t grain, int64_t most, int64_t *sizes) 
 static int64_t deepest_piece(const struct search *search, bool holds_rows) {
     int64_t room = least_of(lrm_bytes(search->g), LRM_BANKS * LRM_BANK) - LRM_FOR_C -
                    (search->step->gate ? GATE_ENTRIES * 4 : 0);
-    return room / 2 / LRM_BANK * LRM_BANK /
-           (holds_rows ? device_bytes(search->step->rows->rounded->type) : 1);
+    return room / 2 / LRM_BANK * LRM_BANK / element_bytes(search->step, holds_rows);
 }
 
 static bool try_tile(struct search *search, struct tile tile) {

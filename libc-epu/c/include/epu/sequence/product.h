@@ -49,6 +49,8 @@ EPU_ROUTINE_(epu_product_by_columns_16, struct product_pass);
 EPU_ROUTINE_(epu_product_by_columns_8, struct product_pass);
 EPU_ROUTINE_(epu_product_by_rows_16, struct product_pass);
 EPU_ROUTINE_(epu_product_by_rows_8, struct product_pass);
+EPU_ROUTINE_(epu_product_by_columns_f16, struct product_pass);
+EPU_ROUTINE_(epu_product_by_rows_f16, struct product_pass);
 
 struct extent {
     int held, broadcast, depth;
@@ -64,6 +66,7 @@ struct product {
     int broadcast_slots, other_slots, out_slots; // buffers; the other matrices have two
     bool keeps_broadcast;                        // its slots hold the whole depth
     int element_bytes;                           // of the rows
+    bool has_halves; // rows and weights are FP16; otherwise weights are int8
     bool holds_rows;
     enum join join;
     int gate_fraction;
@@ -158,9 +161,13 @@ EPU_INLINE struct matrix either(struct product_step step, struct matrix own,
     return own;
 }
 
+EPU_INLINE int bytes_of_side(const struct product *job, bool is_rows) {
+    return is_rows || job->has_halves ? job->element_bytes : 1;
+}
+
 EPU_INLINE struct part side_at(const struct product *job, struct product_step step, bool is_held) {
     bool is_rows = is_held == job->holds_rows;
-    int bytes = is_rows ? job->element_bytes : 1;
+    int bytes = bytes_of_side(job, is_rows);
     struct box box = lines_at(job, step, is_held);
     box.start = step.at.depth * bytes, box.width = depth_at(job, step) * bytes;
     return part_in(is_rows ? job->rows : either(step, job->weights, job->partner_weights),
@@ -204,7 +211,9 @@ EPU_INLINE int request_rest(const struct product *job, struct product_step step,
 // ---- A pass
 
 EPU_INLINE void run_pass(const struct product *job, const struct product_pass *pass) {
-    if (job->holds_rows)
+    if (job->has_halves)
+        job->holds_rows ? epu_product_by_rows_f16(pass) : epu_product_by_columns_f16(pass);
+    else if (job->holds_rows)
         job->element_bytes == 2 ? epu_product_by_rows_16(pass) : epu_product_by_rows_8(pass);
     else
         job->element_bytes == 2 ? epu_product_by_columns_16(pass) : epu_product_by_columns_8(pass);
@@ -212,7 +221,7 @@ EPU_INLINE void run_pass(const struct product *job, const struct product_pass *p
 
 // The two pieces in LRM share no bank, if there is room for that.
 EPU_INLINE int lrm_place(const struct product *job, int number) {
-    int bytes = job->pass.depth * (job->holds_rows ? job->element_bytes : 1);
+    int bytes = job->pass.depth * bytes_of_side(job, job->holds_rows);
     return (job->gate ? GATE_TABLE_BYTES : 0) + number * ((bytes + 255) & ~255);
 }
 

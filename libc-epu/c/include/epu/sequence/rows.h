@@ -19,6 +19,8 @@ struct row_batch {
     char *normalised; // it may be NULL
     int centres;
     float epsilon;
+
+    int has_halves; // the rounded integers are stored as FP16
 };
 
 EPU_ROUTINE_(epu_round_rows, struct row_batch);
@@ -29,7 +31,7 @@ EPU_ROUTINE_(epu_softmax_rows, struct row_batch); // from x to `normalised`
 struct rows {
     int count, length, batch;
     int spread;
-    bool centres;
+    bool centres, has_halves;
     struct matrix x, terms, normalised, rounded, scales;
     struct matrix gains, offsets; // floats that are known only at run time, to fill the terms with
     float epsilon;
@@ -58,7 +60,8 @@ EPU_INLINE void take_batch(const struct rows *job, int number) {
                                block_of(job->terms, (struct box){0}, 0).at,
                                batch_block(job, job->normalised, number).at,
                                job->centres,
-                               job->epsilon};
+                               job->epsilon,
+                               job->has_halves};
     dma_wait_out(is_in_ddr(job->normalised) + is_in_ddr(job->rounded) + is_in_ddr(job->scales));
     if (is_present(job->terms))
         epu_normalise_rows(&batch);
