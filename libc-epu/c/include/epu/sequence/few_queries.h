@@ -203,7 +203,7 @@ EPU_INLINE int request_visit(const struct few_queries *job, struct visit visit) 
                          key_stride, column_stride, 0);                                            \
     } while (0)
 
-// PEs that lack a key or a channel compute on these, and so does the skewed loop past its end.
+// PEs that lack a key or a channel compute on these.
 EPU_INLINE void clear_block(const struct few_queries *job, struct held *held) {
     for (int i = 0; i < SIDE_BYTES / 4; i++)
         held->keys.words[i] = held->values.words[i] = 0;
@@ -293,11 +293,13 @@ EPU_INLINE int round_query(const struct few_queries *job, const struct query_gro
     return top;
 }
 
-EPU_INLINE int part_of_score(const struct few_queries *job, const struct held *held, int round) {
-    int groups = groups_of(job);
+// It is 0 past the last round.
+EPU_INLINE int part_of_score(const struct few_queries *job, const struct held *held, int round,
+                             int rounds) {
+    int start = round * groups_of(job), count = round < rounds ? groups_of(job) : 0;
     if (job->k.bytes == 1)
-        return mac_dot(i8.i16, held->keys.narrow + round * groups, held->query, groups);
-    return mac_dot(i16.i16, held->keys.wide + round * groups, held->query, groups);
+        return mac_dot(i8.i16, held->keys.narrow + start, held->query, count);
+    return mac_dot(i16.i16, held->keys.wide + start, held->query, count);
 }
 
 // Fills the logits, which with `has_biases` hold those, and returns the greatest. The loop is
@@ -312,13 +314,13 @@ EPU_INLINE int score_keys(const struct few_queries *job, struct visit visit, str
     shift -= finer;
     unsigned place = (unsigned)(visit.first_key + pe_row() - range.first);
     int greatest = NO_LOGIT, rounds = rounds_of(job, visit);
-    int sum = row_sum(shifted_product(part_of_score(job, held, 0), factor, shift));
-    int part = part_of_score(job, held, 1);
+    int sum = row_sum(shifted_product(part_of_score(job, held, 0, rounds), factor, shift));
+    int part = part_of_score(job, held, 1, rounds);
     for (int round = 0; round < rounds; round++, place += (unsigned)job->side) {
         part = shifted_product(part, factor, shift);
         int logit = halved(sum, finer);
         sum = row_sum(part);
-        part = part_of_score(job, held, round + 2);
+        part = part_of_score(job, held, round + 2, rounds);
         if (has_biases)
             logit = GREATER(saturating_sum(logit, held->logits[round]), MASKED);
         logit = place < (unsigned)(range.end - range.first) ? logit : INT32_MIN;
