@@ -1,14 +1,11 @@
 """Writes down the speech in a sound file with Whisper, on the EPU."""
 
 import argparse
-import functools
 from pathlib import Path
 from typing import Any
 
-import epu
+import epu.inputs
 import numpy as np
-import scipy.signal
-import soundfile
 import torch
 import transformers
 from torch import Tensor
@@ -119,10 +116,12 @@ class Transcriber:
         self.features = self.processor.feature_extractor
         self.sizes, self.config = model.config, model.generation_config
         self.first_time = self.config.no_timestamps_token_id + 1
-        load = functools.partial(epu.load, device=device, precision=precision)
-        self.log_mel = load(LogMel(self.features), precision="f32")  # for its 80 dB
-        self.encoder = load(Encoder(model))
-        self.decoders = {timed: load(Decoder(model, timed)) for timed in (False, True)}
+        self.log_mel = epu.load(LogMel(self.features), device, precision="f32")  # for its 80 dB
+        self.encoder = epu.load(Encoder(model), device, precision=precision or "wide")
+        self.decoders = [
+            epu.load(Decoder(model, is_timed), device, precision=precision)
+            for is_timed in (False, True)
+        ]
         layers, length = model.model.decoder.layers, self.sizes.max_target_positions
         block = layers[0].self_attn
         shape = (2 * len(layers), 1, block.num_heads, length, block.head_dim)
@@ -207,22 +206,16 @@ class Transcriber:
         return transcript
 
 
-def make_prompt(
-    config: Any, language: str | None, task: str | None
-) -> list[int | None]:
+def make_prompt(config: Any, language: str | None, task: str | None) -> list[int | None]:
     if not getattr(config, "is_multilingual", False):
         if language not in (None, "en", "english") or task == "translate":
             raise epu.Error("this model only transcribes English")
         return [config.decoder_start_token_id]
     language = language or getattr(config, "language", None)
     task = task or getattr(config, "task", None)
-    forced = (
-        {}
-        if language or task
-        else dict(getattr(config, "forced_decoder_ids", None) or ())
-    )
+    forced = {} if language or task else dict(getattr(config, "forced_decoder_ids", None) or ())
     if language:
-        code = language.lower().strip("<|>")
+        code = language.strip("<|>")
         forced[1] = config.lang_to_id.get(f"<|{TO_LANGUAGE_CODE.get(code, code)}|>")
         if forced[1] is None:
             raise epu.Error(f"this model does not know the language `{language}`")
@@ -231,57 +224,27 @@ def make_prompt(
 
 
 def load_model(folder: Path) -> tuple[Any, Any]:
-    for name in "config.json", "generation_config.json":
-        if not (folder / name).is_file():
-            raise epu.Error(f"{folder} is not a model's folder: it has no {name}")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        if (
-            kind := transformers.AutoConfig.from_pretrained(folder).model_type
-        ) != "whisper":
-            raise ValueError(f"its model is {kind}, not Whisper")
+    with epu.inputs.model_folder(folder, "whisper"):
         processor = transformers.WhisperProcessor.from_pretrained(folder)
-        model, report = transformers.WhisperForConditionalGeneration.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True
-        )
-        if report["missing_keys"]:
-            raise ValueError(f"it lacks the weights {min(report['missing_keys'])}")
-        if len(processor.tokenizer) <= model.generation_config.no_timestamps_token_id:
-            raise ValueError("its tokenizer is missing, or is another model's")
+        model = epu.inputs.pretrained(transformers.WhisperForConditionalGeneration, folder)
+        config = model.generation_config
+        if not hasattr(config, "no_timestamps_token_id"):
+            raise epu.Error("its generation_config.json is missing, or is not Whisper's")
+        if len(processor.tokenizer) <= config.no_timestamps_token_id:
+            raise epu.Error("its tokenizer is missing, or is another model's")
         for name, plain in PLAIN_SETTINGS.items():
-            if getattr(model.generation_config, name, None) not in (None, plain):
-                raise ValueError(f"`{name}` in its generation config is not supported")
-    except Exception as mistake:  # each library that reads a file has errors of its own
-        raise epu.Error(f"{folder}: {str(mistake).strip().splitlines()[0]}") from None
+            if getattr(config, name, None) not in (None, plain):
+                raise epu.Error(f"`{name}` in its generation config is not supported")
     return processor, model
 
 
-def load_sound(path: Path) -> tuple[Any, int]:
-    """Its samples, in one channel, and their rate."""
-    with open(path, "rb") as file:
-        try:
-            channels, rate = soundfile.read(
-                file.fileno(), dtype="float32", always_2d=True, closefd=False
-            )
-        except soundfile.LibsndfileError as mistake:
-            raise epu.Error(
-                f"{path} cannot be read as sound: {mistake.error_string}"
-            ) from None
-    if not np.isfinite(channels).all():
-        raise epu.Error(f"{path} has a sample that is infinite or NaN")
-    return channels.mean(1), rate
-
-
 def main(arguments: argparse.Namespace, device: epu.Device) -> None:
-    sound, rate = load_sound(arguments.sound_file)
     with epu.script.status("loading the model"):
         whisper = Transcriber(arguments.model_dir, device, arguments.precision)
     prompt = make_prompt(whisper.config, arguments.language, arguments.task)
-    sound = scipy.signal.resample_poly(sound, whisper.features.sampling_rate, rate)
-    tokens = (
-        whisper.transcribe(sound, prompt) if sound.any() else []
-    )  # Whisper hears words in silence
+    sound = epu.inputs.sound(arguments.sound_file, whisper.features.sampling_rate)
+    # Whisper would hear a word or two in silence.
+    tokens = whisper.transcribe(sound, prompt) if sound.any() else []
     print(whisper.processor.decode(tokens, skip_special_tokens=True).strip())
 
 
@@ -289,13 +252,7 @@ if __name__ == "__main__":
     parser = epu.script.parser(__doc__, target="perform")
     parser.add_argument("model_dir", type=Path, help="as transformers saves a model")
     parser.add_argument("sound_file", type=Path, help="WAV, FLAC, OGG, MP3 and others")
-    parser.add_argument(
-        "--language",
-        type=str.lower,
-        help="such as fr or french; by default it is detected",
-    )
-    parser.add_argument(
-        "--task", choices=["transcribe", "translate"], help="translate gives English"
-    )
-    parser.add_argument("--precision", choices=["mixed", "int8", "f16", "f32"])
+    parser.add_argument("--language", type=str.lower, help="such as fr; or else it is detected")
+    parser.add_argument("--task", choices=["transcribe", "translate"], help="the second to English")
+    parser.add_argument("--precision", help="of the encoder and the decoder, as for `epu compile`")
     epu.script.run(parser, main)

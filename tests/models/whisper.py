@@ -7,10 +7,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import epu
+import epu.inputs
 import numpy as np
 import rows
-import scipy.signal
 import soundfile
 import torch
 import transformers
@@ -47,8 +46,7 @@ Everyone was surprised by the result of the election.""".splitlines()
 
 def speak(sentence: str, path: Path) -> Any:
     subprocess.run(["espeak-ng", "-w", path, sentence], check=True)
-    sound, rate = soundfile.read(path, dtype="float32")
-    return scipy.signal.resample_poly(sound, RATE, rate)
+    return epu.inputs.sound(path, RATE)
 
 
 def words(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import pathlib
 import runpy
 import shutil
 
-import epu
+import epu.inputs
 import numpy as np
 import pytest
 import scipy.signal
@@ -125,6 +125,8 @@ def test_prompts(parts):
     assert prompt(config, "de", None) == [start, IDS["de"], IDS["transcribe"]]
     config.forced_decoder_ids = [[1, IDS["fr"]], [2, IDS["translate"]]]
     assert prompt(config, None, None) == [start, IDS["fr"], IDS["translate"]]
+    with pytest.raises(epu.Error, match="does not know the language `klingon`"):
+        prompt(config, "klingon", None)
     config.is_multilingual = False
     assert prompt(config, "en", "transcribe") == [start]
     with pytest.raises(epu.Error, match="only transcribes English"):
@@ -136,13 +138,12 @@ def test_prompts(parts):
     [(f"a.{kind}", None) for kind in ("ogg", "mp3", "aiff")]
     + [("a.wav", each) for each in ("PCM_U8", "PCM_32", "FLOAT", "DOUBLE", "ULAW")],
 )
-def test_formats(parts, tmp_path, name, subtype):
+def test_formats(tmp_path, name, subtype):
     sound = chirps(0.5, 22050)
     soundfile.write(tmp_path / name, np.stack([sound] * 2, 1), 22050, subtype)
     (tmp_path / name).rename(tmp_path / "no suffix")
-    read, rate = parts["load_sound"](tmp_path / "no suffix")
-    assert rate == 22050
-    np.testing.assert_allclose(read, sound, 0, 0.1)
+    read = epu.inputs.sound(tmp_path / "no suffix", RATE)
+    np.testing.assert_allclose(read, chirps(0.5, RATE), 0, 0.1)
 
 
 @pytest.mark.parametrize("samples", [0, 1, 20000])
@@ -169,14 +170,14 @@ def edit(path, **changes):
         (lambda model, _: (model / "model.safetensors").write_text("x"), "model: "),
         (lambda model, _: (model / "tokenizer.json").unlink(), "tokenizer"),
         (lambda m, _: edit(m / "generation_config.json", num_beams=5), "`num_beams`"),
-        (lambda *_: None, "does not know the language `klingon`"),
+        (lambda m, _: (m / "generation_config.json").unlink(), "generation_config"),
     ],
 )
 def test_mistakes_get_one_line(script, folder, tmp_path, damage, message):
     model, sound = shutil.copytree(folder, tmp_path / "model"), tmp_path / "a.wav"
     soundfile.write(sound, chirps(0.1, RATE), RATE)
     damage(model, sound)
-    done = script(SCRIPT, model, sound, "--language", "Klingon")
+    done = script(SCRIPT, model, sound)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.splitlines()[-1].startswith("transcribe.py: error: ")
     assert message in done.stderr.splitlines()[-1]

@@ -1,6 +1,6 @@
-"""Pictures and model folders, as users give them to a script. What is wrong is an `epu.Error`.
+"""Pictures, sounds and model folders, as users give them to a script. A fault is an `epu.Error`.
 
-Pillow and transformers are imported only when they are used.
+Pillow, soundfile, SciPy and transformers are imported only when they are used.
 """
 
 import contextlib
@@ -34,6 +34,21 @@ def picture(path: Path) -> Any:
         image = pillow.fromarray((levels.clip(0, 1) * 255).round().astype(np.uint8))
     white = pillow.new("RGBA", image.size, "white")
     return pillow.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+
+
+def sound(path: Path, rate: int) -> Any:
+    """An array of float32 samples at that rate, with the mean of the channels."""
+    soundfile = importlib.import_module("soundfile")
+    with open(path, "rb") as file:
+        try:  # by descriptor, so that the contents tell the format and the name does not
+            channels, own_rate = soundfile.read(
+                file.fileno(), dtype="float32", always_2d=True, closefd=False
+            )
+        except soundfile.LibsndfileError as mistake:
+            raise Error(f"{path} cannot be read as sound: {mistake.error_string}") from None
+    if not np.isfinite(channels).all():
+        raise Error(f"{path} has a sample that is infinite or NaN")
+    return importlib.import_module("scipy.signal").resample_poly(channels.mean(1), rate, own_rate)
 
 
 @contextlib.contextmanager
