@@ -84,8 +84,9 @@ def read_config(folder: str) -> Any:
 
 
 def read_policy(folder: str, config: Any) -> Any:
+    dtype = torch.bfloat16 if config.dtype == torch.bfloat16 else torch.float32
     policy, found = PI05ForConditionalGeneration.from_pretrained(
-        folder, config=config, dtype=torch.float32, output_loading_info=True
+        folder, config=config, dtype=dtype, output_loading_info=True
     )
     if found["missing_keys"]:
         raise epu.Error(f"{folder} has no weights for {min(found['missing_keys'])}")

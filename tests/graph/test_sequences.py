@@ -140,6 +140,39 @@ class Linear(Sequences):
             error=3e-4,
         )
         self.assertNotIn("graph_dots(", self.source)
+        self.assertIn(".partner_weights", self.source)
+
+    def test_rows_that_do_not_fit_are_shared_by_several_blocks(self):
+        machine = ["--side=4", "--ocm-size=48K", "--cores=2", "--dma-port=2"]
+        self.run_graph(self.layers(50, 700, 130), *machine, "--check", error=1e-3)
+        self.assertNotIn(".blocks = 1,", self.source)
+
+    def test_a_binary_runs_on_fewer_pes_and_cores(self):
+        g = self.layers(45, 70, 300)
+        self.save(g)
+        self.epu("compile", "m.onnx", "-o", "m.epu", "--target", "perform", "--cores=4")
+        command = [EPU, "run", str(self.folder / "m.epu"), "--cores", "3", "--check"]
+        for name, y in run_on_device(command, g.values, list(g.expected)).items():
+            wanted = g.expected[name]
+            np.testing.assert_allclose(y, wanted, 0, 1e-3 * abs(wanted).max())
+
+    def test_what_is_joined_may_have_any_size(self):
+        g = Graph()
+        others = [0, -0.0, 1e-42, 1e-20, -1e-3, 1, 3e4, -1e20, LOWEST, np.inf, np.nan]
+        other = np.repeat(np.array(others, F)[:, None], 9, 1)
+        x, w = self.reals(len(others), 16), self.weights(16, 9)
+        g.input("x", x), g.input("other", other)
+        g.expect("sum", g.Add(g.MatMul("x", w), "other"), [])
+        g.expect("product", g.Mul("other", g.MatMul("x", w)), [])
+        g.expect("alone", g.MatMul("x", w), [])
+        self.save(g)
+        y = run_on_device([EPU, "run", str(self.path)], g.values, list(g.expected))
+        np.testing.assert_allclose(y["sum"], y["alone"] + other, 2e-7, 1e-5)
+        np.testing.assert_allclose(y["product"][:3], 0, 0, 0)
+        np.testing.assert_allclose(
+            y["product"][3:8] / other[3:8], y["alone"][3:8], 2e-7, 1e-5
+        )
+        self.assertTrue(np.isnan(y["product"][8:]).all())
 
     def test_wide_weights_have_more_than_eight_bits(self):
         self.weights = self.reals

@@ -125,36 +125,52 @@ static double overlapped(double computing, double moving) {
     return longer * (1 + share * share * share / 10);
 }
 
-// Of the busiest core. The first tile of a row of them brings the broadcast side, if that is kept.
+// What a core does for one tile.
+struct tile_work {
+    double passes, computing;
+    double in, broadcast, out; // bytes; a kept broadcast side is not brought for every tile
+};
+
+static struct tile_work work_of(const struct search *search, struct tile tile, double blocks,
+                                const double *bytes) {
+    double layers = search->step->partner ? 2 : 1,
+           passes = layers * blocks * (double)pieces_of(tile);
+    double scales = layers * blocks * (bytes[HELD_SCALES] + bytes[BROADCAST_SCALES]);
+    double share = (double)tile.whole.depth / (double)(tile.pass.depth * pieces_of(tile));
+    return (struct tile_work){passes, layers * blocks * block_cycles(search, tile),
+                              passes * bytes[HELD] * share + blocks * bytes[OTHER] + scales,
+                              bytes[BROADCAST] * (double)pieces_of(tile) * share *
+                                  (tile.keeps_broadcast ? 1 : layers),
+                              blocks * bytes[OUT]};
+}
+
+// Of the busiest core. Two passes' blocks come before anything is computed, and none during the
+// last two.
 static double estimate(const struct search *search, struct tile tile,
                        const struct streams *streams) {
     const struct graph *g = search->g;
     double bytes[STREAMS];
     for (int number = 0; number < STREAMS; number++)
         bytes[number] = (double)moved_bytes(streams, number);
-    int64_t across = divide_up(tile.whole.held, tile.blocks * tile.pass.held);
-    int64_t own = divide_up(across * divide_up(tile.whole.broadcast, tile.pass.broadcast),
-                            g->request->machine.cores);
-    double blocks = own < across
-                        ? (double)tile.blocks
-                        : (double)divide_up(tile.whole.held, tile.pass.held) / (double)across;
-    double layers = search->step->partner ? 2 : 1, pieces = (double)pieces_of(tile);
-    double passes = layers * blocks * pieces, out = blocks * bytes[OUT];
-    double computing = layers * blocks * block_cycles(search, tile);
-    double in = passes * bytes[HELD] + blocks * bytes[OTHER] +
-                layers * blocks * (bytes[HELD_SCALES] + bytes[BROADCAST_SCALES]);
-    double broadcast = bytes[BROADCAST] * (double)tile.whole.depth / (double)tile.pass.depth *
-                       (tile.keeps_broadcast ? 1 : layers);
-    double bringing = (double)(tile.keeps_broadcast ? divide_up(own, across) : own);
-    double head = bytes[HELD] * fmin(passes * (double)own, 2) + bytes[BROADCAST] +
-                  (pieces == 1) * bytes[OTHER];
-    double steady = overlapped(computing, moving_cycles(g, in + broadcast - head, 0)) +
-                    (bringing - 1) * overlapped(computing, moving_cycles(g, in + broadcast, out)) +
-                    ((double)own - bringing) * overlapped(computing, moving_cycles(g, in, out));
-    double all =
-        moving_cycles(g, (double)own * in + bringing * broadcast, (double)own * out - bytes[OUT]);
-    return fmax(moving_cycles(g, head, 0) + steady, all + 2 * computing / passes) +
-           moving_cycles(g, 0, bytes[OUT]) + (bytes[BROADCAST] ? 0 : loading_cycles(search, tile));
+    double across = (double)divide_up(tile.whole.held, tile.blocks * tile.pass.held);
+    double down = (double)divide_up(tile.whole.broadcast, tile.pass.broadcast);
+    double own = ceil(across * down / g->request->machine.cores);
+    double blocks = own < across ? (double)tile.blocks
+                                 : (double)divide_up(tile.whole.held, tile.pass.held) / across;
+    struct tile_work work = work_of(search, tile, blocks, bytes);
+    double ends = fmin(work.passes * own, 2), whole = work.in + work.broadcast;
+    double bringing = tile.keeps_broadcast ? ceil(own / across) : own;
+    double head = bytes[HELD] * ends + bytes[BROADCAST] + (pieces_of(tile) == 1) * bytes[OTHER];
+    double tiles =
+        overlapped(work.computing, moving_cycles(g, whole - head, 0)) +
+        (bringing - 1) * overlapped(work.computing, moving_cycles(g, whole, work.out)) +
+        (own - bringing) * overlapped(work.computing, moving_cycles(g, work.in, work.out));
+    double moving =
+        moving_cycles(g, own * work.in + bringing * work.broadcast, own * work.out - bytes[OUT]);
+    double first_load = bytes[BROADCAST] ? 0 : loading_cycles(search, tile);
+    return fmax(moving_cycles(g, head, 0) + first_load + tiles,
+                moving + ends * work.computing / work.passes) +
+           moving_cycles(g, 0, bytes[OUT]);
 }
 
 // ---- The search
