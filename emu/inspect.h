@@ -6,6 +6,7 @@
 // What a machine holds: its cores, buffers and decoded code.
 #include "emu/api/program.h"
 #include "emu/api/tensor.h"
+#include "emu/fast/engines.h"
 #include "emu/machine/code.h"
 #include "emu/machine/core.h"
 #include "emu/machine/ddr.h"

@@ -2,12 +2,14 @@
 
 .PHONY: bench bench-speed
 bench:
-	@tools/setup/install-packages.sh build bench
+	@tools/setup/install-packages.sh build test bench
 	@$(MAKE) $(PARALLEL) all
 	@$(MAKE) -j1 bench-speed $(BENCHES)
 
 $(BUILD)/bin/bench-forms: $(call objects,$(call sources,tools/bench/forms) tools/bench/command.c) \
     $(LIBASM) $(LIBEPU)
+
+$(BUILD)/bin/bench-vectors: $(call objects,tools/bench/vectors.c) $(LIBEPU)
 
 BENCH_PYTHON ?= $(BUILD)/bench/python/bin/python
 $(BUILD)/bench/python/installed: tools/bench/speed/requirements.txt
@@ -32,7 +34,8 @@ $(BUILD)/bin/bench-released-doom: $(RELEASE_TREE)/build/bin/epu-doom $(HOST_ARCH
 
 # PARTS="release forms" runs only those, and ROUNDS=1 runs each command once.
 PARTS ?= release product resnet model watching forms loops
-bench-speed: all $(if $(filter file,$(origin BENCH_PYTHON)),$(BUILD)/bench/python/installed) \
+bench-speed: all $(BUILD)/bin/bench-vectors \
+    $(if $(filter file,$(origin BENCH_PYTHON)),$(BUILD)/bench/python/installed) \
     $(if $(filter release,$(PARTS)),$(BUILD)/bin/bench-released-doom) \
     $(if $(filter forms,$(PARTS)),$(BUILD)/bin/bench-forms)
 	@mkdir -p $(BUILD)/bench

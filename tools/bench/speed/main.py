@@ -36,6 +36,8 @@ def main(build: str, release_tree: str, *wanted: str) -> None:
         sys.exit(
             f"bench: no part is called {min(unknown)}; they are {', '.join(PARTS)}"
         )
+    vectors = run(f"{build}/bin/bench-vectors").output.strip()
+    print(f"On this host the emulator uses {vectors}.")
     first_native = next((name for name in NATIVE_PARTS if name in wanted), None)
     for name, measure in PARTS.items():
         if name == first_native:

@@ -77,23 +77,26 @@ def write_input(folders: Folders, name: str, shape: tuple[int, ...]) -> str:
 
 
 def compare(folders: Folders, title: str, commands: list[str]) -> list[float]:
-    """Each command ends where the name of its output goes."""
-    files = [folders.scratch / f"{side}.npy" for side in ("release", "today")]
+    """The release's command and today's, which end where the name of the output goes."""
+    files = [folders.scratch / f"{side}.npy" for side in ("release", "today", "avx2")]
     commands = [
-        f"{command}{file}" for command, file in zip(commands, files, strict=True)
+        f"{commands[0]}{files[0]}",
+        f"{commands[1]}{files[1]}",
+        f"{commands[1]}{files[2]} --engine fast-avx2",
     ]
     cycles = [
         re.findall(r"([\d,]+) cycles", run(command).output)[:2] for command in commands
     ]
     if (
         not cycles[0]
-        or cycles[0] != cycles[1]
-        or files[0].read_bytes() != files[1].read_bytes()
+        or any(each != cycles[0] for each in cycles)
+        or len({file.read_bytes() for file in files}) > 1
     ):
         sys.exit(f"bench: {title}: the release gives other results or cycles: {cycles}")
-    then, now = least(*map(timer, commands))
-    row(title, milliseconds(then), milliseconds(now), ratio(then / now))
-    return [then, now]
+    then, *times = least(*map(timer, commands))
+    cells = [text for now in times for text in (milliseconds(now), ratio(then / now))]
+    row(title, milliseconds(then), *cells)
+    return [then / now for now in times]
 
 
 def compare_kernel(folders: Folders, kernel: Kernel) -> list[float]:
@@ -120,12 +123,8 @@ def compare_frames(folders: Folders, title: str, options: str) -> list[float]:
 
 
 def measure(folders: Folders) -> None:
-    table(["Case", "Release", "Today", "Speed"])
-    times = [compare_kernel(folders, kernel) for kernel in KERNELS]
-    times += [compare_frames(folders, *case) for case in FRAMES]
-    row(
-        "Geometric mean",
-        "",
-        "",
-        ratio(statistics.geometric_mean(a / b for a, b in times)),
-    )
+    table(["Case", "Release", "Today", "Speed", "Held to AVX2", "Speed"])
+    speeds = [compare_kernel(folders, kernel) for kernel in KERNELS]
+    speeds += [compare_frames(folders, *case) for case in FRAMES]
+    widest, avx2 = map(statistics.geometric_mean, zip(*speeds, strict=True))
+    row("Geometric mean", "", "", ratio(widest), "", ratio(avx2))
