@@ -72,7 +72,10 @@ void emu_core_run(struct emu_core *core, uint64_t steps) {
     fegetenv(&host_environment);
     fesetenv(FE_DFL_ENV);
     if (device->config.engine != EPU_ENGINE_REFERENCE && steps > 1 && !is_time_observed(device)) {
+        core->deferred.is_allowed = !emu_is_watched(device);
         emu_fast_run(core, &device->kernel->program->code, steps);
+        emu_copy_all_deferred(core);
+        core->deferred.is_allowed = false;
     } else {
         for (; steps && core->state.status == EMU_RUNNING; steps--) {
             emu_step(core);

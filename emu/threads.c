@@ -24,9 +24,8 @@ struct shared_work {
 };
 
 static uint32_t thread_count(const epu_device *device) {
-    const struct emu_write_watcher *watcher = &device->watcher;
     uint32_t threads = device->config.threads, cores = device->machine.cores;
-    if (cores == 1 || device->observers || watcher->before_ocm_write || watcher->before_ddr_write)
+    if (cores == 1 || emu_is_watched(device))
         return 1;
     cpu_set_t allowed;
     if (threads == 0)

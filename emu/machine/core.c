@@ -86,8 +86,10 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
 }
 
 void emu_core_update_guards(struct emu_core *core) {
-    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
-        core->guarded[name] = emu_window_around(core->dma.channels[name].ocm);
+    struct emu_span inward = core->dma.channels[EMU_DMA_IN].ocm;
+    emu_span_include(&inward, core->deferred.owed);
+    core->guarded[EMU_DMA_IN] = emu_window_around(inward);
+    core->guarded[EMU_DMA_OUT] = emu_window_around(core->dma.channels[EMU_DMA_OUT].ocm);
     if (core->device->watcher.before_ocm_write)
         core->guarded[EMU_DMA_OUT] = (struct emu_window){0, core->ocm_bytes};
 }

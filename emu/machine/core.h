@@ -3,7 +3,7 @@
 #define EMU_MACHINE_CORE_H
 
 #include "emu/machine/code.h"
-#include "emu/machine/dma.h"
+#include "emu/machine/deferred.h"
 #include "emu/machine/regions.h"
 
 #include <epu.h>
@@ -21,7 +21,6 @@ enum {
     EMU_FIRST_PREDICATE_ROW = ISA_COL + 1 - ISA_V0,
     EMU_LANE_ROWS = EMU_FIRST_PREDICATE_ROW + ISA_PREDICATES + 1,
     EMU_SCRATCH_ROWS = 5, // after those, for translated code; no part of the machine's state
-    EMU_CACHE_LINE = 64,  // of the host
     EMU_PADDING = 64, // after OCM and LRM, for long loads and for the stores of PEs that are off
     EMU_SCALAR_UNIT = -1, // in place of a PE's index
 };
@@ -67,9 +66,10 @@ struct emu_core {
     struct isa_buffer printed;  // not yet handed to the host
 
     uint32_t index, n, pes, lane_stride, lrm_bytes, ocm_bytes;
-    // By channel, the OCM around its unfinished transfers. Reads must check inside the first, and
-    // writes inside either. While writes are watched, the second is all of OCM.
+    // By channel, the OCM around its unfinished transfers and owed copies. Reads must check inside
+    // the first, and writes inside either. While writes are watched, the second is all of OCM.
     struct emu_window guarded[2];
+    struct emu_deferred deferred;
     void *ocm_allocation;
     const struct emu_code *code;
     epu_device *device;

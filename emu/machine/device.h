@@ -85,6 +85,11 @@ static inline const struct emu_observer *emu_block_observer(const epu_device *de
     return first && first->blocks && !first->next ? first : NULL;
 }
 
+static inline bool emu_is_watched(const epu_device *device) {
+    return device->observers || device->watcher.before_ocm_write ||
+           device->watcher.before_ddr_write;
+}
+
 static inline void emu_before_ocm_write(const struct emu_core *core, uint32_t address,
                                         uint32_t bytes) {
     const struct emu_write_watcher *watcher = &core->device->watcher;

@@ -5,11 +5,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct emu_span span,
+// Whether the span meets none of the transfers' own. A kernel keeps coming back to the same gap
+// between them, so that is remembered.
+static bool lies_in_gap(struct emu_channel *channel, struct emu_span span) {
+    if (!emu_span_meets(channel->ocm, span.start, span.end) || emu_span_holds(channel->gap, span))
+        return true;
+    struct emu_span gap = {0, UINT64_MAX};
+    for (uint32_t i = 0; i < channel->count; i++) {
+        struct emu_span taken = channel->pending[i].ocm;
+        if (taken.end <= span.start)
+            gap.start = taken.end > gap.start ? taken.end : gap.start;
+        else if (taken.start >= span.end)
+            gap.end = taken.start < gap.end ? taken.start : gap.end;
+        else
+            return false;
+    }
+    channel->gap = gap;
+    return true;
+}
+
+const struct emu_transfer *emu_dma_conflict(struct emu_core *core, struct emu_span span,
                                             bool writes, uint64_t *address) {
     for (unsigned name = EMU_DMA_IN; name <= (writes ? EMU_DMA_OUT : EMU_DMA_IN); name++) {
-        const struct emu_channel *channel = &core->dma.channels[name];
-        if (!emu_span_meets(channel->ocm, span.start, span.end))
+        struct emu_channel *channel = &core->dma.channels[name];
+        if (lies_in_gap(channel, span))
             continue;
         for (uint32_t i = 0; i < channel->count; i++)
             if (emu_span_meets(channel->pending[i].ocm, span.start, span.end) &&
@@ -17,6 +36,7 @@ const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct 
                               address))
                 return &channel->pending[i];
     }
+    emu_copy_owed(core, span);
     return NULL;
 }
 
@@ -76,11 +96,10 @@ static uint64_t buffer_bit(const struct emu_core *core, const struct isa_transfe
 
 static bool check_hazards(struct emu_core *core, enum emu_channel_name name,
                           const struct isa_transfer *shape) {
-    const struct emu_channel *channel = &core->dma.channels[name];
+    struct emu_channel *channel = &core->dma.channels[name];
     struct emu_span ocm = emu_rows_span(emu_ocm_rows(shape));
     bool both_inward = name == EMU_DMA_IN && shape->inward;
-    if (!emu_span_meets(channel->ocm, ocm.start, ocm.end) &&
-        (both_inward || !(channel->buffers & buffer_bit(core, shape))))
+    if ((both_inward || !(channel->buffers & buffer_bit(core, shape))) && lies_in_gap(channel, ocm))
         return true;
     for (uint32_t i = 0; i < channel->count; i++)
         if ((!both_inward || emu_span_meets(channel->pending[i].ocm, ocm.start, ocm.end)) &&
@@ -177,9 +196,6 @@ static bool copy(struct emu_core *core, const struct isa_transfer *shape) {
             return emu_out_of_memory(core);
         }
     }
-    struct emu_traffic *traffic = &core->state.traffic;
-    *(shape->inward ? &traffic->ddr_read : &traffic->ddr_write) +=
-        (uint64_t)shape->rows * shape->row_bytes;
     return true;
 }
 
@@ -197,8 +213,14 @@ static isa_moment earliest_start(const struct isa_timing *timing, bool inward, u
 
 bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
     struct isa_transfer shape = isa_transfer(&op->instruction, core->state.scalars);
-    if (!check(core, &shape) || !copy(core, &shape))
+    if (!check(core, &shape))
         return false;
+    const uint8_t *uncopied = emu_defer_transfer(core, &shape);
+    if (!uncopied && !copy(core, &shape))
+        return false;
+    struct emu_traffic *traffic = &core->state.traffic;
+    *(shape.inward ? &traffic->ddr_read : &traffic->ddr_write) +=
+        (uint64_t)shape.rows * shape.row_bytes;
     struct isa_timing *timing = &core->state.timing;
     isa_timing_issue(timing, &op->schedule, op->demand);
 
@@ -209,6 +231,7 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
     channel->pending[channel->count] = (struct emu_transfer){
         .shape = shape,
         .ocm = emu_rows_span(emu_ocm_rows(&shape)),
+        .uncopied = uncopied,
         .buffer_bit = buffer_bit(core, &shape),
         .pc = core->state.pc,
         .issued = issued,
@@ -217,5 +240,6 @@ bool emu_dma_start(struct emu_core *core, const struct emu_op *op) {
         .work_left = (emu_dma_work)padded_row * shape.rows * core->dma.work_per_byte};
     emu_channel_include(channel, &channel->pending[channel->count++]);
     emu_core_update_guards(core);
+    emu_deferred_look_ahead(core);
     return true;
 }

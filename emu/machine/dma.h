@@ -1,5 +1,6 @@
-// DMA. A transfer's bytes move when it is issued. No program can tell, because touching them before
-// the wait traps. What remains is to remember unfinished transfers, and to time them.
+// DMA. A transfer's bytes move all at once, when it is issued or as deferred.h says. No program can
+// tell, because touching them before the wait traps. What remains is to remember unfinished
+// transfers, and to time them.
 #ifndef EMU_MACHINE_DMA_H
 #define EMU_MACHINE_DMA_H
 
@@ -15,7 +16,8 @@ typedef unsigned __int128 emu_dma_work;
 
 struct emu_transfer {
     struct isa_transfer shape;
-    struct emu_span ocm; // around its rows there
+    struct emu_span ocm;     // around its rows there
+    const uint8_t *uncopied; // its source, while its copy is put off
     uint64_t buffer_bit;
     uint32_t pc;            // of the instruction that issued it
     uint64_t issued;        // cycle
@@ -33,6 +35,7 @@ struct emu_channel {
     uint32_t moved;      // how many of them have finished moving by `clock`
     uint64_t busy;       // the cycles in which it has moved data by then
     struct emu_span ocm; // around all that they touch there
+    struct emu_span gap; // a part of that which none touches, where the last access fell
     uint64_t buffers;    // a bit for each that they touch, by its canonical number
 };
 
@@ -53,6 +56,7 @@ static inline struct emu_rows emu_ddr_rows(const struct isa_transfer *shape) {
 static inline void emu_channel_include(struct emu_channel *channel,
                                        const struct emu_transfer *transfer) {
     emu_span_include(&channel->ocm, transfer->ocm);
+    channel->gap = (struct emu_span){0};
     channel->buffers |= transfer->buffer_bit;
 }
 
@@ -66,7 +70,8 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name channel, uint32_t
 void emu_dma_catch_up(struct emu_core *core);
 
 // The unfinished transfer that forbids this access to OCM, or NULL. `address` gets where they meet.
-const struct emu_transfer *emu_dma_conflict(const struct emu_core *core, struct emu_span span,
+// If there is none, the access may go ahead: any of its bytes that were owed have been copied.
+const struct emu_transfer *emu_dma_conflict(struct emu_core *core, struct emu_span span,
                                             bool writes, uint64_t *address);
 
 // Raises the trap for such a conflict, and returns false.

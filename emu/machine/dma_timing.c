@@ -75,8 +75,10 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name name, uint32_t ke
         &core->state.timing,
         isa_moment_at(channel->pending[done - 1].finished,
                       name == EMU_DMA_IN ? ISA_STALL_DMA_IN : ISA_STALL_DMA_OUT));
-    for (uint32_t i = 0; i < done; i++)
+    for (uint32_t i = 0; i < done; i++) {
+        emu_deferred_arrive(core, &channel->pending[i]);
         EMU_NOTIFY(core->device, transfer_finished, core, &channel->pending[i]);
+    }
     memmove(channel->pending, channel->pending + done, keep * sizeof *channel->pending);
     channel->count = keep;
     channel->moved -= done;
@@ -85,4 +87,5 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name name, uint32_t ke
     for (uint32_t i = 0; i < keep; i++)
         emu_channel_include(channel, &channel->pending[i]);
     emu_core_update_guards(core);
+    emu_deferred_look_ahead(core);
 }

@@ -14,6 +14,10 @@ static inline bool emu_span_meets(struct emu_span span, uint64_t start, uint64_t
     return start < span.end && span.start < end;
 }
 
+static inline bool emu_span_holds(struct emu_span outer, struct emu_span inner) {
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
 static inline void emu_span_include(struct emu_span *span, struct emu_span other) {
     if (other.start == other.end)
         return;

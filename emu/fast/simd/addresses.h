@@ -12,7 +12,7 @@ struct reach {
     bool writes;
 };
 
-INLINE bool is_free_around(const struct emu_core *core, uint32_t lowest, uint32_t highest,
+INLINE bool is_free_around(struct emu_core *core, uint32_t lowest, uint32_t highest,
                            struct reach reach) {
     return lowest + reach.before >= 0 &&
            is_free_ocm(core, (uint64_t)(lowest + reach.before), (uint64_t)(highest + reach.after),
@@ -27,8 +27,8 @@ INLINE void tell_watcher_around(const struct emu_core *core, uint32_t lowest, ui
 
 // Whether the PEs that are on, of which there is one at least, may all make their access. If they
 // may write, the watcher hears of it.
-INLINE bool admit_addresses(const struct emu_core *core, const uint32_t *addresses,
-                            struct guard guard, struct reach reach) {
+INLINE bool admit_addresses(struct emu_core *core, const uint32_t *addresses, struct guard guard,
+                            struct reach reach) {
     enum { SMALL_SPAN = 16384 }; // a larger one is probably mostly gaps
     vector low = splat(UINT32_MAX), high = {0}, all_bits = {0};
     for (size_t pe = 0; pe < core->pes; pe += WIDTH) {

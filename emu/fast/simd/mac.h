@@ -83,7 +83,7 @@ INLINE bool run_mac(struct emu_core *core, const struct emu_op *op, enum isa_ele
 typedef emu_handler *const mac_handlers[ISA_I4 + 1][ISA_I4 + 1];
 
 // Adds to the sums of the group that starts at PE `group`. `job` is the caller's.
-typedef void group_adder(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+typedef void group_adder(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                          struct runs runs, const void *job);
 
 INLINE void add_to_groups(struct emu_core *core, const struct emu_op *op, struct runs runs,

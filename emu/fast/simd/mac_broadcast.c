@@ -7,6 +7,7 @@
 enum {
     PIECE = 2048,                      // elements that are rewritten at a time
     ROOM = PIECE + 2 * sizeof(vector), // for those that precede the run in its first word, and junk
+    ROW_BYTES = 4 * EMU_GROUP,         // of one word in a group
 };
 
 // A mask of the first `count` bytes, or of all.
@@ -21,22 +22,27 @@ typedef void row_adder(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdiff_
 
 // VNNI adds in the instruction that multiplies, which takes several cycles. So two words are under
 // way at once, in two sets of sums.
-INLINE void add_rows(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_rows(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                      struct runs runs, row_adder *add, const void *job) {
     const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
     const ptrdiff_t step = runs.goes_backwards ? -1 : 1;
     ptrdiff_t left = (ptrdiff_t)(run_bytes(runs.elements[0], runs.count) + 3) / 4;
     ptrdiff_t word = runs.goes_backwards ? left - 1 : 0;
+    struct emu_ahead ahead = core->deferred.ahead;
 #ifdef EMU_FOR_AVX512
     vector others[GROUP_VECTORS] = {0};
     for (; left >= 2; left -= 2, word += 2 * step) {
+        emu_fetch_ahead(&ahead, 2 * ROW_BYTES);
         add(sums, rows + word * EMU_GROUP, word, runs, job);
         add(others, rows + (word + step) * EMU_GROUP, word + step, runs, job);
     }
     FOR_SUMS(i) sums[i] += others[i];
 #endif
-    for (; left; left--, word += step)
+    for (; left; left--, word += step) {
+        emu_fetch_ahead(&ahead, ROW_BYTES);
         add(sums, rows + word * EMU_GROUP, word, runs, job);
+    }
+    core->deferred.ahead = ahead;
 }
 
 #ifdef EMU_FOR_AVX512
@@ -74,7 +80,7 @@ INLINE void add_byte_row(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdif
     sums[i] = finished(add_weighted(sums[i], load(row + i * WIDTH) ^ flips, weights, runs));
 }
 
-INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_bytes(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                       struct runs runs, const void *job) {
     add_rows(sums, core, group, runs, add_byte_row, job);
     FOR_SUMS(i) sums[i] += ((const struct byte_weights *)job)->constant;
@@ -126,7 +132,7 @@ INLINE void add_byte_row(vector sums[GROUP_VECTORS], const uint32_t *row, vector
     FOR_SUMS(i) sums[i] += byte_products(magnitudes, load(row + i * WIDTH) ^ flips);
 }
 
-INLINE void add_bytes(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_bytes(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                       struct runs runs, const void *job) {
     const struct byte_weights *split = job;
     const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
@@ -180,7 +186,7 @@ INLINE void add_field_row(vector sums[GROUP_VECTORS], const uint32_t *row, ptrdi
     }
 }
 
-INLINE void add_fields(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_fields(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                        struct runs runs, const void *job) {
     add_rows(sums, core, group, runs, add_field_row, job);
 }

@@ -96,7 +96,7 @@ INLINE void add_two(vector sums[GROUP_VECTORS], const uint32_t *rows, const uint
     }
 }
 
-INLINE void add_in_order(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_in_order(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                          struct runs runs, bool is_broadcast) {
     const uint32_t *rows = emu_lrm_row(core, group, 0);
     const uint8_t *ocm = core->ocm;
@@ -119,8 +119,8 @@ INLINE void add_in_order(vector sums[GROUP_VECTORS], const struct emu_core *core
 }
 
 #define FLOAT_MAC(name, is_broadcast)                                                              \
-    INLINE void add_##name(vector sums[GROUP_VECTORS], const struct emu_core *core,                \
-                           uint32_t group, struct runs runs, const void *job) {                    \
+    INLINE void add_##name(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,      \
+                           struct runs runs, const void *job) {                                    \
         (void)job;                                                                                 \
         add_in_order(sums, core, group, runs, is_broadcast);                                       \
     }                                                                                              \

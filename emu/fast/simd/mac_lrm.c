@@ -78,7 +78,7 @@ INLINE vector step_products(vector words, enum isa_element element, struct strea
     return sum;
 }
 
-INLINE void add_streams(vector sums[GROUP_VECTORS], const struct emu_core *core, uint32_t group,
+INLINE void add_streams(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
                         struct runs runs, const void *job) {
     (void)job;
     const enum isa_element first = runs.elements[0], second = runs.elements[1];

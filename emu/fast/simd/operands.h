@@ -103,8 +103,8 @@ INLINE bool fits_lrm(const struct emu_core *core, uint32_t address, uint64_t byt
     return address + bytes <= core->lrm_bytes && (address & (size - 1)) == 0;
 }
 
-// Whether these bytes lie in OCM, clear of unfinished DMA.
-INLINE bool is_free_ocm(const struct emu_core *core, uint64_t start, uint64_t end, bool writes) {
+// Whether these bytes lie in OCM, clear of unfinished DMA. If so, none of them is owed any longer.
+INLINE bool is_free_ocm(struct emu_core *core, uint64_t start, uint64_t end, bool writes) {
     uint64_t where;
     return end <= core->ocm_bytes &&
            (!emu_is_guarded(core, start, end, writes) ||

@@ -16,6 +16,7 @@ enum spacing {
 
 struct tile {
     struct emu_core *core;
+    uint8_t *ocm;       // the core's, or the DDR that stands in for it
     struct guard guard; // it is set only if some PE is off
     enum spacing spacing;
     uint32_t size, count;
@@ -36,7 +37,7 @@ INLINE vector lane_addresses(const struct tile *tile, uint32_t first) {
 // The elements of the slice at `pe`, of which the first is at `address`. Junk may lie above each.
 INLINE vector fetch(const struct tile *tile, enum spacing spacing, uint32_t size, uint32_t address,
                     size_t pe) {
-    const uint8_t *ocm = tile->core->ocm;
+    const uint8_t *ocm = tile->ocm;
     if (spacing == ADJACENT)
         return load_elements(ocm + address, size);
     if (spacing == SPACED)
@@ -49,9 +50,9 @@ INLINE void put(const struct tile *tile, enum spacing spacing, uint32_t size, ui
     if (spacing != ADJACENT)
         scatter_to_ocm(tile->core, lane_addresses(tile, address), values, size, tile->guard, pe);
     else if (tile->guard.is_set)
-        store_elements_where(tile->core->ocm + address, values, size, on_mask(tile->guard, pe));
+        store_elements_where(tile->ocm + address, values, size, on_mask(tile->guard, pe));
     else
-        store_elements(tile->core->ocm + address, values, size);
+        store_elements(tile->ocm + address, values, size);
 }
 
 // Calls function(..., spacing, size) with constants for both, so that each gets a loop of its own.

@@ -25,7 +25,7 @@ INLINE void load_whole_quads(struct tile tile, uint32_t group, uint32_t first, u
     tile.guard.is_set = guarded;
     const uint8_t *starts[GROUP_VECTORS];
     for (size_t i = 0; i < GROUP_VECTORS; i++)
-        starts[i] = tile.core->ocm + slice_address(&tile, group + i * WIDTH);
+        starts[i] = tile.ocm + slice_address(&tile, group + i * WIDTH);
     uint32_t *rows = emu_lrm_row(tile.core, group, tile.lrm + first);
     for (size_t line = first; line < end;
          line += EMU_CACHE_LINE, rows += EMU_CACHE_LINE / 4 * EMU_GROUP) {
@@ -63,38 +63,68 @@ static void load_dense(const struct tile *tile, uint32_t group) {
         done += load_part_of_word(tile, group, done);
 }
 
-// Elements that fill a word of LRM are put together first.
+// The elements that fill a word of LRM, from the one at `address` on.
+INLINE vector fetch_word(const struct tile *tile, enum spacing spacing, uint32_t size,
+                         uint32_t address, size_t pe) {
+    vector word = {0};
+    for (uint32_t part = 0; part < 4 / size; part++) {
+        vector element = fetch(tile, spacing, size, address + part * tile->step, pe);
+        word |= (spacing == ADJACENT ? element : element & UINT32_MAX >> (32 - 8 * size))
+                << part * size * 8;
+    }
+    return word;
+}
+
 INLINE void load_elements_in_turn(struct tile tile, uint32_t group, uint32_t first, uint32_t end,
                                   enum spacing spacing, uint32_t size) {
     const uint32_t per_word = 4 / size;
-    uint32_t starts[GROUP_VECTORS];
+    uint32_t starts[GROUP_VECTORS], *const rows = emu_lrm_row(tile.core, group, 0);
     for (size_t i = 0; i < GROUP_VECTORS; i++)
         starts[i] = slice_address(&tile, group + i * WIDTH);
     for (uint32_t k = first; k < end;) {
         uint32_t address = tile.lrm + k * tile.lrm_step, offset = k * tile.step;
-        uint32_t *row = emu_lrm_row(tile.core, group, address);
-        bool fills_word = tile.lrm_step == size && address % 4 == 0 && k + per_word <= end;
+        uint32_t *row = rows + (size_t)address / 4 * EMU_GROUP;
+        bool fills_word =
+            size == 4 || (tile.lrm_step == size && address % 4 == 0 && k + per_word <= end);
         for (size_t i = 0, pe = group; !fills_word && i < GROUP_VECTORS; i++, pe += WIDTH)
             deposit(row + i * WIDTH, address, size,
                     fetch(&tile, spacing, size, starts[i] + offset, pe), tile.guard, pe);
-        for (size_t i = 0, pe = group; fills_word && i < GROUP_VECTORS; i++, pe += WIDTH) {
-            vector word = {0};
-            for (uint32_t part = 0; part < per_word; part++) {
-                vector element =
-                    fetch(&tile, spacing, size, starts[i] + offset + part * tile.step, pe);
-                word |= (spacing == ADJACENT ? element : element & UINT32_MAX >> (32 - 8 * size))
-                        << part * size * 8;
-            }
-            store_where_on(row + i * WIDTH, word, tile.guard, pe);
-        }
+        for (size_t i = 0, pe = group; fills_word && i < GROUP_VECTORS; i++, pe += WIDTH)
+            store_where_on(row + i * WIDTH,
+                           fetch_word(&tile, spacing, size, starts[i] + offset, pe), tile.guard,
+                           pe);
         k += fills_word ? per_word : 1;
     }
+}
+
+// A tile of words that is the array's own shape, step after step, is a plain copy for each group.
+static void copy_words(const struct tile *tile) {
+    const struct tile copy = *tile;
+    const size_t groups = emu_groups(copy.core),
+                 group_words = (size_t)copy.core->lrm_bytes / 4 * EMU_GROUP;
+    uint32_t *const lrm = copy.core->lrm;
+    struct emu_ahead ahead = copy.core->deferred.ahead;
+    for (uint32_t k = 0; k < copy.count; k++) {
+        const uint8_t *from = copy.ocm + (copy.address + k * copy.step);
+        uint32_t *row = lrm + (size_t)(copy.lrm + k * copy.lrm_step) / 4 * EMU_GROUP;
+        for (size_t group = 0; group < groups; group++, row += group_words) {
+            emu_fetch_ahead(&ahead, EMU_CACHE_LINE);
+            for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH, from += sizeof(vector))
+                store(row + lane, load(from));
+        }
+    }
+    copy.core->deferred.ahead = ahead;
 }
 
 // Where the PEs' elements lie side by side, all groups take a few steps before any takes more, so
 // that OCM is read in order.
 void VARIANT(load_runs)(const struct tile *tile) {
     enum { STEP_BYTES = 16 };
+    if (tile->spacing == ADJACENT && tile->size == 4 && tile->row_stride == 4 * tile->core->n &&
+        !tile->guard.is_set) {
+        copy_words(tile);
+        return;
+    }
     bool in_steps = tile->spacing == ADJACENT && tile->core->pes > EMU_GROUP && !is_dense(tile);
     for (uint32_t first = 0, end; first < tile->count; first = end) {
         end = first + (STEP_BYTES - (first ? 0 : tile->lrm % 4)) / tile->size;
@@ -134,7 +164,7 @@ static void store_quads(const struct tile *tile, size_t pe, uint32_t first, uint
     const vector on = on_mask(tile->guard, pe);
     vector addresses = blend(on, lane_addresses(tile, slice_address(tile, pe) + first),
                              splat(tile->core->ocm_bytes));
-    uint8_t *ocm = tile->core->ocm;
+    uint8_t *ocm = tile->ocm;
     for (uint32_t done = first; done < end; done += QUAD_BYTES, row += 4 * EMU_GROUP) {
         vector words[4];
         for (size_t i = 0; i < 4; i++)
@@ -162,7 +192,7 @@ static void store_pe_by_pe(const struct tile *tile, uint32_t first) {
     for (uint32_t pe = first, to = slice_address(tile, first); pe < first + WIDTH;
          pe++, to += tile->column_stride)
         for (uint32_t k = 0; is_on(tile->guard, pe) && k < tile->count; k++)
-            copy_element(tile->core->ocm + (to + k * tile->step),
+            copy_element(tile->ocm + (to + k * tile->step),
                          emu_lrm_byte(tile->core, pe, tile->lrm + k * tile->lrm_step), tile->size);
 }
 

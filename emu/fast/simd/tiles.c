@@ -17,9 +17,19 @@ static bool admit_pe_by_pe(struct tile tile, struct reach run) {
     return admit_addresses(tile.core, addresses, tile.guard, run);
 }
 
+// Points the tile at DDR if its bytes have yet to be copied from there.
+INLINE bool reads_source(struct tile *tile, struct emu_span span) {
+    const uint8_t *source = emu_owed_source(tile->core, span);
+    if (source) {
+        tile->ocm = (uint8_t *)source;
+        tile->address -= (uint32_t)span.start;
+    }
+    return source;
+}
+
 // Finds the spacing too. One test of the whole tile's span is nearly always enough.
-INLINE bool admit(struct tile *tile, bool stores) {
-    const struct emu_core *core = tile->core;
+INLINE bool admit(struct tile *tile, bool stores, bool is_run) {
+    struct emu_core *core = tile->core;
     struct reach run = {0, tile->size, tile->size, stores};
     extend(&run, tile->count, tile->step);
     struct reach all = run;
@@ -33,10 +43,13 @@ INLINE bool admit(struct tile *tile, bool stores) {
         return false;
     bool is_aligned =
         ((tile->address | tile->row_stride | tile->column_stride) & (tile->size - 1)) == 0;
-    if (tile->spacing != ASTRAY && is_aligned &&
-        (!emu_is_guarded(core, (uint64_t)start, (uint64_t)end, stores) ||
-         (!core->device->watcher.before_ocm_write &&
-          is_free_ocm(core, (uint64_t)start, (uint64_t)end, stores))))
+    bool is_regular = tile->spacing != ASTRAY && is_aligned;
+    if (is_regular && is_run && !stores &&
+        reads_source(tile, (struct emu_span){(uint64_t)start, (uint64_t)end}))
+        return true;
+    if (is_regular && (!emu_is_guarded(core, (uint64_t)start, (uint64_t)end, stores) ||
+                       (!core->device->watcher.before_ocm_write &&
+                        is_free_ocm(core, (uint64_t)start, (uint64_t)end, stores))))
         return true;
     return admit_pe_by_pe(*tile, run);
 }
@@ -51,6 +64,7 @@ INLINE uint32_t start_tile(struct tile *tile, struct emu_core *core, const struc
                            bool stores) {
     uint32_t size = isa_element_bits(element_of(op)) / 8;
     *tile = (struct tile){.core = core,
+                          .ocm = core->ocm,
                           .guard = guard_of(core, op),
                           .size = size,
                           .count = 1,
@@ -95,7 +109,7 @@ INLINE bool move_register(struct emu_core *core, const struct emu_op *op, bool s
     tile.column_stride = operands[3] ? scalar_operand(core, op, 3) : tile.size;
     if (active == 0)
         return true;
-    if (!admit(&tile, stores))
+    if (!admit(&tile, stores, false))
         return emu_reference_access(core, op);
     if (stores)
         WITH_CONSTANT_SHAPE(&tile, store_register, &tile, op);
@@ -133,7 +147,7 @@ static bool move_runs(struct emu_core *core, const struct emu_op *op) {
     tile.lrm_step = operands[6] ? scalar_operand(core, op, 6) : tile.size;
     if (active == 0 || tile.count == 0)
         return true;
-    if (tile.count > core->lrm_bytes || !is_sound_in_lrm(&tile) || !admit(&tile, stores))
+    if (tile.count > core->lrm_bytes || !is_sound_in_lrm(&tile) || !admit(&tile, stores, true))
         return emu_reference_access(core, op);
     (stores ? VARIANT(store_runs) : VARIANT(load_runs))(&tile);
     count_bytes(&tile, active, stores);

@@ -207,10 +207,10 @@ static void add_random_tile(struct isa_buffer *body, struct random *random,
 
 Test(engines, tiles_of_every_shape_agree) {
     struct random random = {1};
-    for (unsigned target = 0; target < 2; target++) {
+    for (unsigned target = 0; target < TEST_TARGETS; target++) {
         struct machine row[ENGINES];
         open_row(row, test_targets[target]);
-        unsigned tiles = target ? 150 : 1500, ended = 0;
+        unsigned tiles = target == 0 ? 1500 : target == 1 ? 400 : 40, ended = 0;
         for (unsigned i = 0; i < tiles; i++) {
             struct isa_buffer body = {0};
             add_random_tile(&body, &random, row[0].device->cores);
@@ -218,6 +218,55 @@ Test(engines, tiles_of_every_shape_agree) {
             isa_buffer_free(&body);
         }
         cr_expect(ended > tiles / 2 && ended < tiles, "%u of %u ended", ended, tiles);
+        close_row(row);
+    }
+}
+
+// s0 is a slot of OCM, s1 a place near it, and s2 a place in a tensor, up to its very end.
+static void add_stream_step(struct isa_buffer *body, struct random *random, uint32_t slot_bytes) {
+    static const char *const uses[] = {"ld.tile.u32 lrm[8], ocm[s0], s6, s3, s4, s5",
+                                       "@p0 ld.tile.u32 lrm[16], ocm[s0], s6, s3, s4, s5",
+                                       "ld.tile.u8 lrm[25], ocm[s0], 8, 8",
+                                       "ld.tile.u32 lrm[40], ocm[s1], 1, 4",
+                                       "ld.tile.u16 v1, ocm[s1]",
+                                       "@p1 st.tile.u8 ocm[s1], v2",
+                                       "ld.u32 s7, ocm[s1]\nadd s8, s8, s7",
+                                       "st.u32 ocm[s1], s8",
+                                       "mac.i8.i8 v2, lrm[8], ocm[s1], 40",
+                                       "dma.out state[s2], ocm[s1], 100\ndma.wait",
+                                       "dma.in ocm[s1], state[s2], 100\ndma.wait",
+                                       "dma.in ocm[s1], input[s2], s4, s4, s3, s4\ndma.wait"};
+    int64_t slot = random_between(random, 0, 5) * slot_bytes,
+            last = RANDOM_TENSOR_BYTES - slot_bytes;
+    isa_buffer_printf(body, "mov s0, %u\nmov s2, %u\ndma.in ocm[s0], %s[s2], %u\ndma.wait\n",
+                      (uint32_t)slot,
+                      (uint32_t)(random_word(random) % 8 ? random_between(random, 0, last) : last),
+                      random_word(random) % 2 ? "input" : "state", slot_bytes);
+    for (uint32_t count = random_word(random) % 4; count; count--)
+        isa_buffer_printf(
+            body, "mov s1, %u\n%s\nmac.u8.i8 v3, lrm[0], lrm[3], 48\nadd v3, v3, v1\n",
+            4 * (uint32_t)random_between(random, 0, (slot + slot_bytes) / 4),
+            uses[random_word(random) % (random_word(random) % 2 ? 3 : ISA_COUNT(uses))]);
+}
+
+// The fast engines load such tiles straight from DDR, and copy to OCM only what something else
+// reads.
+Test(engines, transfers_on_their_way_to_lrm_agree) {
+    struct random random = {1};
+    for (unsigned target = 0; target < 2; target++) {
+        struct machine row[ENGINES];
+        open_row(row, test_targets[target]);
+        const uint32_t n = row[0].device->cores->n;
+        for (unsigned i = 0; i < 100; i++) {
+            struct isa_buffer body = {0};
+            isa_buffer_printf(&body, "mov s3, %u\nmov s4, 4\nmov s5, %u\nmov s6, 2\nloop 4\n",
+                              4 * n, 4 * n * n);
+            for (unsigned step = 0; step < 8; step++)
+                add_stream_step(&body, &random, 8 * n * n + 64 * (random_word(&random) % 2));
+            isa_buffer_printf(&body, "endloop\n");
+            cr_assert(agree(row, &body), "%s", row[0].error.message);
+            isa_buffer_free(&body);
+        }
         close_row(row);
     }
 }

@@ -73,6 +73,7 @@ static void scramble(struct emu_core *core, struct random *random) {
     const uint32_t *from = noise + random_word(random) % 100000;
     memcpy(core->state.scalars, from, 16 * sizeof *from);
     memcpy(core->ocm, from + 1, core->ocm_bytes);
+    memcpy(core->deferred.merit, from, sizeof core->deferred.merit); // so some copies stay owed
     size_t group_bytes = (size_t)EMU_GROUP * core->lrm_bytes;
     for (size_t group = 0; group < emu_groups(core); group++)
         memcpy(emu_lrm_row(core, group * EMU_GROUP, 0), from + 2 + group * 1001, group_bytes);
