@@ -82,6 +82,13 @@ class FewQueries(Cases):
         wanted = g.expected["deep"] / uneven
         np.testing.assert_allclose(actual["deep"] / uneven, wanted, 0, 0.01)
 
+    def test_a_channel_that_adds_thousands_to_every_score(self):
+        g = Graph()
+        q, k, v = self.operands(1, 1, 1, 1, 40, 128)
+        q[..., 5], k[..., 5] = 128, 512
+        self.add_case(g, "y", q, k, v)
+        self.run_graph(g, "--check", error=5e-3)
+
     def test_keys_that_no_query_sees_are_not_read(self):
         g = Graph()
         q, k, v = self.operands(2, 2, 2, 1, 4000, 8)

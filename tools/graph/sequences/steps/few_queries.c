@@ -1,7 +1,7 @@
 // The call of attention for a few queries. LRM bounds a block's keys, and the queries of a pass.
 #include "tools/graph/sequences/steps/heads.h"
 
-// The first four are those of <epu/sequence/few_queries.h>.
+// The first four are those of <epu/sequence/held_keys.h>.
 enum {
     MOST_GROUPS = 32,
     MOST_ROUNDS = 64,
