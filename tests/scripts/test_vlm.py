@@ -22,14 +22,18 @@ TEMPLATE = (
 
 
 def make_processor():
+    """With no decoder, each token shows as a letter of its own."""
     letters = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
-    tokenizer = tokenizers.ByteLevelBPETokenizer(dict(zip(letters, range(256))), [])
+    tokenizer = tokenizers.Tokenizer(
+        tokenizers.models.BPE(dict(zip(letters, range(256))), [])
+    )
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel()
     tokenizer.add_special_tokens(SPECIAL)
     return transformers.Idefics3Processor(
         transformers.Idefics3ImageProcessor(
             size={"longest_edge": 64}, max_image_size={"longest_edge": 32}
         ),
-        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer._tokenizer),
+        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer),
         image_seq_len=4,
         chat_template=TEMPLATE,
     )
@@ -83,8 +87,9 @@ def test_the_answer_is_that_of_transformers(script, folder, picture, tmp_path):
         return_tensors="pt",
     )
     assert inputs["pixel_values"].shape[1] > 1
-    tokens = model.generate(**inputs, max_new_tokens=8)[0, -8:].tolist()
-    assert tokens[-1] not in tokens[:-1] and len(set(tokens)) > 4
+    tokens = model.generate(**inputs, max_new_tokens=10)[0, -10:].tolist()
+    tokens = tokens[: max(map(tokens.index, tokens)) + 1]
+    assert len(tokens) > 5
     folder = shutil.copytree(folder, tmp_path / "model")
     transformers.GenerationConfig(eos_token_id=[0, tokens[-1]]).save_pretrained(folder)
     done = script(
@@ -96,7 +101,7 @@ def test_the_answer_is_that_of_transformers(script, folder, picture, tmp_path):
     )
     kernels = json.loads(stats.read_text())["kernels"]
     launches = {name: each["launches"] for name, each in kernels.items()}
-    assert launches == {"Vision": 1, "Prefill": 1, "Decode": 7}
+    assert launches == {"Vision": 1, "Prefill": 1, "Decode": len(tokens) - 1}
 
 
 def assert_refused(done, words):
