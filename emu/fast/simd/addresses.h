@@ -30,8 +30,9 @@ INLINE void tell_watcher_around(const struct emu_core *core, uint32_t lowest, ui
 INLINE bool admit_addresses(struct emu_core *core, const uint32_t *addresses, struct guard guard,
                             struct reach reach) {
     enum { SMALL_SPAN = 16384 }; // a larger one is probably mostly gaps
+    const size_t pes = core->pes;
     vector low = splat(UINT32_MAX), high = {0}, all_bits = {0};
-    for (size_t pe = 0; pe < core->pes; pe += WIDTH) {
+    for (size_t pe = 0; pe < pes; pe += WIDTH) {
         vector on = on_mask(guard, pe), address = load(addresses + pe);
         low = least(low, address | ~on);
         high = greatest(high, address & on);
@@ -42,14 +43,14 @@ INLINE bool admit_addresses(struct emu_core *core, const uint32_t *addresses, st
     uint32_t lowest = least_lane(low), highest = ~least_lane(~high);
     // The span may straddle a transfer that no PE touches.
     bool is_all_free = is_free_around(core, lowest, highest, reach);
-    for (size_t pe = 0; !is_all_free && pe < core->pes; pe++)
+    for (size_t pe = 0; !is_all_free && pe < pes; pe++)
         if (is_on(guard, pe) && !is_free_around(core, addresses[pe], addresses[pe], reach))
             return false;
     if (!reach.writes || !core->device->watcher.before_ocm_write)
         return true;
     if (highest - lowest < SMALL_SPAN)
         tell_watcher_around(core, lowest, highest, reach);
-    for (size_t pe = 0; highest - lowest >= SMALL_SPAN && pe < core->pes; pe++)
+    for (size_t pe = 0; highest - lowest >= SMALL_SPAN && pe < pes; pe++)
         if (is_on(guard, pe))
             tell_watcher_around(core, addresses[pe], addresses[pe], reach);
     return true;
