@@ -4,14 +4,13 @@ With no model, it times the shape that `transformers` gives Pi 0.5, on random we
 """
 
 import argparse
-import os
 import sys
 from typing import Any
 
 import epu
+import epu.inputs
 import numpy as np
 import torch
-from PIL import Image, ImageOps
 from torch import Tensor
 from transformers import AutoProcessor, DynamicCache, PI05Config, PI05ForConditionalGeneration
 
@@ -74,34 +73,22 @@ def act(policy: Any, inputs: Any, noise: Any, **options: Any) -> Any:
     return noise.numpy()
 
 
-def read_config(folder: str) -> Any:
-    if not os.path.isfile(os.path.join(folder, "config.json")):
-        raise epu.Error(f"{folder} is not a model's folder: it has no config.json")
-    kind = PI05Config.get_config_dict(folder)[0].get("model_type")
-    if kind != PI05Config.model_type:
-        raise epu.Error(f"{folder} holds a {kind}, not a {PI05Config.model_type}")
-    return PI05Config.from_pretrained(folder)
-
-
-def read_policy(folder: str, config: Any) -> Any:
-    dtype = torch.bfloat16 if config.dtype == torch.bfloat16 else torch.float32
-    policy, found = PI05ForConditionalGeneration.from_pretrained(
-        folder, config=config, dtype=dtype, output_loading_info=True
-    )
-    if found["missing_keys"]:
-        raise epu.Error(f"{folder} has no weights for {min(found['missing_keys'])}")
-    return policy
-
-
-def read_inputs(arguments: argparse.Namespace) -> Any:
+def read_model(arguments: argparse.Namespace, config: Any) -> tuple[Any, Any]:
+    """Gives the policy and its inputs. Weights of bfloat16 stay so, which halves their memory."""
     if not arguments.pictures:
         raise epu.Error("give a task and a picture from each camera, or --random-weights")
-    pictures = [ImageOps.exif_transpose(Image.open(path)) for path in arguments.pictures]
-    processor = AutoProcessor.from_pretrained(arguments.model)
-    try:
-        return processor([pictures], arguments.task, state=arguments.state)
-    except (ValueError, RuntimeError) as cause:
-        raise epu.Error(f"the model does not take these inputs: {cause}") from None
+    pictures = [epu.inputs.picture(path) for path in arguments.pictures]
+    dtype = "bfloat16" if config.dtype == torch.bfloat16 else "float32"
+    with epu.inputs.model_folder(arguments.model_dir, "pi05"):
+        processor = AutoProcessor.from_pretrained(arguments.model_dir)
+        if processor.image_token_id != config.vlm_config.image_token_id:
+            raise epu.Error("its tokenizer is missing, or is another model's")
+        joints = len(processor.state_q01 or processor.state_mean or ())
+        if arguments.state and len(arguments.state) != joints:
+            raise epu.Error(f"its state has {joints} numbers, not {len(arguments.state)}")
+        inputs = processor([pictures], arguments.task, state=arguments.state)
+        policy = epu.inputs.pretrained(PI05ForConditionalGeneration, arguments.model_dir, dtype)
+    return policy, inputs
 
 
 def random_inputs(vlm: Any, random: np.random.Generator) -> dict[str, Any]:
@@ -117,32 +104,33 @@ def random_inputs(vlm: Any, random: np.random.Generator) -> dict[str, Any]:
 
 
 def main(arguments: argparse.Namespace, device: epu.Device) -> None:
-    config = read_config(arguments.model) if arguments.model else PI05Config()
+    config = PI05Config()
+    if arguments.model_dir:
+        with epu.inputs.model_folder(arguments.model_dir, "pi05"):
+            config = PI05Config.from_pretrained(arguments.model_dir)
     random = np.random.default_rng(arguments.seed % 2**64)
     noise = random.standard_normal((1, config.chunk_size, config.max_action_dim), np.float32)
-    is_random = arguments.random_weights or not arguments.model
-    if is_random and arguments.task:
-        raise epu.Error("--random-weights makes up its own task and pictures")
-    if is_random:
-        print("The weights are random, so only the cycles mean anything.", file=sys.stderr)
+    is_random = arguments.random_weights or not arguments.model_dir
+    if not is_random:
+        policy, inputs = read_model(arguments, config)
+    elif arguments.task or arguments.state:
+        raise epu.Error("with random weights, the task, the pictures and the state are random too")
+    else:
         inputs = random_inputs(config.vlm_config, random)
         with torch.device("meta"):
             policy = PI05ForConditionalGeneration(config)
-    else:
-        inputs = read_inputs(arguments)
-        policy = read_policy(arguments.model, config)
-    options = {"precision": arguments.precision, "random_weights": is_random or None}
+    options = {"precision": arguments.precision, "random_weights": is_random}
     np.savetxt(sys.stdout, act(policy, inputs, noise, device=device, **options)[0], "%8.4f")
 
 
 if __name__ == "__main__":
     parser = epu.script.parser(__doc__, target="perform", cores=4)
-    parser.add_argument("model", nargs="?", help="a folder that `transformers` loads")
+    parser.add_argument("model_dir", nargs="?", help="a folder that `transformers` loads")
     parser.add_argument("task", nargs="?", help='such as "fold the towel"')
     parser.add_argument("pictures", nargs="*", help="one from each camera")
     parser.add_argument("--state", type=float, nargs="+", help="of the robot's joints")
     parser.add_argument("--seed", type=int, default=0, help="of the starting noise")
-    parser.add_argument("--precision", default="mixed", help="as for `epu compile`")
+    parser.add_argument("--precision", help="as for `epu compile`")
     parser.add_argument(
         "--random-weights", action="store_true", help="time the model's shape alone"
     )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import rows
 import small_policy
+import torch
 from rows import Row
 from transformers import PI05Config
 
@@ -74,7 +75,7 @@ def work_of(config: Any) -> dict[str, Work]:
 
 
 def measure_small(folder: Path) -> Row:
-    small_policy.save_model(folder, layers=4)
+    small_policy.save_model(folder, layers=4, dtype=torch.bfloat16)
     scene, others = small_policy.make_scenes(folder)
     answer, stats = rows.run_script("policy/act.py", folder, *scene.words())
     actions = np.loadtxt(answer.splitlines())
@@ -108,9 +109,9 @@ def measure_full_shape() -> Row:
         f"timing only: {times:.2f} times the bound of its own MACs"
         f" ({cycles / whole.bound(INT8_MACS):.2f} at int8's rate), in {peak / 1e9:.1f} GB of the host"
     )
-    work = f"{CAMERAS} cameras, {PROMPT_TOKENS} tokens, 10 steps"
+    task = f"{CAMERAS} cameras, {PROMPT_TOKENS} tokens, 10 steps"
     return Row(
-        "Pi 0.5, random weights", work, remark, times <= 2 and peak < MOST_BYTES, stats
+        "Pi 0.5, random weights", task, remark, times <= 2 and peak < MOST_BYTES, stats
     )
 
 

@@ -77,7 +77,7 @@ def make_config(image_token: int, layers: int) -> transformers.PI05Config:
     )
 
 
-def save_model(folder: Path, layers: int) -> None:
+def save_model(folder: Path, layers: int, dtype: torch.dtype = torch.float32) -> None:
     """As initialised, the expert's gates are 0 and its actions are the noise. So every layer here
     keeps the size of its input, but attention is sharper, and the expert's counts for more."""
     processor = make_processor()
@@ -90,7 +90,7 @@ def save_model(folder: Path, layers: int) -> None:
         else:
             gain = math.prod(by for part, by in GAINS.items() if re.search(part, name))
             weights.data.normal_(0, gain * weights[0].numel() ** -0.5)
-    model.save_pretrained(folder)
+    model.to(dtype).save_pretrained(folder)
     processor.save_pretrained(folder)
 
 
@@ -115,7 +115,9 @@ def starting_noise() -> np.ndarray:
 
 def sample(folder: Path, scene: Scene) -> np.ndarray:
     """The actions that transformers gives, in float32."""
-    model = transformers.PI05ForConditionalGeneration.from_pretrained(folder)
+    model = transformers.PI05ForConditionalGeneration.from_pretrained(
+        folder, dtype="float32"
+    )
     processor = transformers.AutoProcessor.from_pretrained(folder)
     pictures = [Image.open(path) for path in scene.pictures]
     inputs = processor([pictures], scene.task, state=scene.state)

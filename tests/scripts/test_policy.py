@@ -38,9 +38,10 @@ def test_bad_input_is_named(script, folder, tmp_path):
     for words, message in [
         ([folder, "open"], "give a task and a picture"),
         ([folder, "open", tmp_path / "none.png"], "none.png: No such file"),
-        ([folder, "open", folder / "config.json"], "cannot identify image file"),
-        ([folder, "open", picture, "--state", 1, 2], "does not take these inputs"),
-        ([tmp_path / "gemma", "open", picture], "holds a gemma, not a pi05"),
+        ([folder, "open", folder / "config.json"], "is not a picture"),
+        ([folder, "open", picture, "--state", 1, 2], "state has 4 numbers, not 2"),
+        ([folder, "open", "--random-weights"], "are random too"),
+        ([tmp_path / "gemma", "open", picture], "is gemma, not pi05"),
         ([tmp_path / "empty", "open", picture], "has no config.json"),
     ]:
         result = script("policy/act.py", *words)

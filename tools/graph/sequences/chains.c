@@ -67,7 +67,7 @@ struct expr *next_operand(struct graph *g, const struct chain *chain, enum op op
 
 struct expr *next_column_operand(struct graph *g, const struct chain *chain, enum op op) {
     struct expr *x = next_operand(g, chain, op);
-    return x && !(x->variables & UINT64_C(1) << VARIABLE_AXIS) ? x : NULL;
+    return x && x->is_varying && !(x->variables & UINT64_C(1) << VARIABLE_AXIS) ? x : NULL;
 }
 
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage) {

@@ -82,7 +82,7 @@ struct expr *next_value(struct graph *g, const struct chain *chain);
 bool is_in_step(struct graph *g, const struct chain *chain, const struct expr *x);
 // If that reader is the result `op` a load of FP32 from another tensor, the load. Otherwise NULL.
 struct expr *next_operand(struct graph *g, const struct chain *chain, enum op op);
-// The same for a load that is alike in every row, such as a gain that a model computes.
+// The same for one that is alike in every row and is not constant, such as a computed gain.
 struct expr *next_column_operand(struct graph *g, const struct chain *chain, enum op op);
 void take_stage(struct graph *g, struct chain *chain, const struct stage *stage);
 // The value of `x` in each column. The caller gives it to isa_pool_release.

@@ -153,7 +153,7 @@ void recognise_pair(struct graph *g, struct stage *stage) {
     const struct linear_step *partner = step ? plain_layer_of(step->other) : NULL;
     int64_t side = g->request->machine.n;
     if (!partner || partner->rows != step->rows || step->weights->columns < side * side ||
-        partner->columns->is_constant != step->columns->is_constant)
+        !partner->columns->is_constant || !step->columns->is_constant)
         return;
     step->partner = partner;
     step->other = NULL;

@@ -72,10 +72,10 @@ def model_folder(folder: Path, *kinds: str) -> Iterator[None]:
         raise Error(f"{folder}: {_first_line(mistake)}") from None
 
 
-def pretrained(model_class: Any, folder: Path, **options: Any) -> Any:
-    """The model in float32. Weights that are missing are an error, where they would be random."""
+def pretrained(model_class: Any, folder: Path, dtype: str = "float32", **options: Any) -> Any:
+    """The model. Weights that are missing are an error, where they would be random."""
     model, report = model_class.from_pretrained(
-        folder, dtype="float32", output_loading_info=True, **options
+        folder, dtype=dtype, output_loading_info=True, **options
     )
     if report["missing_keys"]:
         raise Error(f"it lacks the weights {min(report['missing_keys'])}")

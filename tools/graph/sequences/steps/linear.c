@@ -67,13 +67,15 @@ static void write_linear(struct writer *out, const struct call *call) {
 
 struct call linear_call(struct graph *g, const struct linear_step *step) {
     struct call call = {.write = write_linear, .header = "epu/sequence/product.h", .plan = step};
-    for (const struct linear_step *layer = step; layer; layer = layer->partner) {
-        isa_push(g->pool, &call.inputs, layer->weights->rounded);
-        isa_push(g->pool, &call.inputs, layer->columns);
-    }
-    isa_push(g->pool, &call.inputs, step->rows->rounded);
-    isa_push(g->pool, &call.inputs, step->rows->scales);
-    isa_push(g->pool, &call.inputs, step->other);
+    const struct linear_step *partner = step->partner;
+    struct tensor *inputs[] = {step->weights->rounded,
+                               step->columns,
+                               step->rows->rounded,
+                               step->rows->scales,
+                               partner ? partner->weights->rounded : NULL,
+                               partner ? partner->columns : step->other};
+    for (size_t i = 0; i < ISA_COUNT(inputs); i++)
+        isa_push(g->pool, &call.inputs, inputs[i]);
     isa_push(g->pool, &call.outputs, step->out);
     return call;
 }

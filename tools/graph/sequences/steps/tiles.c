@@ -167,7 +167,7 @@ static double estimate(const struct search *search, struct tile tile,
         (own - bringing) * overlapped(work.computing, moving_cycles(g, work.in, work.out));
     double moving =
         moving_cycles(g, own * work.in + bringing * work.broadcast, own * work.out - bytes[OUT]);
-    double first_load = bytes[BROADCAST] ? 0 : loading_cycles(search, tile);
+    double first_load = bytes[BROADCAST] > 0 ? 0 : loading_cycles(search, tile);
     return fmax(moving_cycles(g, head, 0) + first_load + tiles,
                 moving + ends * work.computing / work.passes) +
            moving_cycles(g, 0, bytes[OUT]);
