@@ -12,6 +12,7 @@ static void run_passes(void *context) {
     recognise_sequences(g);
     absorb_epilogues(g);
     recognise_gates(g);
+    find_blocks(g);
     fuse_stages(g);
     prepare_convolutions(g);
     choose_layouts(g);

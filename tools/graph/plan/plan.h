@@ -8,6 +8,10 @@
 #define TILE_VARIABLES (UINT64_C(0xff) << VARIABLE_TILE)
 #define VARIABLES_IN_A_TILE (UINT64_MAX << VARIABLE_LOCAL)
 
+// ---- blocks.c
+
+void find_blocks(struct graph *g);
+
 // ---- fuse.c: leaves in the graph only the stages that the device must run
 
 enum { MAX_FUSED_TEXT = 60 }; // of the list of nodes in a layer's name
