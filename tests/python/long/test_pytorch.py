@@ -70,3 +70,37 @@ def test_a_failure_is_one_line_and_names_the_place(capfd):
     ):
         epu.load(Choice())(np.ones(4))
     assert capfd.readouterr() == ("", "")
+
+
+class Writer(torch.nn.Module):
+    def forward(self, rows, positions, cache, count):
+        for layer in range(2):
+            cache[layer, :, positions] = rows * (layer + 1)
+        count.add_(1)
+        return {"sum": cache[1].sum() * count, "index_put": count, "same": rows, "again": rows}
+
+
+def test_a_module_updates_the_arguments_that_it_writes_to():
+    kernel = epu.load(Writer())
+    expected = [torch.zeros(2, 3, 500), torch.zeros(1)]
+    cache, count = epu.Buffer(expected[0]), np.zeros(1, np.float32)
+    for position in (4, 2):
+        rows = torch.randn(3, 1)
+        result = kernel(rows, [position], cache, count)
+        wanted = Writer()(rows, torch.tensor([position]), *expected)
+        assert list(result) == list(wanted)
+        for name, value in wanted.items():
+            np.testing.assert_allclose(result[name], value, atol=1e-5)
+    np.testing.assert_array_equal(cache, expected[0])
+    assert count == 2 and kernel.stats["bytes"]["ddr_write"] < 100
+
+
+def test_a_write_that_cannot_be_in_place_is_still_made():
+    class Doubler(torch.nn.Module):
+        def forward(self, x, y):
+            x[1] *= 2
+            y.neg_()[0] = 5
+
+    x, y = epu.Buffer(np.ones((2, 2), np.float32)), torch.ones(3)
+    assert epu.load(Doubler())(x, y) is None
+    assert x.numpy().tolist() == [[1, 1], [2, 2]] and y.tolist() == [5, -1, -1]

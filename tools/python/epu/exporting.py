@@ -104,14 +104,25 @@ class Export:
 
 
 def _tidy(model: Any) -> None:
-    """Of all that the exporter's slow optimiser does, the graph compiler lacks only this."""
+    """The exporter's optimiser is slow, and the graph compiler does all of it but this."""
     passes = importlib.import_module("onnx_ir.passes.common")
     passes.ClearMetadataAndDocStringPass()(model)
     passes.CommonSubexpressionEliminationPass()(model)
 
 
+def _free_outputs(graph: Any) -> list[Any]:
+    """Makes each output a value of its own, which may take any name but an input's."""
+    for value in (value for node in graph for value in node.outputs if value.name):
+        value.name = f"%{value.name}"
+    for place, value in enumerate(graph.outputs):
+        copy = importlib.import_module("onnx_ir").node("Identity", [value])
+        graph.append(copy)
+        graph.outputs[place] = output = copy.outputs[0]
+        output.type, output.shape = value.type, value.shape
+    return list(graph.outputs)
+
+
 def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export:
-    """It is not optimised, as the graph compiler does the same in far less time."""
     items, watcher = list(examples.items()), _Watcher(list(examples))
     try:
         with (
@@ -136,7 +147,7 @@ def export(module: Any, examples: Mapping[str, Any], by_position: int) -> Export
     except Exception as cause:
         raise Error(f"{type(module).__name__} cannot be exported: {_reason(cause)}") from cause
     _tidy(program.model)
-    outputs = list(program.model.graph.outputs)
+    outputs = _free_outputs(program.model.graph)
     count = len(outputs) - len(watcher.written)
     keys = watcher.keys if len(watcher.keys) == count else []
     writes = dict(zip(watcher.written, outputs[count:]))

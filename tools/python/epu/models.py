@@ -24,6 +24,7 @@ from .sources import Call, Placement, Source
 
 KEPT_VARIANTS = 4
 _NEEDS_VALUE = re.compile(r"needs a constant, but the value depends on the input `(.*?)`\.")
+_NOT_IN_PLACE = re.compile(r"(?:it reads|needs it to be the input) `(.*?)`(?: as it was| with sc)")
 
 
 class _Undecided(Error):
@@ -56,6 +57,7 @@ class Variants(Placement):
 
     def __init__(self, model: Model, session: Session) -> None:
         self._model, self._session = model, session
+        self._options = list(model.options)
         self._inputs: list[Argument] = []
         self._constants: set[str] = set()
         self._entries: OrderedDict[Hashable, Entry] = OrderedDict()
@@ -76,8 +78,10 @@ class Variants(Placement):
         while True:
             supplier = _Supplier(call, self._constants)
             try:
-                binary = self._session.build(path, self._model.options, supplier.supply)
+                binary = self._session.build(path, self._options, supplier.supply)
             except Error as mistake:
+                if self._give_up_in_place(mistake):
+                    continue
                 needed = _NEEDS_VALUE.search(str(mistake))
                 if needed and call is None:
                     raise _Undecided from None
@@ -89,6 +93,15 @@ class Variants(Placement):
                 self._inputs = supplier.inputs
                 self._last_inputs = self._outline(supplier.held)
                 return binary
+
+    def _give_up_in_place(self, mistake: Error) -> bool:
+        """An argument that a module writes to can always be written whole instead."""
+        found = _NOT_IN_PLACE.search(str(mistake))
+        option = found and f"--in-place={self._model.updates.get(found[1])}={found[1]}"
+        if not option or option not in self._options:
+            return False
+        self._options.remove(option)
+        return True
 
     def _outline(self, held: dict[str, Array]) -> dict[str, Array]:
         """What decides the kernel, with the other values left out."""
