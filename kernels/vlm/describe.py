@@ -80,10 +80,10 @@ class Describer:
                 raise epu.Error("its tokenizer is missing, or is another model's")
             if not self.processor.chat_template:
                 raise epu.Error("it has no chat template")
-        self.vision, self.prefill, self.decode = (
-            epu.load(part(self.model), device, precision=precision)
-            for part in (Vision, Prefill, Decode)
-        )
+        self.vision = epu.load(Vision(self.model), device, precision=precision)
+        # The prompt's rows share one reading of the weights, so FP16 costs little there.
+        self.prefill = epu.load(Prefill(self.model), device, precision=precision or "wide")
+        self.decode = epu.load(Decode(self.model), device, precision=precision)
 
     def inputs(self, picture: Any, prompt: str, split: bool) -> Any:
         for name in (self.processor.image_token, self.processor.fake_image_token):
@@ -100,7 +100,7 @@ class Describer:
     def answer(self, inputs: Any, most: int) -> Iterator[int]:
         """The likeliest tokens, one by one, up to and with the one that ends the answer."""
         tokens, config = inputs["input_ids"][0], self.model.config.text_config
-        start, end = (len(tokens), min(len(tokens) + most, config.max_position_embeddings))
+        start, end = len(tokens), min(len(tokens) + most, config.max_position_embeddings)
         if start >= end:
             raise epu.Error(f"the picture and prompt take {start} tokens; the limit is {end - 1}")
         length = end + -end % CACHE_GRAIN
@@ -139,5 +139,5 @@ if __name__ == "__main__":
     parser.add_argument("--prompt", default="Describe this picture.", metavar="TEXT")
     parser.add_argument("--max-tokens", type=int, default=100, metavar="N", help="of the answer")
     parser.add_argument("--split", action="store_true", help="also look at up to 16 tiles")
-    parser.add_argument("--precision", choices=["mixed", "int8", "f16", "f32"])
+    parser.add_argument("--precision", choices=["mixed", "int8", "wide", "f16", "f32"])
     epu.script.run(parser, main)
