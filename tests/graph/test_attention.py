@@ -63,7 +63,11 @@ class FewQueries(Cases):
         self.add_case(
             g, "int8", q / 25, *integers, stored=lambda *x: g.Cast(g.input(*x), to=1)
         )
-        for options in "--cores 3", "--target perform":
+        for options in (
+            "--cores 3 --side 4",
+            "--target perform",
+            "--side 64 --ocm-size 8M",
+        ):
             self.run_graph(g, *options.split(), "--check", error=2e-3)
             self.assertEqual(self.source.count("sequence_few_queries("), 3)
             self.assertNotIn("Concat", self.source)
