@@ -46,12 +46,9 @@ class Language(torch.nn.Module):
 
     def states(self, embeddings: Tensor, positions: Tensor, cache: Tensor) -> Any:
         seen = torch.arange(cache.shape[-2]) <= positions[:, None]
-        return self.text(
-            inputs_embeds=embeddings[None],
-            attention_mask=seen[None, None],
-            position_ids=positions[None],
-            past_key_values=Cache(cache, positions),
-        ).last_hidden_state[0]
+        past = Cache(cache, positions)  # by position, as transformers is changing its keyword
+        result = self.text(None, seen[None, None], positions[None], past, embeddings[None])
+        return result.last_hidden_state[0]
 
 
 class Prefill(Language):
@@ -80,8 +77,8 @@ class Describer:
                 raise epu.Error("its tokenizer is missing, or is another model's")
             if not self.processor.chat_template:
                 raise epu.Error("it has no chat template")
-        self.vision = epu.load(Vision(self.model), device, precision=precision)
-        # The prompt's rows share one reading of the weights, so FP16 costs little there.
+        # Where many rows share one reading of the weights, FP16 costs little.
+        self.vision = epu.load(Vision(self.model), device, precision=precision or "wide")
         self.prefill = epu.load(Prefill(self.model), device, precision=precision or "wide")
         self.decode = epu.load(Decode(self.model), device, precision=precision)
 

@@ -32,7 +32,7 @@ class BuildOptions(TypedDict, total=False):
     include: Path | Sequence[Path]
     defines: Mapping[str, object]
     optimise: bool
-    precision: str
+    precision: str | None
     shapes: Mapping[str, Sequence[int]]
     dims: Mapping[str, int]
     operators: Mapping[str, Path]
