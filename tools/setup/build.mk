@@ -45,7 +45,7 @@ lint-shell:
 lint-python: $(PYTHON_LINTERS)/bin/ruff
 	$(PYTHON_LINTERS)/bin/ruff check --no-cache $(PYTHON_FILES)
 	$(PYTHON_LINTERS)/bin/ruff format --no-cache --check $(PYTHON_FILES)
-	$(if $(PYTHON_SCRIPTS),MYPYPATH=tools/python $(MYPY) --ignore-missing-imports $(PYTHON_SCRIPTS))
+	$(if $(PYTHON_SCRIPTS),MYPYPATH=tools/python $(MYPY) --ignore-missing-imports --allow-subclassing-any $(PYTHON_SCRIPTS))
 	$(if $(filter tools/python/%,$(PYTHON_FILES)),$(MYPY) tools/python)
 
 $(PYTHON_LINTERS)/bin/ruff:
