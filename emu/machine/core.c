@@ -37,20 +37,20 @@ bool emu_core_init(struct emu_core *core, epu_device *device, uint32_t index) {
     core->lrm = aligned_alloc(EMU_CACHE_LINE, emu_all_lrm_bytes(core) + EMU_PADDING);
     core->ocm = emu_allocate_memory((size_t)core->ocm_bytes + EMU_PADDING, &core->ocm_allocation);
     for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
-        core->dma.channels[name].pending =
-            malloc(EMU_DMA_QUEUE_LIMIT * sizeof(struct emu_transfer));
+        core->dma.channels[name].room =
+            malloc(sizeof(struct emu_transfer) * 2 * EMU_DMA_QUEUE_LIMIT);
     set_dma_rates(&core->dma, machine);
     set_specials(core);
-    return core->lanes && core->lrm && core->ocm && core->dma.channels[EMU_DMA_IN].pending &&
-           core->dma.channels[EMU_DMA_OUT].pending;
+    return core->lanes && core->lrm && core->ocm && core->dma.channels[EMU_DMA_IN].room &&
+           core->dma.channels[EMU_DMA_OUT].room;
 }
 
 void emu_core_release(struct emu_core *core) {
     free(core->lanes);
     free(core->lrm);
     free(core->ocm_allocation);
-    free(core->dma.channels[EMU_DMA_IN].pending);
-    free(core->dma.channels[EMU_DMA_OUT].pending);
+    free(core->dma.channels[EMU_DMA_IN].room);
+    free(core->dma.channels[EMU_DMA_OUT].room);
     free(core->regions);
     isa_buffer_free(&core->ddr_log);
     isa_buffer_free(&core->printed);
@@ -73,9 +73,10 @@ bool emu_core_reset(struct emu_core *core, const struct emu_code *code, uint32_t
     }
 
     core->dma.clock = 0;
-    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++)
-        core->dma.channels[name] =
-            (struct emu_channel){.pending = core->dma.channels[name].pending};
+    for (unsigned name = EMU_DMA_IN; name <= EMU_DMA_OUT; name++) {
+        struct emu_transfer *room = core->dma.channels[name].room;
+        core->dma.channels[name] = (struct emu_channel){.pending = room, .room = room};
+    }
     emu_core_update_guards(core);
     isa_buffer_free(&core->ddr_log);
     isa_buffer_free(&core->printed);

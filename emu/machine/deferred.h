@@ -2,7 +2,7 @@
 // returns, so none of this is part of the machine's state.
 //
 // A transfer from one run of DDR to one of OCM is copied when it is waited for. Until then, dot
-// products and tile loads fetch its bytes into the host's caches as they go.
+// products fetch its bytes into the host's caches as they go.
 //
 // Weights pass through OCM only to be loaded into LRM and overwritten. So if an instruction's
 // transfers have been going that way, the next stays owed even after its wait. The tile load reads

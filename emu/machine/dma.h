@@ -30,7 +30,9 @@ struct emu_transfer {
 };
 
 struct emu_channel {
-    struct emu_transfer *pending; // oldest first; room for EMU_DMA_QUEUE_LIMIT
+    // Oldest first. They creep along `room`, which has twice EMU_DMA_QUEUE_LIMIT places, so that
+    // a wait seldom has to move the rest.
+    struct emu_transfer *pending, *room;
     uint32_t count;
     uint32_t moved;      // how many of them have finished moving by `clock`
     uint64_t busy;       // the cycles in which it has moved data by then

@@ -79,7 +79,9 @@ void emu_dma_wait(struct emu_core *core, enum emu_channel_name name, uint32_t ke
         emu_deferred_arrive(core, &channel->pending[i]);
         EMU_NOTIFY(core->device, transfer_finished, core, &channel->pending[i]);
     }
-    memmove(channel->pending, channel->pending + done, keep * sizeof *channel->pending);
+    channel->pending += done;
+    if (channel->pending >= channel->room + keep)
+        channel->pending = memcpy(channel->room, channel->pending, keep * sizeof *channel->room);
     channel->count = keep;
     channel->moved -= done;
     channel->ocm = (struct emu_span){0};

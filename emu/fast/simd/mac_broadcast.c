@@ -86,6 +86,51 @@ INLINE void add_bytes(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_
     FOR_SUMS(i) sums[i] += ((const struct byte_weights *)job)->constant;
 }
 
+// ---- Nibbles against 16 bits, with VNNI.
+//
+// Cutting a word into bytes takes half the shifts that cutting it into halves does. So the weights'
+// low and high bytes are summed apart. A nibble is made unsigned by adding 8, which a constant
+// makes up for.
+
+struct split_weights {
+    // For each word of LRM: the low bytes for its even and its odd nibbles, and then the high ones.
+    _Alignas(vector) uint32_t words[ROOM / 2];
+    uint32_t constant;
+};
+
+INLINE void split_halves(struct split_weights *split, const uint8_t *run, struct runs runs) {
+    const unsigned_bytes order = {
+        IN_EACH_QUAD(0, 4, 8, 12, 2, 6, 10, 14, 1, 5, 9, 13, 3, 7, 11, 15)};
+    vector of_eights = {0};
+    for (size_t k = 0; k < runs.count; k += 2 * WIDTH) {
+        vector weights = load(run + 2 * k) & first_bytes(2 * (runs.count - k));
+        store(split->words + k / 2, shuffle_bytes(weights, order));
+        of_eights = add_half_products(of_eights, weights, splat(0x00080008));
+    }
+    split->constant = -sum_lanes(of_eights);
+}
+
+INLINE void add_nibbles(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
+                        struct runs runs, const void *job) {
+    const struct split_weights *split = job;
+    const uint32_t *row = emu_lrm_row(core, group, runs.addresses[0]), *parts = split->words;
+    struct emu_ahead ahead = core->deferred.ahead;
+    vector highs[GROUP_VECTORS] = {0};
+    for (size_t k = 0; k < runs.count; k += 8, row += EMU_GROUP, parts += 4) {
+        emu_fetch_ahead(&ahead, ROW_BYTES);
+        FOR_SUMS(i) {
+            vector words = load(row + i * WIDTH);
+            FOR_FIELDS(index, 2) {
+                vector nibbles = ((words >> 4 * index) ^ 0x08080808) & 0x0f0f0f0f;
+                sums[i] = add_byte_products(sums[i], splat(parts[index]), nibbles);
+                highs[i] = add_byte_products(highs[i], nibbles, splat(parts[2 + index]));
+            }
+        }
+    }
+    FOR_SUMS(i) sums[i] += (highs[i] << 8) + split->constant;
+    core->deferred.ahead = ahead;
+}
+
 #else
 
 // ---- Bytes against bytes, without it.
@@ -226,6 +271,12 @@ INLINE void multiply_piece(struct emu_core *core, const struct emu_op *op, struc
         struct byte_weights prepared;
         prepare_bytes(&prepared, weights, runs);
         add_to_groups(core, op, runs, add_bytes, &prepared);
+#ifdef EMU_FOR_AVX512
+    } else if (runs.elements[0] == ISA_I4 && runs.elements[1] == ISA_I16) {
+        struct split_weights split;
+        split_halves(&split, weights, runs);
+        add_to_groups(core, op, runs, add_nibbles, &split);
+#endif
     } else {
         _Alignas(vector) uint32_t pairs[ROOM / 2];
         make_pairs(pairs, weights, runs);

@@ -103,17 +103,13 @@ static void copy_words(const struct tile *tile) {
     const size_t groups = emu_groups(copy.core),
                  group_words = (size_t)copy.core->lrm_bytes / 4 * EMU_GROUP;
     uint32_t *const lrm = copy.core->lrm;
-    struct emu_ahead ahead = copy.core->deferred.ahead;
     for (uint32_t k = 0; k < copy.count; k++) {
         const uint8_t *from = copy.ocm + (copy.address + k * copy.step);
         uint32_t *row = lrm + (size_t)(copy.lrm + k * copy.lrm_step) / 4 * EMU_GROUP;
-        for (size_t group = 0; group < groups; group++, row += group_words) {
-            emu_fetch_ahead(&ahead, EMU_CACHE_LINE);
+        for (size_t group = 0; group < groups; group++, row += group_words)
             for (size_t lane = 0; lane < EMU_GROUP; lane += WIDTH, from += sizeof(vector))
                 store(row + lane, load(from));
-        }
     }
-    copy.core->deferred.ahead = ahead;
 }
 
 // Where the PEs' elements lie side by side, all groups take a few steps before any takes more, so

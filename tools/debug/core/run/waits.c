@@ -24,7 +24,7 @@ static bool begin_trial(struct trial *trial, const struct emu_core *core,
         struct emu_channel *channel = &trial->core.dma.channels[name];
         isa_buffer_append(&trial->queues[name], channel->pending,
                           channel->count * sizeof *channel->pending);
-        channel->pending = (struct emu_transfer *)trial->queues[name].data;
+        channel->pending = channel->room = (struct emu_transfer *)trial->queues[name].data;
     }
     return !trial->queues[EMU_DMA_IN].failed && !trial->queues[EMU_DMA_OUT].failed;
 }
