@@ -108,10 +108,11 @@ def copy_seconds() -> float:
 
 def measure_model(folders: Folders) -> None:
     rounds = min(ROUNDS, 3)
-    walls, cpus = zip(*(step_seconds(folders, 1) for _ in range(rounds)), strict=True)
-    show("A Qwen3-8B step", min(cpus), copy_seconds(), "`memcpy` of its weights")
+    turns = [(*step_seconds(folders, 1), copy_seconds()) for _ in range(rounds)]
+    wall, cpu, copy = map(min, zip(*turns, strict=True))
+    show("A Qwen3-8B step", cpu, copy, "`memcpy` of its weights")
     two = least(lambda: step_seconds(folders, 2)[0], rounds=rounds)[0]
-    show("The same on two threads, by wall time", two, min(walls), "one thread")
+    show("The same on two threads, by wall time", two, wall, "one thread")
 
 
 def measure_watching(folders: Folders) -> None:
