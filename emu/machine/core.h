@@ -4,6 +4,7 @@
 
 #include "emu/machine/code.h"
 #include "emu/machine/deferred.h"
+#include "emu/machine/foresight.h"
 #include "emu/machine/regions.h"
 
 #include <epu.h>
@@ -73,6 +74,7 @@ struct emu_core {
     void *ocm_allocation;
     const struct emu_code *code;
     epu_device *device;
+    struct emu_foresight foresight;
     char apart[2 * EMU_CACHE_LINE]; // from the next core, which another thread runs
 };
 

@@ -86,6 +86,70 @@ INLINE void add_bytes(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_
     FOR_SUMS(i) sums[i] += ((const struct byte_weights *)job)->constant;
 }
 
+// ---- The same, for this run of OCM and the next at once. foresight.h says why.
+
+struct two_runs {
+    struct byte_weights now, next;
+};
+
+INLINE void add_bytes_twice(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
+                            struct runs runs, const void *job) {
+    const struct two_runs *both = job;
+    const uint32_t *rows = emu_lrm_row(core, group, runs.addresses[0]);
+    const uint32_t flips = runs.elements[0] == runs.elements[1] ? 0x80808080 : 0;
+    const ptrdiff_t words = (runs.count + 3) / 4, step = runs.goes_backwards ? -1 : 1;
+    vector nexts[GROUP_VECTORS];
+    FOR_SUMS(i) nexts[i] = splat(both->next.constant);
+    for (ptrdiff_t left = words, word = step < 0 ? words - 1 : 0; left; left--, word += step) {
+        FOR_SUMS(i) {
+            vector held = finished(load(rows + word * EMU_GROUP + i * WIDTH) ^ flips);
+            sums[i] = finished(add_weighted(sums[i], held, splat(both->now.words[word]), runs));
+            nexts[i] = finished(add_weighted(nexts[i], held, splat(both->next.words[word]), runs));
+        }
+    }
+    FOR_SUMS(i) {
+        sums[i] += both->now.constant;
+        store(core->foresight.sums + group + i * WIDTH, nexts[i]);
+    }
+}
+
+INLINE void add_foreseen(vector sums[GROUP_VECTORS], struct emu_core *core, uint32_t group,
+                         struct runs runs, const void *job) {
+    (void)runs, (void)job;
+    FOR_SUMS(i) sums[i] += load(core->foresight.sums + group + i * WIDTH);
+}
+
+// Returns whether it did the product.
+INLINE bool multiply_with_foresight(struct emu_core *core, const struct emu_op *op,
+                                    struct runs runs) {
+    struct emu_foresight *seen = &core->foresight;
+    if ((size_t)runs.count * core->pes <= 2 * HALF_OF_FIRST_CACHE || !seen->is_allowed ||
+        runs.count > EMU_LONGEST_FORESEEN || runs.addresses[0] % 4 ||
+        count_on(core, guard_of(core, op)) < core->pes)
+        return false;
+    uint64_t run = (uint64_t)runs.addresses[0] << 32 | runs.count << 16 | runs.elements[0] << 8 |
+                   runs.elements[1];
+    uint32_t at = runs.addresses[1], next = 2 * at - seen->last;
+    enum emu_foreseen known = seen->run == run ? seen->known : EMU_FORESEEN_NOTHING;
+    seen->known = EMU_FORESEEN_RUN;
+    seen->run = run;
+    seen->last = at;
+    if (known == EMU_FORESEEN_SUMS && memcmp(seen->bytes, core->ocm + at, runs.count) == 0) {
+        add_to_groups(core, op, runs, add_foreseen, NULL);
+        return true;
+    }
+    if (known != EMU_FORESEEN_RUN || next > core->ocm_bytes - runs.count)
+        return false;
+    struct two_runs both;
+    prepare_bytes(&both.now, core->ocm + at, runs);
+    prepare_bytes(&both.next, core->ocm + next, runs);
+    memcpy(seen->bytes, both.next.words, runs.count);
+    runs.goes_backwards = seen->goes_backwards = !seen->goes_backwards;
+    add_to_groups(core, op, runs, add_bytes_twice, &both);
+    seen->known = EMU_FORESEEN_SUMS;
+    return true;
+}
+
 // ---- Nibbles against 16 bits, with VNNI.
 //
 // Cutting a word into bytes takes half the shifts that cutting it into halves does. So the weights'
@@ -285,6 +349,11 @@ INLINE void multiply_piece(struct emu_core *core, const struct emu_op *op, struc
 }
 
 INLINE void multiply(struct emu_core *core, const struct emu_op *op, struct runs runs) {
+#ifdef EMU_FOR_AVX512
+    if (isa_element_bits(runs.elements[0]) == 8 && isa_element_bits(runs.elements[1]) == 8 &&
+        multiply_with_foresight(core, op, runs))
+        return;
+#endif
     for (uint32_t left = runs.count; left; left -= runs.count) {
         runs.count = left < PIECE ? left : PIECE;
         multiply_piece(core, op, runs);

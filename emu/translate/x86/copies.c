@@ -130,5 +130,6 @@ void x86_note_lrm_writes(struct translation *translation, uint32_t first, uint32
             banks = REG(RAX);
         }
         EMIT(out, OR, doubts(), banks);
+        EMIT(out, MOV, CORE_FIELD(foresight.known), IMM(EMU_FORESEEN_NOTHING));
     }
 }

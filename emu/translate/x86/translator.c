@@ -145,5 +145,9 @@ __attribute__((no_sanitize("function")))
 #endif
 void emu_run_native(const struct emu_translator *translator, const void *native,
                     struct emu_batch *batch) {
+    struct emu_foresight *foresight = &translator->core->foresight;
+    foresight->is_allowed = true;
+    foresight->known = EMU_FORESEEN_NOTHING;
     ((gate *)translator->code)(batch, native);
+    foresight->is_allowed = false;
 }

@@ -1,5 +1,5 @@
-// The translator copies look-up tables that are the same in all PEs, and leaves out the checks of
-// indices that it can bound. Random programs seldom try either hard enough.
+// The fast engine copies look-up tables that are the same in all PEs, does dot products early, and
+// leaves out the checks of indices that it can bound. Random programs seldom try those hard enough.
 #include "asm/asm.h"
 #include "emu/fast/fast.h"
 #include "emu/machine/device.h"
@@ -133,4 +133,36 @@ Test(tables, an_index_outside_the_table_traps_however_it_was_made) {
     enum { PROGRAMS = 800 };
     uint64_t ended = compare_programs("nano", write_doubtful_index, PROGRAMS);
     cr_expect(ended > PROGRAMS / 5 && ended < PROGRAMS * 4 / 5, "%lu ended", ended);
+}
+
+// Long dot products of one run of LRM, whose next run of OCM the fast engine guesses, with whatever
+// could make the guess stale between them. s2 steps through OCM.
+static void write_dot_products(struct random *random, struct isa_buffer *source) {
+    static const char *const types[] = {"i8.i8", "i8.u8", "u8.i8", "u8.u8"};
+    static const char *const upsets[] = {"st.u32 lrm[40], v0",
+                                         "@p0 st.u8 lrm[s20 + 300], v0",
+                                         "and v3, v0, 63\nst.table.u32 lrm[0], v3, 64, v0",
+                                         "bcast.u32 lrm[16], ocm[s20], 10",
+                                         "ld.tile.u32 lrm[256], ocm[s20], 2, 4",
+                                         "mov v3, 8\ngather.u32 lrm[s20 + 200], ocm[v3 + s20]",
+                                         "st.u8 ocm[s2 + 77], s2",
+                                         "dma.in ocm[s2], input[s20], 64\ndma.wait",
+                                         "add s2, s2, 4",
+                                         "mac.u8.i8 v4, lrm[4], ocm[s2], 600",
+                                         "@p1 mac.i8.i8 v4, lrm[0], ocm[s2], 700"};
+    const char *type = ANY_OF(random, types);
+    uint32_t count = random_word(random) % 2 ? 700 : 520 + random_word(random) % 1600;
+    isa_buffer_printf(source, "mov s3, %u\nst.u32 lrm[8], v0\n", count);
+    for (unsigned i = 0; i < 8; i++) {
+        isa_buffer_printf(source, "%s.%s v2, lrm[0], ocm[s2], s3\nmad v9, v9, 3, v2\n",
+                          i % 2 ? "mac" : "dot",
+                          random_word(random) % 16 ? type : ANY_OF(random, types));
+        isa_buffer_printf(source, "add s2, s2, 301\n%s\n",
+                          random_word(random) % 3 ? "" : ANY_OF(random, upsets));
+    }
+}
+
+Test(tables, dot_products_that_were_done_early_see_every_store) {
+    cr_expect_geq(compare_programs("nano", write_dot_products, 40), 30);
+    cr_expect_geq(compare_programs("perform", write_dot_products, 4), 3);
 }
