@@ -43,10 +43,10 @@ def table(folder: Path, checks: list[str]) -> str:
 
 def main(folder: Path, page: Path) -> None:
     def rewritten(found: re.Match[str]) -> str:
-        return f"<!-- {found[1]} -->\n\n{table(folder, found[1].split())}"
+        return f"<!-- {found[1]} -->\n\n{table(folder, found[1].split())}\n"
 
     page.write_text(
-        re.sub(r"<!-- ([a-z ]+) -->\n\n(?:\|.*\n)*", rewritten, page.read_text())
+        re.sub(r"<!-- ([a-z ]+) -->\n\n(?:(?:\|.*\n)+\n)?", rewritten, page.read_text())
     )
 
 
