@@ -84,7 +84,7 @@ def measure_small(folder: Path) -> Row:
         for each in (scene, *others.values())
     )
     accuracy = (
-        f"cosine {cosine:.4f}; at most {max(wrong):.2f} with another picture or task"
+        f"Cosine {cosine:.4f}; at most {max(wrong):.2f} with another picture or task"
     )
     passed = cosine >= small_policy.LEAST_COSINE > max(wrong)
     return Row(
@@ -106,7 +106,7 @@ def measure_full_shape() -> Row:
         )
     times = cycles / whole.bound(MIXED_MACS)
     remark = (
-        f"timing only: {times:.2f} times the bound of its own MACs"
+        f"Timing only: {times:.2f} times the bound of its own MACs"
         f" ({cycles / whole.bound(INT8_MACS):.2f} at int8's rate), in {peak / 1e9:.1f} GB of the host"
     )
     task = f"{CAMERAS} cameras, {PROMPT_TOKENS} tokens, 10 steps"

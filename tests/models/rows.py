@@ -43,7 +43,7 @@ def run_script(name: str, *words: object) -> tuple[str, dict[str, Any]]:
     """Runs a script of kernels/ as a user would, and gives its answer and its --stats."""
     with tempfile.TemporaryDirectory() as folder:
         stats = Path(folder, "stats.json")
-        command = [
+        command: list[str | Path] = [
             sys.executable,
             ROOT / "kernels" / name,
             *map(str, words),

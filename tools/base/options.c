@@ -13,8 +13,9 @@ const char *const engine_names[] = {"fast",      "reference",        "interprete
 
 #define OTHER_OPTIONS_HELP                                                                         \
     "Emulator:\n"                                                                                  \
-    "  --engine NAME         fast (the default), reference, interpreter or portable;\n"            \
-    "                        fast-avx2 and interpreter-avx2 leave out AVX-512\n"                   \
+    "  --engine NAME         fast, reference, interpreter, portable, fast-avx2 or "                \
+    "interpreter-avx2\n"                                                                           \
+    "                        (the first is the default, and the last two leave out AVX-512)\n"     \
     "  --threads N           host threads for the cores\n"                                         \
     "  --max-cycles N        stop a launch that takes longer\n"                                    \
     "Checking and profiling:\n"                                                                    \

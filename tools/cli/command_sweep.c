@@ -28,8 +28,8 @@ static const char help[] =
     "  -j N                  points at a time (one to each processor)\n"
     "  -q, --quiet           leave out the progress\n"
     "  --engine NAME, --threads N, --max-cycles N   as for `epu run`, at each "
-    "point\n" RUN_VALUES_HELP RUN_PROGRAM_HELP "For an ONNX model: --precision, --shape, --dim and "
-    "--op, as for `epu run`\n" MACHINE_OPTIONS_HELP;
+    "point\n" RUN_VALUES_HELP RUN_PROGRAM_HELP "For an ONNX model: --precision, --shape, --dim, "
+    "--op and --random-weights, as for `epu run`\n" MACHINE_OPTIONS_HELP;
 
 struct sweep_command {
     struct run_request request;

@@ -15,7 +15,7 @@ _epu_options() {
 _epu_choices() {
     "$1" "$2" --help 2>/dev/null | sed -nE 's/ \([^)]*\)//g
         s/^  '"$3"' ([a-z0-9]+(\|[a-z0-9]+)+)( .*|$)/\1/p
-        s/^  '"$3"' [A-Z]+  +([a-z0-9]+((,| or) [a-z0-9]+)+)$/\1/p' | sed -E 's/[|,]| or / /g'
+        s/^  '"$3"' [A-Z]+  +([a-z0-9-]+((,| or) [a-z0-9-]+)+)$/\1/p' | sed -E 's/[|,]| or / /g'
 }
 
 _epu_mnemonics() {

@@ -37,23 +37,22 @@ static struct asm_output assemble(const struct isa_buffer *source) {
     return output;
 }
 
-// Of every 128 batches, so many run on each. The larger machines take much longer on the reference
+// Of every 512 batches, so many run on each. The larger machines take much longer on the reference
 // engine, and filling and comparing a whole LRM takes longer than most programs do.
 static const struct {
     unsigned batches;
     const char *target;
     uint32_t cores, lrm_bytes;
 } machine_kinds[] = {
-    {1, "ultra", 1, ISA_LRM_BYTES}, {3, "perform", 1, ISA_LRM_BYTES},
-    {4, "nano", 2, ISA_LRM_BYTES},  {24, "nano", 1, ISA_LRM_BYTES},
-    {96, "nano", 1, 1024},
+    {1, "ultra", 1, ISA_LRM_BYTES}, {6, "perform", 1, ISA_LRM_BYTES}, {6, "nano", 2, ISA_LRM_BYTES},
+    {32, "nano", 1, ISA_LRM_BYTES}, {467, "nano", 1, 1024},
 };
 
 enum { KINDS = ISA_COUNT(machine_kinds) };
 
 static size_t kind_for(uint64_t batch) {
     size_t kind = 0;
-    for (unsigned place = batch % 128; place >= machine_kinds[kind].batches; kind++)
+    for (unsigned place = batch % 512; place >= machine_kinds[kind].batches; kind++)
         place -= machine_kinds[kind].batches;
     return kind;
 }

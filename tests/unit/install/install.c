@@ -89,6 +89,7 @@ static void expect_completion(void) {
                      "--check --check-overflow --clock --compare --cores --cost");
     cr_expect_str_eq(complete("epu run --target ''"), "nano perform ultra");
     cr_expect_str_eq(complete("epu test --engine r"), "reference");
+    cr_expect_str_eq(complete("epu run --engine f"), "fast fast-avx2");
     cr_expect_str_eq(complete("epu run --stats ''"), "");
     cr_expect_str_eq(complete("epu isa gat"), "gather");
     cr_expect_str_eq(complete("epu-doom r"), "render");
