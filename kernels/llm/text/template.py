@@ -81,9 +81,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if not 0 <= ceiling <= limits["memory"]:
         resource.setrlimit(resource.RLIMIT_AS, (limits["memory"], ceiling))
     try:
-        return {
-            "text": render(request["template"], request["variables"], limits["text"])
-        }
+        return {"text": render(request["template"], request["variables"], limits["text"])}
     except MemoryError:
         return {"error": f"it needs more than {limits['memory'] >> 20} MiB of memory"}
     except Exception as error:  # a template can cause any of Python's errors
